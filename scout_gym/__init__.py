@@ -1,0 +1,1 @@
+"""The SpatialScout benchmark as a Gymnasium environment."""

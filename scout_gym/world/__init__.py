@@ -1,0 +1,1 @@
+"""Plain data and geometry. The world frame is in metres, with Z up."""

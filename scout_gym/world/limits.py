@@ -1,0 +1,10 @@
+"""The sizes past which input is refused. `docs/task.md` lists them for users."""
+
+MIN_FRAME_PX = 16
+MAX_FRAME_PX = 2048
+MAX_TARGETS = 500
+MAX_TRIANGLES = 20_000_000
+MAX_CAPTURES = 2000
+MAX_CALLS_PER_TURN = 256
+MAX_ARGUMENT_BYTES = 1_000_000
+MAX_OBSERVATIONS = 64
