@@ -70,8 +70,8 @@ class Pose(NamedTuple):
     def parse(cls, value: Any) -> "Pose":
         """A user's `camera_start`, checked."""
         items = list(value) if isinstance(value, list | tuple | np.ndarray) else []
-        real = all(isinstance(n, numbers.Real) and not isinstance(n, bool) and abs(n) < 1e9 for n in items)
-        if len(items) != 5 or not real:
+        real = all(isinstance(n, numbers.Real) and not isinstance(n, bool) for n in items)
+        if len(items) != 5 or not real or not all(abs(n) < 1e9 for n in items):
             raise ScoutError(
                 f"camera_start must be five finite numbers (x, y, z, yaw_deg, pitch_deg), not {value!r}."
             )
