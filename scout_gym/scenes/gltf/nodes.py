@@ -1,0 +1,179 @@
+"""A file's node tree, and the mesh that any branch of it makes."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+
+from scout_gym.errors import SceneError
+from scout_gym.scenes.gltf import schema
+from scout_gym.scenes.gltf.accessors import count_of, read_accessor
+from scout_gym.scenes.gltf.document import MAX_NODES, Document
+from scout_gym.scenes.gltf.materials import Materials
+from scout_gym.scenes.gltf.primitives import read_primitive, triangle_count
+from scout_gym.scenes.transforms import IDENTITY, compose, join
+from scout_gym.world.arrays import Array
+from scout_gym.world.limits import MAX_TRIANGLES
+from scout_gym.world.mesh import Mesh
+
+
+class NodeTree:
+    """The nodes of a file's scene. Making one checks the tree and the limits, and decodes nothing.
+
+    Attributes:
+        roots, children: only nodes that draw something, themselves or further down.
+        to_file: each node's transform to the file's frame.
+    """
+
+    def __init__(self, document: Document, textured: bool = True) -> None:
+        self.document, self.nodes = document, document.gltf.nodes
+        self._materials = Materials(document, textured)
+        self._meshes: dict[Hashable, Mesh] = {}
+        self._triangles: dict[int, int] = {}
+        self._local = [_local_matrix(node) for node in self.nodes]
+        self.to_file: dict[int, Array] = {}
+        tops = self._place_nodes()
+        gltf = document.gltf
+        self.scene = (
+            document.item(gltf.scenes, gltf.scene, "scenes") if gltf.scenes else schema.Scene(nodes=tops)
+        )
+        for index in self.scene.nodes:
+            document.item(self.nodes, index, "nodes")
+        # Some exporters list children among the scene's roots as well.
+        listed = dict.fromkeys(self.scene.nodes)
+        below = {child for top in set(tops) & set(listed) for child in self._branch(top) if child != top}
+        roots = [index for index in listed if index not in below]
+
+        self.children: dict[int, list[int]] = {}
+        shown = [index for root in roots for index in self._branch(root, visible_only=True)]
+        self._check_size(shown)
+        for index in reversed(shown):
+            children = [child for child in self.nodes[index].children if child in self.children]
+            if children or self.draws(index):
+                self.children[index] = children
+        self.roots = [index for index in roots if index in self.children]
+        if not self.roots:
+            raise document.error("it has no triangles to draw", "Export it again with its meshes selected.")
+
+    def draws(self, index: int) -> bool:
+        """Whether the node has triangles of its own."""
+        return self._triangle_count(index) > 0 and self._copy_count(index) > 0
+
+    def mesh_of(self, tops: Sequence[int], with_children: bool = True) -> tuple[Mesh, Array]:
+        """One mesh for some nodes, and its transform to the file's frame. Equal branches share a mesh."""
+        frame = self.to_file[tops[0]] if len(tops) == 1 else IDENTITY
+        stack = [(top, IDENTITY if len(tops) == 1 else self.to_file[top]) for top in reversed(tops)]
+        posed: list[tuple[int, Array]] = []
+        while stack:
+            index, matrix = stack.pop()
+            if self.draws(index):
+                posed += [(index, matrix @ copy) for copy in self._copies(index)]
+            if with_children:
+                stack += [(child, matrix @ self._local[child]) for child in reversed(self.children[index])]
+        if any(self.nodes[index].skin is not None for index, _ in posed):
+            # Joints alone place a skinned mesh, so its vertices are in the file's frame already.
+            posed = [(i, frame @ matrix if self.nodes[i].skin is None else IDENTITY) for i, matrix in posed]
+            frame = IDENTITY
+        parts = [(self._own_mesh(index), matrix) for index, matrix in posed]
+        if len(parts) == 1:
+            return parts[0][0], frame @ parts[0][1]
+        key = tuple((mesh, matrix.tobytes()) for mesh, matrix in parts)
+        if key not in self._meshes:
+            try:
+                self._meshes[key] = join(parts)
+            except SceneError:
+                raise self.document.error(f"nodes[{tops[0]}] has a part that is NaN or enormous") from None
+        return self._meshes[key], frame
+
+    def _place_nodes(self) -> tuple[int, ...]:
+        """Fill `to_file`, and give the nodes that have no parent."""
+        parents: dict[int, int] = {}
+        for index, node in enumerate(self.nodes):
+            for child in node.children:
+                self.document.item(self.nodes, child, "nodes")
+                if child in parents:
+                    raise self.document.error(f"nodes[{child}] has two parents, or is part of a cycle")
+                parents[child] = index
+        tops = tuple(index for index in range(len(self.nodes)) if index not in parents)
+        for index in (index for top in tops for index in self._branch(top)):
+            above = self.to_file[parents[index]] if index in parents else IDENTITY
+            self.to_file[index] = above @ self._local[index]
+        if len(self.to_file) < len(self.nodes):
+            stray = min(set(parents) - set(self.to_file))
+            raise self.document.error(f"its nodes form a cycle, at or above nodes[{stray}]")
+        return tops
+
+    def _branch(self, top: int, visible_only: bool = False) -> Iterator[int]:
+        """Parents come before their children. There is no recursion, since chains can be very long."""
+        stack = [top]
+        while stack:
+            index = stack.pop()
+            if not visible_only or self.nodes[index].extensions.KHR_node_visibility.visible:
+                yield index
+                stack += self.nodes[index].children
+
+    def _check_size(self, shown: list[int]) -> None:
+        triangles = sum(self._triangle_count(index) * self._copy_count(index) for index in shown)
+        if triangles > MAX_TRIANGLES:
+            raise self.document.error(
+                f"it has {triangles:,} triangles, and the limit is {MAX_TRIANGLES:,}", "Decimate its meshes."
+            )
+        if sum(map(self._copy_count, shown)) > MAX_NODES:
+            raise self.document.error(f"it has over the limit of {MAX_NODES:,} parts", "Join the small ones.")
+
+    def _triangle_count(self, index: int) -> int:
+        mesh = self.nodes[index].mesh
+        if mesh is None:
+            return 0
+        if mesh not in self._triangles:
+            primitives = self.document.item(self.document.gltf.meshes, mesh, "meshes").primitives
+            self._triangles[mesh] = sum(triangle_count(self.document, part) for part in primitives)
+        return self._triangles[mesh]
+
+    def _copy_count(self, index: int) -> int:
+        instancing = self.nodes[index].extensions.EXT_mesh_gpu_instancing
+        return count_of(self.document, min(instancing.attributes.values())) if instancing else 1
+
+    def _copies(self, index: int) -> list[Array]:
+        instancing = self.nodes[index].extensions.EXT_mesh_gpu_instancing
+        if instancing is None:
+            return [IDENTITY]
+        rows = np.arange(self._copy_count(index))
+        fields = (("TRANSLATION", (0, 0, 0)), ("ROTATION", (0, 0, 0, 1)), ("SCALE", (1, 1, 1)))
+        columns = [
+            read_accessor(self.document, instancing.attributes[name], rows, f"VEC{len(default)}")
+            if name in instancing.attributes
+            else np.tile(default, (len(rows), 1))
+            for name, default in fields
+        ]
+        return [compose(*row) for row in zip(*columns, strict=True)]
+
+    def _own_mesh(self, index: int) -> Mesh:
+        node, document = self.nodes[index], self.document
+        assert node.mesh is not None
+        source = document.gltf.meshes[node.mesh]
+        weights = node.weights or source.weights
+        key = node.mesh, weights, node.skin
+        if key not in self._meshes:
+            joints = None if node.skin is None else self._joint_matrices(node.skin)
+            pieces = [
+                read_primitive(document, primitive, self._materials.get(primitive.material), weights, joints)
+                for primitive in source.primitives
+                if triangle_count(document, primitive)
+            ]
+            self._meshes[key] = join([(piece, IDENTITY) for piece in pieces])
+        return self._meshes[key]
+
+    def _joint_matrices(self, index: int) -> Array:
+        skin = self.document.item(self.document.gltf.skins, index, "skins")
+        self.document.item(self.nodes, max(skin.joints), "nodes")
+        matrices = np.array([self.to_file[joint] for joint in skin.joints])
+        if skin.inverseBindMatrices is None:
+            return matrices
+        unbind = read_accessor(self.document, skin.inverseBindMatrices, np.arange(len(matrices)), "MAT4")
+        return matrices @ unbind.reshape(-1, 4, 4).transpose(0, 2, 1)
+
+
+def _local_matrix(node: schema.Node) -> Array:
+    if node.matrix is None:
+        return compose(node.translation, node.rotation, node.scale)
+    return np.vstack([np.reshape(node.matrix, (4, 4)).T[:3], (0, 0, 0, 1)])

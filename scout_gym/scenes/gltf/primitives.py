@@ -1,0 +1,147 @@
+"""One glTF primitive as a `Mesh`, in the pose that the file's morph weights and joints give it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scout_gym.scenes.gltf import schema
+from scout_gym.scenes.gltf.accessors import as_fractions, count_of, read_accessor
+from scout_gym.scenes.gltf.colour import to_display
+from scout_gym.scenes.gltf.document import DRACO, Document
+from scout_gym.scenes.gltf.materials import Look
+from scout_gym.scenes.transforms import unit
+from scout_gym.world.arrays import Array
+from scout_gym.world.mesh import Material, Mesh, smooth_normals
+
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+
+
+def triangle_count(document: Document, primitive: schema.Primitive) -> int:
+    """How many triangles it claims to have. Nothing is decoded."""
+    if "POSITION" not in primitive.attributes:
+        return 0
+    if primitive.mode < _TRIANGLES:
+        document.folder.reading.warn(f"{document.path.name} has points or lines, which are left out.")
+        return 0
+    corners = _corner_count(document, primitive)
+    return corners // 3 if primitive.mode == _TRIANGLES else max(0, corners - 2)
+
+
+def read_primitive(
+    document: Document,
+    primitive: schema.Primitive,
+    look: Look,
+    weights: Sequence[float],
+    joints: Array | None,
+) -> Mesh:
+    """A primitive that has triangles. `joints` are its skin's (J, 4, 4) matrices, if it has one."""
+    attributes = primitive.attributes
+    accessor = document.item(document.gltf.accessors, attributes["POSITION"], "accessors")
+    if DRACO in primitive.extensions and accessor.bufferView is None:
+        raise document.unsupported(DRACO)
+    corners = _corners(document, primitive)
+    if "NORMAL" in attributes:
+        rows, triangles = np.unique(corners.ravel(), return_inverse=True)
+    else:
+        # No normals means flat shading, for which triangles cannot share vertices.
+        rows, triangles = corners.ravel(), np.arange(corners.size)
+    triangles = triangles.reshape(-1, 3)
+
+    def morphed(name: str) -> Array:
+        values = read_accessor(document, attributes[name], rows, "VEC3").astype(float)
+        for weight, target in zip(weights, primitive.targets, strict=False):
+            if weight and name in target:
+                values += weight * read_accessor(document, target[name], rows, "VEC3")
+        return values
+
+    positions = morphed("POSITION")
+    normals = morphed("NORMAL") if "NORMAL" in attributes else np.zeros_like(positions)
+    if joints is not None and "JOINTS_0" in attributes and "WEIGHTS_0" in attributes:
+        skin = _skin_matrices(document, attributes, rows, joints)
+        positions = np.einsum("vij,vj->vi", skin[:, :, :3], positions) + skin[:, :, 3]
+        normals = np.einsum("vij,vj->vi", skin[:, :, :3], normals)
+    if not (np.abs(positions) < 1e12).all():
+        raise document.error(f"accessors[{attributes['POSITION']}] has a position that is NaN or enormous")
+    normals = unit(normals)
+    unusable = ~(np.abs(normals).sum(axis=1) > 0.5)
+    if unusable.any():
+        normals[unusable] = smooth_normals(positions, triangles)[unusable]
+
+    colours = _colours(document, attributes["COLOR_0"], rows) if "COLOR_0" in attributes else None
+    uvs = _uvs(document, attributes, rows, look.use) if look.use else None
+    material = _without_idle_blending(look.material, colours)
+    return Mesh(positions, triangles, [material], normals=normals, uvs=uvs, colours=colours)
+
+
+def _corner_count(document: Document, primitive: schema.Primitive) -> int:
+    index = primitive.indices
+    return count_of(document, primitive.attributes["POSITION"] if index is None else index)
+
+
+def _corners(document: Document, primitive: schema.Primitive) -> Array:
+    """(T, 3) rows of the primitive's attributes."""
+    order = np.arange(_corner_count(document, primitive))
+    if primitive.indices is not None:
+        order = _whole_numbers(document, primitive.indices, order, "SCALAR")[:, 0]
+    if primitive.mode == _TRIANGLES:
+        return order[: len(order) // 3 * 3].reshape(-1, 3)
+    corners = np.stack([order[:-2], order[1:-1], order[2:]], axis=1)
+    if primitive.mode == _FAN:
+        corners[:, 0] = order[0]
+    if primitive.mode == _STRIP:
+        corners[1::2] = corners[1::2, [0, 2, 1]]
+    return corners
+
+
+def _whole_numbers(document: Document, index: int, rows: Array, kind: str) -> Array:
+    values = read_accessor(document, index, rows, kind)
+    if values.dtype.kind == "f" or values.min() < 0:
+        raise document.error(f"accessors[{index}] holds indices, which must be unsigned integers")
+    return values.astype(np.int64)
+
+
+def _skin_matrices(document: Document, attributes: dict[str, int], rows: Array, joints: Array) -> Array:
+    """(V, 3, 4): each vertex's blend of its joints."""
+    blend, total = np.zeros((len(rows), 3, 4)), np.zeros(len(rows))
+    number = 0
+    while f"JOINTS_{number}" in attributes and f"WEIGHTS_{number}" in attributes:
+        which = _whole_numbers(document, attributes[f"JOINTS_{number}"], rows, "VEC4")
+        shares = as_fractions(read_accessor(document, attributes[f"WEIGHTS_{number}"], rows, "VEC4"))
+        which[shares == 0] = 0
+        if which.max() >= len(joints):
+            raise document.error(f"a vertex follows joint {which.max()}, and its skin has {len(joints)}")
+        for joint, share in zip(which.T, shares.T, strict=True):
+            blend += joints[joint, :3] * share[:, None, None]
+            total += share
+        number += 1
+    blend[total == 0], total[total == 0] = np.eye(3, 4), 1
+    return blend / total[:, None, None]
+
+
+def _colours(document: Document, index: int, rows: Array) -> Array:
+    linear = np.nan_to_num(as_fractions(read_accessor(document, index, rows, "VEC4", "VEC3")))
+    alpha = linear[:, 3:].clip(0, 1) if linear.shape[1] == 4 else np.ones((len(rows), 1))
+    return np.rint(np.hstack([to_display(linear[:, :3]), alpha]) * 255)
+
+
+def _uvs(document: Document, attributes: dict[str, int], rows: Array, use: schema.TextureUse) -> Array:
+    transform = use.extensions.KHR_texture_transform or schema.TextureTransform()
+    wanted = f"TEXCOORD_{use.texCoord if transform.texCoord is None else transform.texCoord}"
+    # Some files number their only set 1, and still point the material at 0.
+    names = [wanted] if wanted in attributes else sorted(n for n in attributes if n.startswith("TEXCOORD_"))
+    uvs = read_accessor(document, attributes[names[0]], rows, "VEC2") if names else np.zeros((len(rows), 2))
+    cos, sin = np.cos(transform.rotation), np.sin(transform.rotation)
+    uvs = (uvs * transform.scale) @ np.array([[cos, -sin], [sin, cos]]) + transform.offset
+    return np.nan_to_num(uvs).clip(-1e6, 1e6)
+
+
+def _without_idle_blending(material: Material, colours: Array | None) -> Material:
+    """Exporters mark many solid surfaces as blended; drawn as glass, they would be slow for nothing."""
+    if material.alpha_mode != "blend" or material.opacity < 1:
+        return material
+    if colours is not None and colours[:, 3].min() < 255:
+        return material
+    if material.texture and material.texture.pixels[..., 3].min() < 255:
+        return material
+    return replace(material, alpha_mode="opaque")

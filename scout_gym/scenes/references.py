@@ -1,0 +1,197 @@
+"""Scene references: `SUITE/NAME`, or the path of a scene file. Loaders are imported when first needed."""
+
+import numbers
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scout_gym.errors import SceneError, SceneWarning, did_you_mean
+from scout_gym.scenes.cache import FileCache, bytes_of
+from scout_gym.scenes.folder import Reading, absolute, stamp_of
+from scout_gym.scenes.selection import Options, narrowed_layout
+from scout_gym.scenes.suites import SUITES, TRAIN_DRAWS, PathLike, check_name, names_in, unknown_reference
+from scout_gym.world.scene import Scene
+
+References = PathLike | Sequence[PathLike]
+
+_GLTF_SUFFIXES = (".glb", ".gltf")
+_scenes: FileCache[Scene] = FileCache(max_entries=256, max_bytes=2**30)
+
+
+def load_scene(
+    reference: PathLike,
+    *,
+    camera_start: Sequence[float] | None = None,
+    target_count: int | None = None,
+    data: PathLike | None = None,
+    distractors: bool = False,
+) -> Scene:
+    """Load a scene. Recent scenes are cached until one of their files changes.
+
+    Args:
+        reference: `SUITE/NAME`, such as `val/3`, or the path of a `.glb` or `.gltf` file.
+        camera_start: `(x, y, z, yaw_deg, pitch_deg)` in the world frame, in place of the scene's own.
+        target_count: keep only this many targets, those nearest the start.
+        data: the folder of the published data set, for `paper80`; by default `$SCOUT_DATA`.
+        distractors: also draw objects that are not targets.
+
+    Raises:
+        SceneError: the scene is unknown, damaged or past a limit.
+    """
+    text = _text(reference)
+    options = Options.parse(camera_start, target_count, distractors)
+    suite, _, name = text.partition("/")
+    if _is_gltf(text):
+        place = _anchored(text)
+    elif suite == "paper80":
+        data = os.environ.get("SCOUT_DATA") if data is None else data
+        place = _anchored(_text(data, "data")) if data else ""
+    else:
+        place = ""
+    key = text, place, options
+    if cached := _scenes.get(key):
+        return cached[0]
+
+    reading = Reading()
+    if _is_gltf(text):
+        from scout_gym.scenes.gltf.objects import load_gltf_scene
+
+        _check(text, data)
+        scene = load_gltf_scene(absolute(text), options, reading)
+    elif suite in SUITES and not name:
+        example = "0" if suite == "train" else names_in(suite, data)[0]
+        raise SceneError(f"{suite!r} is a suite. Name one of its scenes, such as '{suite}/{example}'.")
+    elif suite == "paper80":
+        from scout_gym.scenes.paper.task import load_task
+
+        _check(text, data)
+        scene = load_task(name, data, options, reading)
+    else:
+        _check(text, data)
+        if options.camera_start is None and options.target_count is None:
+            return _home(suite, name, options)  # The generator has a cache of its own.
+        scene = _home(suite, name, options)
+    for message in scene.warnings:
+        warnings.warn(message, SceneWarning, stacklevel=2)
+    _scenes.put(key, scene, reading, bytes_of(instance.mesh for instance in scene.instances))
+    return scene
+
+
+def list_scenes(suite: str, *, data: PathLike | None = None) -> list[str]:
+    """The references of a suite's scenes. `train` has no end, and is refused."""
+    suite = _text(suite, "suite").rstrip("/")
+    return [f"{suite}/{name}" for name in names_in(suite, data)]
+
+
+def expand_references(
+    references: References, *, data: PathLike | None = None, limit: int | None = None
+) -> list[str]:
+    """Suites and single references as a list of scenes, each once, the first `limit` of them.
+
+    Every name and path is checked, and nothing is loaded.
+    """
+    if limit is not None and (not isinstance(limit, numbers.Integral) or limit < 1):
+        raise SceneError(f"The limit must be a whole number of at least 1, not {limit!r}.")
+    scenes: dict[str, str] = {}
+    for text in _texts(references):
+        if text == "train" and limit is not None:
+            found = [f"train/{number}" for number in range(limit)]
+        else:
+            found = _scenes_of(text, data)
+        for scene in found:
+            scenes.setdefault(_fixed(scene), scene)
+    return list(scenes.values())[:limit]
+
+
+class ScenePool:
+    """What an env draws its scenes from: first one of the references given, then a scene within it."""
+
+    def __init__(self, references: References, *, data: PathLike | None = None) -> None:
+        self._choices = [
+            None if text == "train" else [_fixed(scene) for scene in _scenes_of(text, data)]
+            for text in _texts(references)
+        ]
+
+    def draw(self, rng: np.random.Generator) -> str:
+        """A reference for `load_scene`. It depends on `rng` alone."""
+        scenes = self._choices[rng.integers(len(self._choices))]
+        return f"train/{rng.integers(TRAIN_DRAWS)}" if scenes is None else scenes[rng.integers(len(scenes))]
+
+
+def _home(suite: str, name: str, options: Options) -> Scene:
+    from scout_gym.scenes import homes
+
+    home = homes.load_home(suite, name, options.distractors)
+    if options.camera_start is None and options.target_count is None:
+        return home
+    layout = narrowed_layout(home, options.camera_start or home.camera_start, options.target_count)
+    return replace(homes.build_home(layout, options.distractors), name=home.name)
+
+
+def _scenes_of(text: str, data: PathLike | None) -> list[str]:
+    if text in SUITES:
+        return list_scenes(text, data=data)
+    _check(text, data)
+    return [text]
+
+
+def _check(text: str, data: PathLike | None) -> None:
+    """Refuse a reference to one scene that is not there."""
+    suite, _, name = text.partition("/")
+    if text.lower().endswith(".scene_instance.json"):
+        raise SceneError(f"{text}: Habitat scene files are not supported. Export the scene as a .glb file.")
+    if suite in SUITES and not _is_gltf(text):
+        return check_name(suite, name, data)
+    path = absolute(text)
+    exists = stamp_of(str(path)) is not None
+    if _is_gltf(text) and not exists:
+        near = did_you_mean(path.name, [p.name for p in _beside(path) if _is_gltf(p.name)])
+        raise SceneError(f"{path} does not exist.{near or ' Check the path.'}")
+    if exists and path.is_dir():
+        raise SceneError(f"{path} is a folder. Name a .glb or .gltf file in it.")
+    if not _is_gltf(text):
+        if exists:
+            raise SceneError(f"{path} is not a .glb or .gltf file. Export it as glTF 2.0.")
+        raise unknown_reference(text)
+    return None
+
+
+def _beside(path: Path) -> list[Path]:
+    try:
+        return list(path.parent.iterdir())
+    except OSError:
+        return []
+
+
+def _is_gltf(text: str) -> bool:
+    return text.lower().endswith(_GLTF_SUFFIXES)
+
+
+def _anchored(path: str) -> str:
+    """A cheap key for where a path leads from the working folder."""
+    return path if os.path.isabs(path) else f"{os.getcwd()}/{path}"  # noqa: PTH109, PTH117
+
+
+def _fixed(text: str) -> str:
+    """A reference that means the same from any working folder."""
+    return str(absolute(text)) if _is_gltf(text) else text
+
+
+def _text(value: Any, what: str = "A scene reference") -> str:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise SceneError(f"{what} must be a name or a path, not {value!r:.200}.")
+    return text
+
+
+def _texts(references: Any) -> list[str]:
+    several = isinstance(references, Iterable) and not isinstance(references, str | bytes)
+    texts = [_text(reference) for reference in (references if several else [references])]
+    if not texts:
+        raise SceneError("No scene was given. Name a suite such as 'val', a scene or a file.")
+    return [text.rstrip("/") if text.rstrip("/") in SUITES else text for text in texts]
