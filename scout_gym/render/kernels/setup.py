@@ -1,0 +1,117 @@
+"""Preparing eight triangles at once for filling.
+
+Edges and depth are planes through the camera (2D homogeneous rasterization), so nothing is
+clipped: only the bounds of a triangle that crosses the near plane need extra work.
+"""
+
+from scout_gym.render.kernels.culling import SLACK
+from scout_gym.render.kernels.jit import inline
+from scout_gym.render.kernels.lanes import Floats, bits, floats, floor, maximum, minimum, to_ints, where
+from scout_gym.render.kernels.memory import Record, store
+from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
+from scout_gym.render.kernels.vectors import (
+    Triple,
+    clamp,
+    cross,
+    dot,
+    edge,
+    load3,
+    minus,
+    plane_at,
+    scaled,
+    store3,
+    transformed,
+)
+from scout_gym.world.camera import NEAR_M
+
+Bounds = tuple[Floats, Floats, Floats, Floats]
+"""The least and greatest x, then y."""
+
+_FAR_OFF = 1e9
+
+
+@inline
+def corners_of(view: Record, group: Record) -> tuple[Triple, Triple, Triple]:
+    m = view.model_to_screen
+    return transformed(m, load3(group.a)), transformed(m, load3(group.b)), transformed(m, load3(group.c))
+
+
+@inline
+def _grown(bounds: Bounds, x: Floats, y: Floats) -> Bounds:
+    """A lane that is NaN stays as it was."""
+    return minimum(x, bounds[0]), maximum(x, bounds[1]), minimum(y, bounds[2]), maximum(y, bounds[3])
+
+
+@inline
+def _grown_by_edge(bounds: Bounds, a: Triple, b: Triple) -> Bounds:
+    """Take in `a` if it is in front, and the point where the edge to `b` meets the near plane."""
+    nearness = where(a[2] >= NEAR_M, 1.0 / a[2], float("nan"))
+    bounds = _grown(bounds, a[0] * nearness, a[1] * nearness)
+    along = where((a[2] < NEAR_M) ^ (b[2] < NEAR_M), (NEAR_M - a[2]) / (b[2] - a[2]), float("nan"))
+    x, y = (a[0] + along * (b[0] - a[0])) / NEAR_M, (a[1] + along * (b[1] - a[1])) / NEAR_M
+    return _grown(_grown(bounds, x - 2.0, y - 2.0), x + 2.0, y + 2.0)  # This point is less exact.
+
+
+@inline
+def _bounds(a: Triple, b: Triple, c: Triple) -> tuple[Bounds, Floats]:
+    """The box on the screen, and the greatest nearness."""
+    if bits(minimum(minimum(a[2], b[2]), c[2]) < NEAR_M):
+        bounds = floats(_FAR_OFF), floats(-_FAR_OFF), floats(_FAR_OFF), floats(-_FAR_OFF)
+        bounds = _grown_by_edge(_grown_by_edge(_grown_by_edge(bounds, a, b), b, c), c, a)
+        return bounds, 1.0 / maximum(minimum(minimum(a[2], b[2]), c[2]), NEAR_M / 2)
+    near_a, near_b, near_c = 1.0 / a[2], 1.0 / b[2], 1.0 / c[2]
+    x, y = a[0] * near_a, a[1] * near_a
+    bounds = _grown(_grown((x, x, y, y), b[0] * near_b, b[1] * near_b), c[0] * near_c, c[1] * near_c)
+    return bounds, maximum(maximum(near_a, near_b), near_c)
+
+
+@inline
+def _samples(low: Floats, high: Floats, first: float, count: int) -> tuple[Floats, Floats]:
+    """The first and last sample from `low` to `high`. With none, the first is the greater."""
+    return (
+        clamp(floor(low - first + (1 - SLACK)), 0.0, count),
+        clamp(floor(high - first + SLACK), -1.0, count - 1),
+    )
+
+
+@inline
+def covers(edge_a: Triple, edge_b: Triple, edge_c: Triple, x: Floats, y: Floats) -> Floats:
+    """Not negative for a sample inside all three edges."""
+    return minimum(minimum(plane_at(edge_a, x, y), plane_at(edge_b, x, y)), plane_at(edge_c, x, y))
+
+
+@inline
+def set_up(canvas: Record, view: Record, group: Record, double_sided: bool) -> int:
+    """Fill `canvas.batch`, and return a bit for each triangle that may cover a sample."""
+    a, b, c = corners_of(view, group)
+    bounds, nearest = _bounds(a, b, c)
+    x0, x1 = _samples(bounds[0], bounds[1], canvas.left, canvas.columns * BLOCK_WIDTH)
+    y0, y1 = _samples(bounds[2], bounds[3], canvas.top, canvas.rows * BLOCK_HEIGHT)
+    normal = cross(minus(b, a), minus(c, a))
+    volume = dot(normal, a)
+    facing = volume * view.handedness
+    live = (x0 <= x1) & (y0 <= y1) & ((facing < 0.0) | ((facing > 0.0) & -int(double_sided)))
+    if not bits(live):
+        return 0
+
+    sign = where(volume < 0.0, floats(-1.0), 1.0)
+    edge_a, edge_b, edge_c = scaled(edge(b, c), sign), scaled(edge(c, a), sign), scaled(edge(a, b), sign)
+    # Most triangles span at most 2x2 samples and miss them all. Find those without a branch.
+    left, right, top, bottom = x0 + canvas.left, x1 + canvas.left, y0 + canvas.top, y1 + canvas.top
+    upper = maximum(covers(edge_a, edge_b, edge_c, left, top), covers(edge_a, edge_b, edge_c, right, top))
+    lower = maximum(
+        covers(edge_a, edge_b, edge_c, left, bottom), covers(edge_a, edge_b, edge_c, right, bottom)
+    )
+    live = live & ((maximum(upper, lower) >= 0.0) | (maximum(x1 - x0, y1 - y0) > 1.0))
+
+    batch = canvas.batch
+    store3(batch.edge_a, edge_a)
+    store3(batch.edge_b, edge_b)
+    store3(batch.edge_c, edge_c)
+    store3(batch.nearness, scaled(normal, 1.0 / volume))
+    store(batch.nearest, 0, nearest)
+    store(batch.blocks, 0, to_ints(x0) >> 2)
+    store(batch.blocks, 1, to_ints(x1) >> 2)
+    store(batch.blocks, 2, to_ints(y0) >> 1)
+    store(batch.blocks, 3, to_ints(y1) >> 1)
+    return bits(live)
