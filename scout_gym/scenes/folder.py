@@ -31,6 +31,14 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
+def names_in_folder(folder: Path) -> list[str]:
+    """Sorted; none if it cannot be listed."""
+    try:
+        return sorted(path.name for path in folder.iterdir())
+    except OSError:
+        return []
+
+
 class Reading:
     """The record of one load: the files that it depends on, and where it strayed from them."""
 
@@ -68,12 +76,22 @@ class DataFolder:
         """The file that `name` means, relative to `base` or else the root. `named_by` starts any error."""
         path = self._locate(name, named_by, base)
         if stamp_of(str(path)) is None:
-            siblings = os.listdir(path.parent) if os.path.isdir(path.parent) else []  # noqa: PTH112, PTH208
+            siblings = names_in_folder(path.parent)
             raise SceneError(
                 f"{named_by} needs {path}, which does not exist.{did_you_mean(path.name, siblings)} "
                 "Copy or download it to there."
             )
         return path
+
+    def find_below(self, parent: str, name: str, named_by: str) -> Path:
+        """The file `name` in the folder `parent`, or else in the first of its subfolders that has one."""
+        for between in (".", *names_in_folder(self.root / parent)):
+            if stamp_of(str(self.root / parent / between / name)):
+                return self.find(f"{parent}/{between}/{name}", named_by)
+        raise SceneError(
+            f"{named_by} needs {name!r:.200}, which is not in {self.root / parent} or a folder in it. "
+            "Copy or download it to there."
+        )
 
     def exists(self, name: str, named_by: str, base: Path | None = None) -> bool:
         """Whether `find` would find it. A name that leads outside is still an error."""

@@ -5,14 +5,13 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from scout_gym.errors import SceneError, SceneWarning, did_you_mean
 from scout_gym.scenes.cache import FileCache, bytes_of
-from scout_gym.scenes.folder import Reading, absolute, stamp_of
+from scout_gym.scenes.folder import Reading, absolute, names_in_folder, stamp_of
 from scout_gym.scenes.selection import Options, narrowed_layout
 from scout_gym.scenes.suites import SUITES, TRAIN_DRAWS, PathLike, check_name, names_in, unknown_reference
 from scout_gym.world.scene import Scene
@@ -150,7 +149,7 @@ def _check(text: str, data: PathLike | None) -> None:
     path = absolute(text)
     exists = stamp_of(str(path)) is not None
     if _is_gltf(text) and not exists:
-        near = did_you_mean(path.name, [p.name for p in _beside(path) if _is_gltf(p.name)])
+        near = did_you_mean(path.name, filter(_is_gltf, names_in_folder(path.parent)))
         raise SceneError(f"{path} does not exist.{near or ' Check the path.'}")
     if exists and path.is_dir():
         raise SceneError(f"{path} is a folder. Name a .glb or .gltf file in it.")
@@ -159,13 +158,6 @@ def _check(text: str, data: PathLike | None) -> None:
             raise SceneError(f"{path} is not a .glb or .gltf file. Export it as glTF 2.0.")
         raise unknown_reference(text)
     return None
-
-
-def _beside(path: Path) -> list[Path]:
-    try:
-        return list(path.parent.iterdir())
-    except OSError:
-        return []
 
 
 def _is_gltf(text: str) -> bool:

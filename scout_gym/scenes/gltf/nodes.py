@@ -78,11 +78,15 @@ class NodeTree:
             return parts[0][0], frame @ parts[0][1]
         key = tuple((mesh, matrix.tobytes()) for mesh, matrix in parts)
         if key not in self._meshes:
-            try:
-                self._meshes[key] = join(parts)
-            except SceneError:
-                raise self.document.error(f"nodes[{tops[0]}] has a part that is NaN or enormous") from None
+            self._meshes[key] = self.joined(parts)
         return self._meshes[key], frame
+
+    def joined(self, parts: Sequence[tuple[Mesh, Array]]) -> Mesh:
+        """`join`, with this file's name on the error."""
+        try:
+            return join(parts)
+        except SceneError:
+            raise self.document.error("a node's transform is NaN or enormous") from None
 
     def _place_nodes(self) -> tuple[int, ...]:
         """Fill `to_file`, and give the nodes that have no parent."""

@@ -1,0 +1,30 @@
+"""A whole glTF file as one mesh, for data sets that keep one object a file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scout_gym.scenes.cache import FileCache, bytes_of
+from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.gltf.document import Document
+from scout_gym.scenes.gltf.nodes import NodeTree
+from scout_gym.world.mesh import Mesh
+
+_models: FileCache[Mesh] = FileCache(max_entries=1024, max_bytes=2**29)
+
+
+def read_model(path: Path, folder: DataFolder, textured: bool = True) -> Mesh:
+    """The mesh in the file's own frame. Scenes that use one file share one mesh.
+
+    Leave out `textured` for an object that is only measured: images take most of the time and memory.
+    """
+    key = path, folder.root, textured
+    found = _models.get(key)
+    if found is None:
+        reading = Reading()
+        with np.errstate(all="ignore"):  # What overflows is refused by name.
+            tree = NodeTree(Document(path, DataFolder(folder.root, reading)), textured)
+            found = tree.joined([tree.mesh_of(tree.roots)]), reading
+        _models.put(key, *found, bytes_of(found[:1]))
+    folder.reading.include(found[1])
+    return found[0]

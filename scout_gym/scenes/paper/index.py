@@ -1,0 +1,92 @@
+"""Finding the published data set, and the tasks that its index lists."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from scout_gym.errors import SceneError
+from scout_gym.scenes.cache import FileCache
+from scout_gym.scenes.folder import DataFolder, Reading, absolute, stamp_of
+from scout_gym.scenes.validation import Number, Record, validated
+from scout_gym.world.camera import MAX_PITCH_DEG
+from scout_gym.world.limits import MAX_TARGETS
+
+INDEX_FILE = "prepared_80_index.json"
+DATA_SET = "jessezhaoxizhang/SpatialScout"
+_WAY_OUT = (
+    f"Download the Hugging Face data set {DATA_SET}, and name its folder with data=, --data or SCOUT_DATA."
+)
+# Where the download lies below a folder that holds it: plainly, or in the Hugging Face cache.
+_BELOW = ("*", "snapshots/*", "*SpatialScout/snapshots/*", "hub/*SpatialScout/snapshots/*")
+
+Pitch = Annotated[float, Field(ge=-MAX_PITCH_DEG, le=MAX_PITCH_DEG)]
+
+
+class Task(Record):
+    name: str = Field(pattern=r"^\w[\w .-]*$", max_length=200)  # It also names a folder in a run.
+    batch: str = ""
+    builder: Literal["ReplicaCAD", "iTHOR", "RoboTHOR", "ArchitecTHOR", "ProcTHOR"]
+    source_scene: str
+    type: str = ""
+    target_count: int = Field(ge=1, le=MAX_TARGETS)
+    camera_start: tuple[Number, Number, Number, Number, Pitch]
+
+
+class _IndexFile(Record):
+    scenes: tuple[Task, ...] = Field(min_length=1)
+
+
+class Index(NamedTuple):
+    root: Path
+    tasks: dict[str, Task]
+
+    @property
+    def path(self) -> Path:
+        return self.root / "benchmark" / INDEX_FILE
+
+
+_indexes: FileCache[Index] = FileCache(max_entries=4, max_bytes=0)
+
+
+def task_names(data: str | os.PathLike[str] | None) -> list[str]:
+    return list(read_index(data, Reading()).tasks)
+
+
+def read_index(data: str | os.PathLike[str] | None, reading: Reading) -> Index:
+    """The index of the download at or near `data`, or else `$SCOUT_DATA`."""
+    data = os.environ.get("SCOUT_DATA") if data is None else data
+    if not data:
+        raise SceneError(f"paper80 needs the published scene files. {_WAY_OUT}")
+    root = _find_root(absolute(data))
+    found = _indexes.get(root)
+    if found is None:
+        folder, index = DataFolder(root, Reading()), Index(root, {})
+        for task in validated(_IndexFile, folder.read_json(index.path), index.path).scenes:
+            if index.tasks.setdefault(task.name, task) is not task:
+                raise SceneError(f"{index.path} lists {task.name!r} twice. Download it again.")
+        found = index, folder.reading
+        _indexes.put(root, *found, size_bytes=0)
+    reading.include(found[1])
+    return found[0]
+
+
+def _find_root(given: Path) -> Path:
+    """The folder that holds `benchmark/` and `assets/`, given it, one inside it, or one that holds it."""
+    if stamp_of(str(given)) is None:
+        raise SceneError(f"The data folder {given} does not exist. {_WAY_OUT}")
+    above = [part.parent for part in (given, *given.parents) if part.name in ("benchmark", "assets")]
+    for root in (given, *above):
+        if _has_index(root):
+            return root
+    below = sorted({root for pattern in _BELOW for root in given.glob(pattern) if _has_index(root)})
+    if len(below) > 1:
+        raise SceneError(f"{given} holds several downloads. Name one: {', '.join(map(str, below))}.")
+    if not below:
+        raise SceneError(f"There is no benchmark/{INDEX_FILE} in {given}. {_WAY_OUT}")
+    return below[0]
+
+
+def _has_index(root: Path) -> bool:
+    return stamp_of(str(root / "benchmark" / INDEX_FILE)) is not None
