@@ -1,0 +1,136 @@
+"""What the library holds, read from one small index without opening any mesh."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, TypeVar
+
+from scout_gym.errors import SceneError, did_you_mean
+from scout_gym.world.arrays import Vec3
+
+DATA = Path(__file__).with_name("data")
+INDEX_VERSION = 1
+OPEN_CLEARANCE_M = 9.0
+REINSTALL = "Reinstall scout-gym."
+
+FinishKind = Literal["wood", "tile", "carpet", "stone", "paint", "wallpaper", "brick"]
+_Entry = TypeVar("_Entry")
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A level rectangle of a model on which things can rest, seen from the front or from above.
+
+    The space over it is free for `clearance_m`, which is `OPEN_CLEARANCE_M` if nothing is above.
+    """
+
+    z_m: float
+    x_min: float
+    x_max: float
+    y_min: float
+    y_max: float
+    clearance_m: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """The facts needed to place a model.
+
+    Attributes:
+        name: its category and a number, such as `sofa_2`.
+        size_m: width, depth and height of the shipped mesh.
+        elevation_m: the usual height of its bottom if it hangs on a wall or from a ceiling, else 0.
+        surfaces: largest first.
+        tintable: whether `tinted_materials` changes it.
+        shadow_margin_m: how far `shadow_texture` reaches past the footprint on each side.
+        digest: the SHA-256 of its file.
+        contains: other categories that are visibly built in, such as the pillows of a bed.
+    """
+
+    name: str
+    category: str
+    size_m: Vec3
+    elevation_m: float
+    surfaces: tuple[Surface, ...]
+    tintable: bool
+    shadow_margin_m: float
+    triangle_count: int
+    digest: str
+    contains: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finish:
+    """A tileable texture for walls or floors that repeats every `tile_m`. `digest` is its file's SHA-256."""
+
+    name: str
+    kind: FinishKind
+    tile_m: float
+    digest: str
+
+
+@cache
+def catalogue() -> Mapping[str, Model]:
+    """Every model, by name."""
+    return MappingProxyType({entry["name"]: _model(entry) for entry in _index()["models"]})
+
+
+@cache
+def finishes() -> Mapping[str, Finish]:
+    """Every finish, by name."""
+    return MappingProxyType({entry["name"]: Finish(**entry) for entry in _index()["finishes"]})
+
+
+def models_of(category: str) -> tuple[Model, ...]:
+    """A category's models, in the order of their numbers."""
+    return look_up(_by_category(), category, "category")
+
+
+@cache
+def category_codes() -> Mapping[str, int]:
+    """Each category's code, from 1. Codes never change, since trained policies depend on them."""
+    names = read_data("categories.txt").decode().split()
+    return MappingProxyType({name: code for code, name in enumerate(names, start=1)})
+
+
+def look_up(entries: Mapping[str, _Entry], name: str, noun: str) -> _Entry:
+    """`entries[name]`, or an error that suggests near names."""
+    if name not in entries:
+        raise SceneError(f"The model library has no {noun} {name!r}.{did_you_mean(str(name), entries)}")
+    return entries[name]
+
+
+def read_data(path: str) -> bytes:
+    """A shipped file, by its path under the data folder."""
+    try:
+        return (DATA / path).read_bytes()
+    except OSError as error:
+        raise SceneError(f"Cannot read {DATA / path}: {error.strerror}. {REINSTALL}") from error
+
+
+@cache
+def _index() -> dict[str, Any]:
+    try:
+        index = json.loads(read_data("index.json"))
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise SceneError(f"{DATA / 'index.json'} is damaged. {REINSTALL}") from error
+    if index["version"] != INDEX_VERSION:
+        raise SceneError(f"{DATA / 'index.json'} is of version {index['version']}, not 1. {REINSTALL}")
+    return index
+
+
+@cache
+def _by_category() -> dict[str, tuple[Model, ...]]:
+    groups: dict[str, tuple[Model, ...]] = {}
+    for model in catalogue().values():
+        groups[model.category] = (*groups.get(model.category, ()), model)
+    return groups
+
+
+def _model(entry: dict[str, Any]) -> Model:
+    surfaces = tuple(Surface(*numbers) for numbers in entry["surfaces"])
+    tuples = {"size_m": tuple(entry["size_m"]), "contains": tuple(entry["contains"]), "surfaces": surfaces}
+    return Model(**(entry | tuples))
