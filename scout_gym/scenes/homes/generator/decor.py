@@ -1,0 +1,83 @@
+"""Colours, finishes and light."""
+
+from typing import get_args
+
+from scout_gym.scenes import library
+from scout_gym.scenes.homes import layout
+from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.generator.space import Space
+from scout_gym.scenes.homes.rects import cos_sin
+from scout_gym.scenes.homes.rules.model import Covering, HomeRules
+
+
+class Decorator:
+    """Draws one home's looks. A matched palette gives the same colour, and finish, all through it."""
+
+    def __init__(self, rules: HomeRules, draws: Draws) -> None:
+        self._rules, self._draws = rules, draws
+        self._matched: dict[str, str] = {}
+        self._finishes: dict[tuple[str, ...], str] = {}
+
+    def decor(self) -> layout.Decor:
+        draws, hue = self._draws, self._colour("light")
+        brightness, bearing_deg = draws.uniform(0.95, 1.05), draws.uniform(0, 360)
+
+        def light(level: float) -> list[float]:
+            return [round(level * brightness * channel, 3) for channel in hue]
+
+        def sun(turn_deg: float, rise: float, level: float) -> layout.SunLight:
+            cos, sin = cos_sin(bearing_deg + turn_deg)
+            return layout.SunLight(towards=[round(cos, 3), round(sin, 3), rise], colour=light(level))
+
+        return layout.Decor(
+            sky=light(0.86),
+            ground=light(0.74),
+            suns=[sun(0, 1.0, 0.3), sun(draws.uniform(130, 230), 0.25, 0.16)],
+            trim=self._colour("trim"),
+            door=self._colour("door"),
+            blind=self._colour("blind"),
+            outlook=draws.choice(get_args(layout.Outlook)),
+        )
+
+    def room(self, space: Space) -> layout.Room:
+        rules, draws = space.rules, self._draws
+        walls = [self._covering(self._pick(rules.walls))] * 4
+        if draws.chance(rules.accent_chance):
+            # Behind the room's main piece of furniture, such as the bed.
+            wall = space.pieces[0].at.frame if space.pieces else 0
+            walls[wall] = self._covering(self._pick(rules.accent_walls))
+        dado = self._pick(rules.dados) if draws.chance(rules.dado_chance) else None
+        return layout.Room(
+            kind=space.kind,
+            box=list(space.boxes[0]),
+            floor=self._covering(self._pick(rules.floors)),
+            walls=walls,
+            dado=self._covering(dado) if dado else None,
+            dado_m=dado.height_m if dado else 0.0,
+        )
+
+    def look(self, model: library.Model) -> layout.Look:
+        thing = self._rules.things.get(model.category)
+        tint = self._colour(thing.palette) if thing and thing.palette and model.tintable else None
+        return layout.Look(model=model.name, tint=tint)
+
+    def _pick(self, options: tuple[Covering, ...]) -> Covering:
+        return self._draws.weighted(options, [option.weight for option in options])
+
+    def _covering(self, covering: Covering) -> layout.Covering:
+        finish = None
+        if covering.finish:
+            wanted = covering.finish
+            names = sorted(
+                f.name for f in library.finishes().values() if f.name in wanted or f.kind in wanted
+            )
+            finish = self._draws.choice(names)
+            if covering.palette in self._rules.matched_palettes:
+                finish = self._finishes.setdefault(wanted, finish)
+        return layout.Covering(finish=finish, colour=self._colour(covering.palette))
+
+    def _colour(self, palette: str) -> list[float]:
+        code = self._draws.choice(self._rules.palettes[palette])
+        if palette in self._rules.matched_palettes:
+            code = self._matched.setdefault(palette, code)
+        return [round(channel / 255, 3) for channel in bytes.fromhex(code[1:])]

@@ -1,0 +1,85 @@
+"""Rooms: each is built against one that it may open from, wherever that keeps the home compact."""
+
+from collections.abc import Iterator
+
+from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.generator.furniture import DoesNotFitError
+from scout_gym.scenes.homes.layout import WALL_THICKNESS_M
+from scout_gym.scenes.homes.rects import Rect, grown, overlap, to_frame, to_world
+from scout_gym.scenes.homes.rules.model import Plan, RoomRules, Rules
+
+_LEAST_SHARED_WALL_M = 1.3
+_SNAP_M = 0.4
+
+Link = tuple[int, int, int]  # A room, the room that opens from it, and the first one's wall between them.
+
+
+def draw_rooms(rules: Rules, plan: Plan, draws: Draws) -> tuple[list[Rect], list[Link]]:
+    """The inner box of each of the plan's rooms, centred as a whole on the origin, and how they join."""
+    first = rules.rooms[plan.rooms[0]]
+    width, length = _size(first, first.alone_extra_m if len(plan.rooms) == 1 else 0.0, draws)
+    boxes: list[Rect] = [(0.0, 0.0, width, length) if draws.chance(0.5) else (0.0, 0.0, length, width)]
+    links = []
+    for index, kind in enumerate(plan.rooms[1:], 1):
+        room = rules.rooms[kind]
+        size, outline = _size(room, 0.0, draws), _outline(boxes)
+        options = [
+            # A room prefers the kinds that come first in its `opens_from`.
+            (
+                _sprawl(outline, box) * draws.uniform(1, 1.2) * (1 + 0.5 * room.opens_from.index(other)),
+                n,
+                wall,
+                box,
+            )
+            for n, other in enumerate(plan.rooms[:index])
+            if other in room.opens_from
+            for wall, box in _neighbours(boxes[n], boxes, room, size)
+        ]
+        for _, parent, wall, box in sorted(options):
+            if not any(overlap(grown(box, WALL_THICKNESS_M), other) for other in boxes):
+                boxes.append(box)
+                links.append((parent, index, wall))
+                break
+        else:
+            raise DoesNotFitError(f"no wall was free to build a {kind} against")
+    x0, y0, x1, y1 = _outline(boxes)
+    x, y = round((x0 + x1) / 2, 2), round((y0 + y1) / 2, 2)
+    return [
+        (round(b[0] - x, 2), round(b[1] - y, 2), round(b[2] - x, 2), round(b[3] - y, 2)) for b in boxes
+    ], links
+
+
+def _size(room: RoomRules, extra_m: float, draws: Draws) -> tuple[float, float]:
+    return round(draws.uniform(*room.width_m) + extra_m, 2), round(draws.uniform(*room.length_m) + extra_m, 2)
+
+
+def _outline(boxes: list[Rect]) -> Rect:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
+
+
+def _sprawl(outline: Rect, box: Rect) -> float:
+    """The square of the home's diagonal, if it gained this room."""
+    width = max(outline[2], box[2]) - min(outline[0], box[0])
+    depth = max(outline[3], box[3]) - min(outline[1], box[1])
+    return width * width + depth * depth
+
+
+def _neighbours(
+    parent: Rect, boxes: list[Rect], room: RoomRules, size: tuple[float, float]
+) -> Iterator[tuple[int, Rect]]:
+    """Boxes behind each of a room's walls: in line with a corner, or next to a room already there."""
+    for wall in range(4):
+        x0, _, x1, y1 = to_frame(wall, parent)
+        near = y1 + WALL_THICKNESS_M
+        turned = (to_frame(wall, box) for box in boxes)
+        there = [box for box in turned if box[3] > near and box[1] < near + 1]
+        for (width, depth), (least, most) in ((size, room.width_m), (size[::-1], room.length_m)):
+            if abs(width - (x1 - x0)) < _SNAP_M and least <= x1 - x0 <= most + _SNAP_M:
+                width = x1 - x0
+            lefts = [x0, x1 - width]
+            for box in there:
+                lefts += [box[2] + WALL_THICKNESS_M, box[0] - WALL_THICKNESS_M - width]
+            for left in lefts:
+                if min(x1, left + width) - max(x0, left) >= _LEAST_SHARED_WALL_M:
+                    yield wall, to_world(wall, (left, near, left + width, near + depth))

@@ -1,0 +1,102 @@
+"""Carrying out a room's furniture steps."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from scout_gym.scenes.homes.generator import relative, resting, standing
+from scout_gym.scenes.homes.generator.cast import Cast
+from scout_gym.scenes.homes.generator.space import Piece, Position, Space
+from scout_gym.scenes.homes.rules.model import RELATIVE_PLACES, Place, Step
+from scout_gym.scenes.library import Model
+
+_ROOM_TRIES = 8
+_PLACERS: dict[Place, Callable[[standing.Job], Iterator[Position]]] = {
+    "wall": standing.along_wall,
+    "corner": standing.in_corner,
+    "row": standing.in_row,
+    "middle": standing.in_middle,
+    "hung": standing.hung,
+    "ceiling": standing.from_ceiling,
+    "beside": relative.beside,
+    "before": relative.before,
+    "across": relative.across,
+    "around": relative.around,
+    "ends": relative.at_ends,
+    "above": relative.above,
+    "on": resting.on_anchors,
+}
+
+Pending = list[tuple[Space, Step]]
+
+
+class DoesNotFitError(Exception):
+    """This attempt at a home has come to a dead end. The message says where, and another is made."""
+
+
+def place_needed(space: Space, cast: Cast) -> None:
+    """Put in what makes a room what it is, starting afresh when one thing leaves no place for the next."""
+    steps = [step for step in space.rules.furniture if step.needed]
+    for _ in range(_ROOM_TRIES):
+        failed = next((step for step in steps if not _carry_out(space, step, cast, needed=True)), None)
+        if failed is None:
+            return
+        cast.undo(space, 0)
+    raise DoesNotFitError(f"a {space.kind} had no place for {' or '.join(failed.put if failed else ())}")
+
+
+def optional_steps(spaces: Sequence[Space], cast: Cast) -> Pending:
+    """The home's other steps, in an order that is random but for their weights."""
+    draws = cast.draws
+    steps = [(space, step) for space in spaces for step in space.rules.furniture if not step.needed]
+    drawn = [(space, step) for space, step in steps if draws.chance(step.chance)]
+    return sorted(drawn, key=lambda entry: draws.uniform(0.2, 1) / entry[1].weight)
+
+
+def place_optional(pending: Pending, cast: Cast, enough: Callable[[], bool]) -> Pending:
+    """Carry out steps until `enough`, and return those that were not."""
+    left = pending
+    # A step may have come up before the one that places its anchor, so such steps get a second turn.
+    for turn in range(2):
+        steps, left = left, []
+        for space, step in steps:
+            if (turn and not step.of) or enough() or not _carry_out(space, step, cast, needed=False):
+                left.append((space, step))
+    return left
+
+
+def _carry_out(space: Space, step: Step, cast: Cast, needed: bool, parents: Sequence[Piece] = ()) -> bool:
+    """Place a step's objects with their companions, or else nothing."""
+    if step.unless and any(piece.category in step.unless for piece in space.pieces):
+        return needed
+    anchors = [piece for piece in space.pieces if piece.category in step.of] if step.of else parents
+    if not anchors and (step.of or step.at in RELATIVE_PLACES):
+        return False
+    models = _row(step, cast, needed) if step.at == "row" else _copies(step, cast, needed)
+    if not models:
+        return False
+    before = len(space.pieces)
+    positions = _PLACERS[step.at](standing.Job(space, step, models, anchors, cast.draws))
+    placed = [cast.add(space, position) for position in islice(positions, len(models))]
+    if len(placed) >= step.count[0] and all(_carry_out(space, s, cast, needed, placed) for s in step.then):
+        return True
+    cast.undo(space, before)
+    return False
+
+
+def _copies(step: Step, cast: Cast, needed: bool) -> list[Model]:
+    """Copies of the model of one of the step's categories: as many as are drawn and the goals admit."""
+    drawn = cast.draws.integer(*step.count)
+    for category in cast.draws.shuffled(step.put):
+        counts = range(drawn, step.count[0] - 1, -1)
+        count = next((n for n in counts if cast.admits(category, n)), step.count[0] if needed else 0)
+        model = cast.model_for(category, step.tall_m) if count else None
+        if model:
+            return [model] * count
+    return []
+
+
+def _row(step: Step, cast: Cast, needed: bool) -> list[Model]:
+    models = {category: cast.model_for(category, step.tall_m) for category in step.put}
+    row = [model for category in step.put if (model := models[category])]
+    full = cast.choosing_targets and cast.target_count + len(row) > cast.target_goal
+    return row if len(row) == len(step.put) and (needed or not full) else []

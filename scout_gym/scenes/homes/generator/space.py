@@ -1,0 +1,121 @@
+"""What is taken in a room: solid things, and the space that they need left clear."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scout_gym.scenes.homes.rects import Rect, Span, gaps, in_all_frames, to_world
+from scout_gym.scenes.homes.rules.model import RoomRules
+from scout_gym.scenes.library import Model
+
+WALL_GAP_M = 0.02  # Furniture stands just clear of the skirting.
+_TOUCH_M = 1e-4
+
+
+class Position(NamedTuple):
+    """A place for a model, in one of the room's four frames.
+
+    `rect` is upright in the frame and holds the model, which is turned by `turn_deg` about its middle.
+    `clear` is kept free of other things over the heights `clear_z`. `ground` is the level patch under it.
+    """
+
+    model: Model
+    frame: int
+    rect: Rect
+    z: float = 0.0
+    turn_deg: float = 0.0
+    on: "Piece | str" = "floor"
+    ground: Rect | None = None
+    clear: Rect | None = None
+    clear_z: Span = (0.0, 1.0)
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    """An object that has been placed."""
+
+    at: Position
+    category: str
+    room: int
+    is_target: bool
+
+
+# x0, y0, x1, y1, z0, z1, whether it is solid, and whose it is. Plain tuples are the quickest to scan.
+_Block = tuple[float, float, float, float, float, float, bool, Piece | None]
+
+
+class Space:
+    """One room. Each block is kept in all four frames, so that no query has to turn anything."""
+
+    def __init__(self, index: int, kind: str, rules: RoomRules, box: Rect, ceiling_m: float) -> None:
+        self.index, self.kind, self.rules, self.ceiling_m = index, kind, rules, ceiling_m
+        self.boxes = in_all_frames(box)
+        self.pieces: list[Piece] = []
+        self.blocks: tuple[list[_Block], ...] = ([], [], [], [])
+
+    def reserve(
+        self, frame: int, rect: Rect, z: Span, solid: bool = False, owner: Piece | None = None
+    ) -> None:
+        rest = (*z, solid, owner)
+        for blocks, turned in zip(self.blocks, in_all_frames(to_world(frame, rect)), strict=True):
+            blocks.append(turned + rest)
+
+    def add(self, piece: Piece) -> None:
+        at = piece.at
+        self.pieces.append(piece)
+        self.reserve(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), True, piece)
+        if at.clear:
+            self.reserve(at.frame, at.clear, at.clear_z, False, piece)
+
+    def remove_last(self) -> Piece:
+        piece = self.pieces.pop()
+        for blocks in self.blocks:
+            while blocks and blocks[-1][7] is piece:
+                blocks.pop()
+        return piece
+
+    def holds(self, frame: int, rect: Rect) -> bool:
+        x0, y0, x1, y1 = self.boxes[frame]
+        inset = WALL_GAP_M - _TOUCH_M
+        return min(rect[0] - x0, rect[1] - y0, x1 - rect[2], y1 - rect[3]) >= inset
+
+    def is_free(
+        self, frame: int, rect: Rect, z: Span, *, solids_only: bool = False, beside: Piece | None = None
+    ) -> bool:
+        """Whether a box meets nothing. What `beside` takes or keeps clear does not count."""
+        x0, y0, x1, y1 = rect[0] + _TOUCH_M, rect[1] + _TOUCH_M, rect[2] - _TOUCH_M, rect[3] - _TOUCH_M
+        z0, z1 = z[0] + _TOUCH_M, z[1] - _TOUCH_M
+        for b in self.blocks[frame]:
+            meets = b[0] < x1 and x0 < b[2] and b[1] < y1 and y0 < b[3] and b[4] < z1 and z0 < b[5]
+            if meets and (b[6] or not solids_only) and (beside is None or b[7] is not beside):
+                return False
+        return True
+
+    def fits(self, at: Position, beside: Piece | None = None) -> bool:
+        """Whether a standing object and the space that it needs are inside the room and free."""
+        return (
+            self.holds(at.frame, at.rect)
+            and self.is_free(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), beside=beside)
+            and (at.clear is None or self.holds(at.frame, at.clear))
+            and (at.clear is None or self.is_free(at.frame, at.clear, at.clear_z, solids_only=True))
+        )
+
+    def wall_spans(
+        self,
+        wall: int,
+        width: float,
+        depth: float,
+        z: Span,
+        clear_m: float,
+        also_taken: tuple[Span, ...] = (),
+    ) -> list[Span]:
+        """The stretches of a wall where a box fits, with no solid thing within `clear_m` of its front."""
+        x0, y0, x1, y1 = self.boxes[wall]
+        front = y1 - depth
+        if front - clear_m < y0:
+            return []
+        taken = [
+            (b[0], b[2])
+            for b in self.blocks[wall]
+            if b[3] > (front - clear_m if b[6] else front) and b[4] < z[1] and z[0] < b[5]
+        ]
+        return gaps((x0 + WALL_GAP_M, x1 - WALL_GAP_M), [*taken, *also_taken], width)

@@ -1,0 +1,157 @@
+"""Places that depend on the room alone: along a wall, in a corner, in the middle, hung up.
+
+A placer yields positions for one model after another. The caller adds each before asking for the next.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.generator.space import WALL_GAP_M, Piece, Position, Space
+from scout_gym.scenes.homes.rects import Rect, Span, centred, grown, turned_size
+from scout_gym.scenes.homes.rules.model import Step
+from scout_gym.scenes.library import Model
+
+HANGING_GAP_M = 0.002
+HEAD_HEIGHT_M = 1.9
+_JOINT_M = 0.002  # Between the units of a row.
+_HUNG_MARGIN_M = 0.2
+
+
+class Job(NamedTuple):
+    """What a placer is asked to do. `anchors` are the pieces that the step's `of` names."""
+
+    space: Space
+    step: Step
+    models: Sequence[Model]
+    anchors: Sequence[Piece]
+    draws: Draws
+
+
+def on_floor(job: Job, model: Model, frame: int, rect: Rect, turn_deg: float = 0.0) -> Position:
+    """A position on the floor that keeps the step's `clear_m` free in front, and `headroom_m` above."""
+    step = job.step
+    back = rect[3] if step.headroom_m else rect[1]
+    clear = (rect[0], rect[1] - step.clear_m, rect[2], back) if step.clear_m or step.headroom_m else None
+    heights = (0.0, model.size_m[2] + step.headroom_m)
+    return Position(model, frame, rect, 0.0, turn_deg, "floor", job.space.boxes[frame], clear, heights)
+
+
+def along_wall(job: Job) -> Iterator[Position]:
+    space, step, models, _, draws = job
+    for model in models:
+        turn_deg = draws.uniform(-step.turn_deg, step.turn_deg)
+        width, depth = turned_size(*model.size_m[:2], turn_deg)
+        z, room_needed = (0.0, model.size_m[2] + step.headroom_m), width + 2 * step.sides_m + 0.04
+        for wall in draws.shuffled(range(4)):
+            spans = space.wall_spans(wall, room_needed, depth + WALL_GAP_M, z, step.clear_m + WALL_GAP_M)
+            if spans:
+                x = _middle_in(draws.choice(spans), room_needed, step.align == "middle", draws)
+                y = space.boxes[wall][3] - WALL_GAP_M - depth / 2
+                yield on_floor(job, model, wall, centred(x, y, width, depth), turn_deg)
+                break
+
+
+def _middle_in(span: Span, width: float, central: bool, draws: Draws) -> float:
+    """People put things near one end of a free stretch of wall, or near its middle."""
+    slack = span[1] - span[0] - width
+    if central or (slack < 0.9 and draws.chance(0.4)):
+        return (span[0] + span[1]) / 2 + slack * draws.uniform(-0.15, 0.15)
+    inset = width / 2 + min(slack, 0.16) * draws.fraction()
+    return span[0] + inset if draws.chance(0.5) else span[1] - inset
+
+
+def in_row(job: Job) -> Iterator[Position]:
+    """All the models side by side along one wall, the first of them in a corner."""
+    space, step, models, _, draws = job
+    length = 0.0
+    for model in models:
+        length += model.size_m[0] + _JOINT_M
+    depth, height = (max(model.size_m[axis] for model in models) for axis in (1, 2))
+    for wall in draws.shuffled(range(4)):
+        x0, _, x1, back = grown(space.boxes[wall], -WALL_GAP_M)
+        spans = space.wall_spans(wall, length, depth + WALL_GAP_M, (0.0, height), step.clear_m + WALL_GAP_M)
+        starts = [(x0, 1) for span in spans if span[0] <= x0] + [(x1, -1) for span in spans if span[1] >= x1]
+        if starts:
+            x, direction = draws.choice(starts)
+            for model in models:
+                width, depth, _ = model.size_m
+                yield on_floor(
+                    job, model, wall, centred(x + direction * width / 2, back - depth / 2, width, depth)
+                )
+                x += direction * (width + _JOINT_M)
+            return
+
+
+def in_corner(job: Job) -> Iterator[Position]:
+    """In a free corner, turned towards the room by `turn_deg`."""
+    space, step, models, _, draws = job
+    for model in models:
+        turn_deg = step.turn_deg * draws.uniform(0.7, 1.2)
+        width, depth = turned_size(*model.size_m[:2], turn_deg)
+        gap = WALL_GAP_M + draws.uniform(*step.gap_m)
+        for wall, side in draws.shuffled((wall, side) for wall in range(4) for side in (0, 2)):
+            box, inwards = space.boxes[wall], 1 - side
+            rect = centred(box[side] + inwards * (gap + width / 2), box[3] - gap - depth / 2, width, depth)
+            position = on_floor(job, model, wall, rect, inwards * turn_deg)
+            if space.fits(position):
+                yield position
+                break
+
+
+def in_middle(job: Job) -> Iterator[Position]:
+    """Free-standing, with `sides_m` all round for its companions and `clear_m` beyond that to walk in."""
+    space, step, models, _, draws = job
+    for model in models:
+        width, depth, height = model.size_m
+        for _ in range(14):
+            frame = draws.integer(0, 3)
+            x0, y0, x1, y1 = grown(space.boxes[frame], -(WALL_GAP_M + step.sides_m + step.clear_m))
+            if x1 - x0 < width or y1 - y0 < depth:
+                continue
+            x, y = (
+                draws.uniform(x0 + width / 2, x1 - width / 2),
+                draws.uniform(y0 + depth / 2, y1 - depth / 2),
+            )
+            rect = centred(x, y, width, depth)
+            clear = grown(rect, step.sides_m + step.clear_m)
+            position = Position(model, frame, rect, ground=space.boxes[frame], clear=clear)
+            if space.fits(position) and space.is_free(frame, grown(rect, step.sides_m / 2), (0.0, height)):
+                yield position
+                break
+
+
+def on_wall(job: Job, model: Model, wall: int, x: float, z: float) -> Position:
+    """A position on a wall, with the view of it kept clear."""
+    width, depth, height = model.size_m
+    rect = centred(x, job.space.boxes[wall][3] - HANGING_GAP_M - depth / 2, width, depth)
+    clear = (rect[0], rect[1] - job.step.clear_m, rect[2], rect[1])
+    return Position(model, wall, rect, z, on="wall", clear=clear, clear_z=(z, z + height))
+
+
+def hung(job: Job) -> Iterator[Position]:
+    """Near the middle of a bare stretch of wall, with its own middle at `height_m`."""
+    space, step, models, _, draws = job
+    middle_m = draws.uniform(*step.height_m)
+    for model in models:
+        width, depth, height = model.size_m
+        z = min(middle_m - height / 2, space.ceiling_m - height - 0.1)
+        room_needed, heights = width + 2 * min(_HUNG_MARGIN_M, width / 2), (z - 0.12, z + height + 0.05)
+        for wall in draws.shuffled(range(4)):
+            spans = space.wall_spans(wall, room_needed, depth + HANGING_GAP_M, heights, step.clear_m)
+            if spans and z > 0.1:
+                yield on_wall(job, model, wall, _middle_in(draws.choice(spans), room_needed, True, draws), z)
+                break
+
+
+def from_ceiling(job: Job) -> Iterator[Position]:
+    """Over an anchor, where it may hang low, or else in the middle of the room, above people's heads."""
+    space, _, models, anchors, _ = job
+    model = models[0]
+    width, depth, height = model.size_m
+    z = space.ceiling_m - height
+    frame, below = (anchors[0].at.frame, anchors[0].at.rect) if anchors else (0, space.boxes[0])
+    rect = centred((below[0] + below[2]) / 2, (below[1] + below[3]) / 2, width, depth)
+    position = Position(model, frame, rect, z, on="ceiling")
+    if z >= (anchors[0].at.model.size_m[2] + 0.8 if anchors else HEAD_HEIGHT_M) and space.fits(position):
+        yield position
