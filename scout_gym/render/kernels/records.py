@@ -19,7 +19,7 @@ ALWAYS, NEVER = -1.0, 1e9  # Cut-offs that need no look at alpha.
 
 
 def _layout(**fields: Any) -> np.dtype[Any]:
-    return np.dtype([(name, kind) for name, kind in fields.items()], align=True)
+    return np.dtype(list(fields.items()), align=True)
 
 
 def _floats(rows: int) -> Any:
