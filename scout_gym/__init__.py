@@ -1,1 +1,55 @@
-"""The SpatialScout benchmark as a Gymnasium environment."""
+"""The SpatialScout benchmark as a Gymnasium environment.
+
+Importing this package registers the environments; the rest loads on first use. The names here, and
+those that the docs give, are public. All else is private, with or without an underscore.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from scout_gym._version import __version__
+from scout_gym.errors import SceneError, SceneWarning, ScoutError
+
+if TYPE_CHECKING:
+    from scout_gym.scenes.references import list_scenes, load_scene
+    from scout_gym.task.calls import ToolCall, ToolResult
+    from scout_gym.task.episode import Episode
+    from scout_gym.world.scene import Scene
+
+__all__ = [
+    "Episode",
+    "Scene",
+    "SceneError",
+    "SceneWarning",
+    "ScoutError",
+    "ToolCall",
+    "ToolResult",
+    "__version__",
+    "list_scenes",
+    "load_scene",
+]
+
+_MODULE_OF = {
+    "Episode": "task.episode",
+    "Scene": "world.scene",
+    "ToolCall": "task.calls",
+    "ToolResult": "task.calls",
+    "list_scenes": "scenes.references",
+    "load_scene": "scenes.references",
+}
+
+gymnasium.register("SpatialScout-v0", entry_point="scout_gym.envs.scout:SpatialScoutEnv")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'scout_gym' has no attribute {name!r}")
+        return getattr(import_module(f"scout_gym.{_MODULE_OF[name]}"), name)

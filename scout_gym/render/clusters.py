@@ -10,7 +10,7 @@ from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Mesh
 
 _CACHE_LINE = 64
-_SPREAD_BITS = sum(((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10))
+_SPREAD_BITS = np.sum([((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10)], axis=0)
 
 
 class PackedMesh(NamedTuple):

@@ -3,6 +3,7 @@
 Each is packed once and kept for as long as the object lives, so scenes share what they reuse.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,14 +11,15 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from scout_gym.render.clusters import PackedMesh, pack_mesh
+from scout_gym.render.clusters import pack_mesh
 from scout_gym.render.kernels.records import ALWAYS, INSTANCE, MATERIAL, MIP, NEVER, SCENE
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.lighting import Lighting
 from scout_gym.world.mesh import Material, Texture
 from scout_gym.world.scene import Scene
 
-_Source, _Packed = TypeVar("_Source"), TypeVar("_Packed")
+_Source = TypeVar("_Source")
+_Packed = TypeVar("_Packed")
 
 _MAX_TEXTURE_PX = 8192  # Keeps texel places exact in float32.
 _CLEAR, _SOLID = 2.0, 250.0  # Alphas under which glass is not there, and over which it hides what is behind.
@@ -98,7 +100,7 @@ class _PackedMaterial(NamedTuple):
 
 @_once
 def _pack_material(material: Material) -> _PackedMaterial:
-    texture = material.texture and _pack_texture(material.texture)
+    texture = _pack_texture(material.texture) if material.texture else None
     wraps = material.texture.wrap if material.texture else ("clamp", "clamp")
     cutoffs = _cutoffs(material)
     fields = (
@@ -115,14 +117,14 @@ def _pack_material(material: Material) -> _PackedMaterial:
     return _PackedMaterial(np.array(fields, MATERIAL).tobytes(), passes, texture)
 
 
-_pack_mesh: Callable[[Any], PackedMesh] = _once(pack_mesh)
+_pack_mesh = _once(pack_mesh)
 
 
 def _set_lighting(record: Array, lighting: Lighting) -> None:
     sky, ground = np.array(lighting.sky), np.array(lighting.ground)
     record["ambient"] = (sky + ground) / 2, (sky - ground) / 2
     for number, sun in enumerate(lighting.suns):
-        record["sun_direction"][number] = np.divide(sun.towards, max(np.linalg.norm(sun.towards), 1e-30))
+        record["sun_direction"][number] = np.array(sun.towards) / max(math.hypot(*sun.towards), 1e-30)
         record["sun_colour"][number] = sun.colour
     record["background"] = sum(
         min(max(round(255 * value), 0), 255) << 8 * number for number, value in enumerate(lighting.background)

@@ -1,0 +1,1 @@
+"""Baseline agents, and the loading of a user's own."""

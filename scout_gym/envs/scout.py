@@ -1,0 +1,231 @@
+"""`SpatialScout-v0`."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from scout_gym.envs import codec
+from scout_gym.envs.actions import ACTION_MODES, MultiDiscreteActions
+from scout_gym.envs.observations import Memory, Observation, observation_space
+from scout_gym.envs.overview import overview
+from scout_gym.envs.window import Window
+from scout_gym.errors import SceneError, ScoutError
+from scout_gym.render.backends import check_backend
+from scout_gym.scenes.library import category_codes
+from scout_gym.scenes.references import ScenePool, load_scene
+from scout_gym.task.calls import Refusal, ToolCall, ToolResult, refusal
+from scout_gym.task.episode import Episode
+from scout_gym.task.scoring import all_mean_iou
+from scout_gym.task.tools import TOOL_NAMES
+from scout_gym.world.arrays import Array, Image
+from scout_gym.world.camera import Intrinsics, Pose, Resolution
+from scout_gym.world.limits import MAX_CAPTURES, MAX_TARGETS
+from scout_gym.world.scene import Scene
+
+Info = dict[str, Any]
+
+_MOTIONS = ("set_camera_position", "move_camera", "rotate_camera")
+
+
+class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
+    """Fly a camera through a home and submit the centre of every listed object. One step is one tool call.
+
+    Actions: an element of `action_space`, whose first number picks one of the ten tools, or a
+    `ToolCall`, which runs exactly. A refused call is a result like any other, and uses a step.
+
+    Observations: the latest frame, the pose, and what the tools have returned, as fixed-size numbers.
+
+    Reward: 0 until the end, then the all-target mean IoU. With `reward_mode="dense"`, each change of
+    that figure; this leaks ground truth, so it is for training only.
+
+    End: `finish_mapping`, or the last of `max_steps`. Both are `terminated`, and pay alike.
+
+    `docs/env.md` gives every keyword, action element and observation key.
+    """
+
+    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scene: Any = "train",
+        *,
+        resolution: Resolution = 128,
+        max_steps: int = 500,
+        max_targets: int = 40,
+        max_frames: int = 128,
+        action_mode: str = "multidiscrete",
+        reward_mode: str = "sparse",
+        auto_capture: bool = False,
+        render_mode: str | None = None,
+        camera_start: Any = None,
+        target_count: int | None = None,
+        data: Any = None,
+        distractors: bool = False,
+        backend: str = "raster",
+        antialias: bool = True,
+    ) -> None:
+        _check_choice("action_mode", action_mode, ACTION_MODES)
+        _check_choice("reward_mode", reward_mode, ("sparse", "dense"))
+        _check_choice("render_mode", render_mode, (None, "rgb_array", "human"))
+        check_backend(backend)
+        self.max_steps = _checked_count("max_steps", max_steps, 1, 10**9)
+        self.max_targets = _checked_count("max_targets", max_targets, 1, MAX_TARGETS)
+        self.max_frames = _checked_count("max_frames", max_frames, 2, MAX_CAPTURES + 1)
+        self.render_mode = render_mode
+        self._dense, self._auto_capture = reward_mode == "dense", auto_capture
+        self._scene_options = {
+            "camera_start": None if camera_start is None else Pose.parse(camera_start),
+            "target_count": target_count,
+            "data": data,
+            "distractors": distractors,
+        }
+        self._episode_options: dict[str, Any] = {
+            "resolution": resolution,
+            "backend": backend,
+            "antialias": antialias,
+        }
+        self._source = self._source_of(scene)
+
+        sizes = Intrinsics.of(resolution), self.max_targets, self.max_frames
+        self._actions = ACTION_MODES[action_mode](*sizes)
+        self.action_space = self._actions.space
+        self.observation_space = observation_space(*sizes)  # type: ignore[assignment]
+        self._window = Window(self.metadata["render_fps"])
+        self._episode: Episode | None = None
+
+    @property
+    def episode(self) -> Episode:
+        """The running episode. It holds ground truth, so it is for harnesses and not for policies."""
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._episode
+
+    def new_episode(self, *, seed: int | None = None, options: Info | None = None, **changes: Any) -> Episode:
+        """Seed, draw a scene and start an episode on it, with `changes` to this env's `Episode` keywords."""
+        super().reset(seed=seed)
+        options = options or {}
+        if unknown := options.keys() - {"scene"}:
+            raise ScoutError(f"reset has no option {unknown.pop()!r}; the only one is 'scene'.")
+        source = self._source_of(options["scene"]) if "scene" in options else self._source
+        if not isinstance(source, Scene):
+            source = load_scene(source.draw(self.np_random), **self._scene_options)
+        return Episode(source, **self._episode_options | changes)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
+        """Start on a scene drawn from `scene`, or on `options["scene"]`. The info lists the entities."""
+        episode = self.new_episode(seed=seed, options=options)
+        listing = episode.call("list_entities")
+        if listing.data["count"] > self.max_targets:
+            raise SceneError(
+                f"{episode.scene.name} has {listing.data['count']} targets, but max_targets is "
+                f"{self.max_targets}. Raise max_targets, or keep the nearest with target_count."
+            )
+        vocabulary = category_codes()
+        codes = [vocabulary.get(entity["category"].lower(), 0) for entity in listing.data["entities"]]
+        self._memory = Memory(
+            listing.data, episode.start_image, episode.start_pose, codes, self.max_targets, self.max_frames
+        )
+        self._episode, self._path = episode, [episode.world_pose]
+        self._steps, self._paid, self._over = 0, 0.0, False
+        return self._report("", listing)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        episode = self.episode
+        name, result = self._act(action)
+        reward = 0.0
+        if not self._over:
+            self._steps += 1
+            self._over = episode.finished or self._steps >= self.max_steps
+            if self._over or (self._dense and result.data.get("accepted")):
+                score = all_mean_iou(episode.answer, episode.submissions)
+                reward, self._paid = score - self._paid, score
+        observation, info = self._report(name, result)
+        return observation, reward, self._over, False, info
+
+    def encode(self, call: ToolCall) -> list[Any]:
+        """The actions nearest to a call, to be stepped next, in order. A submission needs one an entry."""
+        episode = self.episode
+        return [self._actions.write(action) for action in codec.encode(call, self._memory, episode)]
+
+    def action_masks(self) -> Array:
+        """Flags for MaskablePPO, which rule out padding, frames not yet taken and missing triangulations."""
+        if not isinstance(self._actions, MultiDiscreteActions):
+            raise ScoutError('action_masks needs action_mode="multidiscrete".')
+        frames = len(self.episode.frames)
+        return self._actions.masks(len(self._memory.ids), frames, bool(self._memory.triangulated))
+
+    def render(self) -> Image | None:
+        """The live view beside a map of the path and the submissions."""
+        if self.render_mode is None:
+            gymnasium.logger.warn('render() draws nothing without a render_mode, such as "rgb_array".')
+            return None
+        episode = self.episode
+        caption = f"step {self._steps} of {self.max_steps}"
+        image = overview(episode, self._path, caption, self._episode_options["backend"])
+        if self.render_mode == "rgb_array":
+            return image
+        self._window.show(image)
+        return None
+
+    def close(self) -> None:
+        self._window.close()
+
+    def _source_of(self, scene: Any) -> Scene | ScenePool:
+        return scene if isinstance(scene, Scene) else ScenePool(scene, data=self._scene_options["data"])
+
+    def _act(self, action: Any) -> tuple[str, ToolResult]:
+        if isinstance(action, ToolCall):
+            name = action.name if isinstance(action.name, str) else ""
+        else:
+            action = self._actions.read(action)
+            name = TOOL_NAMES[action.tool]
+        try:
+            if self._over:
+                raise Refusal("The episode is over. Call reset().")
+            call = action if isinstance(action, ToolCall) else codec.decode(action, self._memory)
+        except Refusal as cause:
+            return name, refusal(str(cause))
+        result = self._call(call.name, call.arguments)
+        if name in _MOTIONS and not result.refused:
+            self._path.append(self.episode.world_pose)
+            if self._auto_capture and not (capture := self._call("capture_image", {})).refused:
+                result.data["frame"] = capture.data["frame"]
+        return name, result
+
+    def _call(self, name: str, arguments: Any) -> ToolResult:
+        result = self.episode.call(name, arguments)
+        if not result.refused:
+            self._memory.note(name, result)
+            if name == "submit_positions":
+                self._memory.note_submissions(self.episode.submissions)
+        return result
+
+    def _report(self, name: str, result: ToolResult) -> tuple[Observation, Info]:
+        if self.render_mode == "human":
+            self.render()
+        data, episode = result.data, self.episode
+        failed = bool(
+            "error" in data or data.get("rejected_outside_radius") or data.get("rejected_unknown_ids")
+        )
+        info = {
+            "scene": episode.scene.name,
+            "tool_result": json.dumps(data),
+            "refused": "error" in data,
+            "finished": episode.finished,
+            "all_mean_iou": self._paid if self._over else 0.0,
+        }
+        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps), info
+
+
+def _check_choice(keyword: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise ScoutError(f"{keyword} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+def _checked_count(keyword: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, int | np.integer) or isinstance(value, bool) or not least <= value <= most:
+        raise ScoutError(f"{keyword} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""The rules: ten tools, the episode, turns, triangulation and scoring."""

@@ -1,0 +1,78 @@
+"""What a scripted agent is handed: `Tools` always, and `Truth` if it declares itself privileged."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scout_gym.errors import ScoutError
+from scout_gym.render import Labels
+from scout_gym.task.calls import Json, ToolCall, ToolResult, brief
+from scout_gym.task.episode import Episode
+from scout_gym.task.turns import Turns
+from scout_gym.world.arrays import Image
+from scout_gym.world.scene import Scene
+
+
+class OutOfTurns(BaseException):
+    """Stops a script that calls on after its last turn. Like KeyboardInterrupt, it is not to be caught."""
+
+
+class Tools:
+    """An agent's whole view of the task. `play` runs one turn, wherever the episode is."""
+
+    __slots__ = ("_play", "start_image", "start_pose")
+
+    def __init__(
+        self, start_image: Image, start_pose: Json, play: Callable[[list[ToolCall]], list[ToolResult]]
+    ) -> None:
+        self.start_image, self.start_pose, self._play = start_image, start_pose, play
+
+    def call(self, name: str, arguments: Any = None) -> ToolResult:
+        """A turn of one call."""
+        return self._play([ToolCall(name, {} if arguments is None else arguments)])[0]
+
+    def turn(self, calls: Iterable[Any]) -> list[ToolResult]:
+        """One turn. Each call is a `ToolCall`, a (name, arguments) pair, or a dict with those keys."""
+        return self._play([as_call(call) for call in calls])
+
+
+def as_call(call: Any) -> ToolCall:
+    if isinstance(call, ToolCall):
+        return call
+    if isinstance(call, Mapping) and "name" in call:
+        return ToolCall(call["name"], call.get("arguments", {}))
+    if isinstance(call, tuple | list) and len(call) == 2:
+        return ToolCall(*call)
+    raise ScoutError(f"Each call of a turn must be a ToolCall(name, arguments), not {brief(call)}.")
+
+
+def tools_for(turns: Turns) -> Tools:
+    def play(calls: list[ToolCall]) -> list[ToolResult]:
+        if turns.ending in ("out_of_turns", "no_calls"):
+            raise OutOfTurns
+        return turns.take(calls).results
+
+    return Tools(turns.episode.start_image, turns.episode.start_pose, play)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Ground truth, for an agent with `privileged = True`. Its runs are marked as such."""
+
+    _episode: Episode
+
+    @property
+    def scene(self) -> Scene:
+        return self._episode.scene
+
+    @property
+    def centres(self) -> dict[str, list[float]]:
+        """Each target's box centre in the task frame, by id."""
+        start = self.scene.camera_start
+        return {target.id: start.to_camera(target.centre).tolist() for target in self.scene.targets}
+
+    def labels(self, frame: str) -> Labels:
+        """`depth` and `ids` (positions in `scene.instances`) of a captured frame, by its name."""
+        if frame not in self._episode.frames:
+            raise ScoutError(f"There is no frame {brief(frame)}. Pass the name that capture_image gave.")
+        return self._episode.renderer.labels(self._episode.frames[frame])

@@ -1,0 +1,217 @@
+"""One attempt at one scene. Every env, agent loop and server is an adapter on this class."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from scout_gym.errors import SceneError, ScoutError, did_you_mean
+from scout_gym.render import make_renderer
+from scout_gym.task import scoring
+from scout_gym.task.arguments import checked_arguments
+from scout_gym.task.calls import Json, Refusal, ToolResult, brief, frame_name, refusal
+from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M
+from scout_gym.task.triangulation import ROUNDING_M, triangulate
+from scout_gym.world.arrays import Array, Image, Vec3
+from scout_gym.world.camera import FAR_M, NEAR_M, Intrinsics, Pose, Resolution, clamp_pitch
+from scout_gym.world.limits import MAX_CAPTURES
+from scout_gym.world.scene import Scene
+
+_NO_ARGUMENTS: Any = object()
+
+
+class Episode:
+    """The ten tools on a scene.
+
+    Give agents the results of `call` and nothing else: `scene` and `score` are ground truth.
+    An episode can be pickled or deep-copied at any point, and goes on identically.
+
+    Args:
+        scene: from `load_scene`.
+        resolution: the side of a square frame, or (width, height), in pixels.
+        backend: the renderer.
+        antialias: average four samples a pixel.
+    """
+
+    def __init__(
+        self, scene: Scene, resolution: Resolution = 512, *, backend: str = "raster", antialias: bool = True
+    ) -> None:
+        if not isinstance(scene, Scene):
+            raise ScoutError(f"An Episode needs a Scene, not {brief(scene)}. Call load_scene first.")
+        if not scene.targets:
+            raise SceneError(f"{scene.name} has no targets, so there is nothing to map.")
+        self.scene = scene
+        self.intrinsics = Intrinsics.of(resolution)
+        self.renderer = make_renderer(backend, scene, self.intrinsics, antialias)
+        self.finished = False
+        self._pose = scene.camera_start
+        self._task_axes = scene.camera_start.axes()
+        self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
+        self._ids = frozenset(target.id for target in scene.targets)
+        self._submissions: dict[str, Vec3] = {}
+
+    def call(self, name: str, arguments: Any = _NO_ARGUMENTS) -> ToolResult:
+        """Run a tool. Whatever is passed, this returns; a refusal changes nothing."""
+        try:
+            if self.finished:
+                raise Refusal("The task is over: finish_mapping has been called.")
+            checked = checked_arguments(name, {} if arguments is _NO_ARGUMENTS else arguments)
+            data = getattr(self, "_" + name)(**checked)
+        except Refusal as cause:
+            return refusal(str(cause))
+        return ToolResult(data, self.renderer.rgb(self._pose) if name == "capture_image" else None)
+
+    def score(self) -> dict[str, Any]:
+        """The figures for what has been submitted so far. For harnesses, never for agents."""
+        return {**scoring.figures(scoring.tally(self.answer, self._submissions)), "finished": self.finished}
+
+    @property
+    def start_image(self) -> Image:
+        """Frame 0."""
+        return self.renderer.rgb(self.scene.camera_start)
+
+    @property
+    def start_pose(self) -> Json:
+        """Frame 0's pose, as the tools report it."""
+        return self._describe(self.scene.camera_start)
+
+    @property
+    def world_pose(self) -> Pose:
+        return self._pose
+
+    @property
+    def frames(self) -> Mapping[str, Pose]:
+        """Each frame's world pose, by name, oldest first."""
+        return MappingProxyType(self._frames)
+
+    @property
+    def submissions(self) -> Mapping[str, Vec3]:
+        return MappingProxyType(self._submissions)
+
+    @cached_property
+    def answer(self) -> scoring.Answer:
+        return scoring.Answer.of(self.scene)
+
+    # The tools. Their arguments have been checked against the schemas in `tools.py`.
+
+    def _get_camera_pose(self) -> Json:
+        return self._describe(self._pose)
+
+    def _get_camera_intrinsics(self) -> Json:
+        width, height, focal = self.intrinsics.width, self.intrinsics.height, self.intrinsics.focal_px
+        cx, cy = width / 2, height / 2
+        matrix = [[focal, 0.0, cx], [0.0, focal, cy], [0.0, 0.0, 1.0]]
+        lens = {"K": matrix, "fx": focal, "fy": focal, "cx": cx, "cy": cy}
+        return {"width": width, "height": height, **lens, "near_m": NEAR_M, "far_m": FAR_M}
+
+    def _set_camera_position(self, x: float, y: float, z: float) -> Json:
+        parts = zip(self.scene.camera_start, *self._task_axes, strict=False)
+        return self._go_to(*(start + x * forward + y * left + z * up for start, forward, left, up in parts))
+
+    def _move_camera(self, forward: float, right: float, up: float) -> Json:
+        length_m = math.hypot(forward, right, up)
+        if length_m > MAX_MOVE_M + ROUNDING_M:
+            raise Refusal(
+                f"That step is {length_m:.4g} m long, and the limit is {MAX_MOVE_M:g} m. "
+                "Take several steps, or use set_camera_position."
+            )
+        x, y, z, yaw_deg, _ = self._pose
+        cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
+        return self._go_to(x + forward * cos + right * sin, y + forward * sin - right * cos, z + up)
+
+    def _rotate_camera(self, yaw_deg: float, pitch_deg: float) -> Json:
+        if max(abs(yaw_deg), abs(pitch_deg)) > MAX_TURN_DEG:
+            raise Refusal(f"yaw_deg and pitch_deg must each be from -{MAX_TURN_DEG:g} to {MAX_TURN_DEG:g}.")
+        x, y, z, yaw, pitch = self._pose
+        self._pose = Pose(x, y, z, math.remainder(yaw + yaw_deg, 360), clamp_pitch(pitch + pitch_deg))
+        return self._get_camera_pose()
+
+    def _capture_image(self) -> Json:
+        if len(self._frames) > MAX_CAPTURES:
+            raise Refusal(f"You have used all {MAX_CAPTURES:,} captures. Work from the frames that you have.")
+        name = frame_name(len(self._frames))
+        self._frames[name] = self._pose
+        size = self.intrinsics
+        return {"frame": name, "width": size.width, "height": size.height, "pose": self._get_camera_pose()}
+
+    def _list_entities(self) -> Json:
+        entities = [{"id": t.id, "category": t.category, "group": t.group} for t in self.scene.targets]
+        return {"entities": entities, "count": len(entities), "target_radius_m": self.scene.target_radius_m}
+
+    def _triangulate_observations(self, id: str, observations: list[Json]) -> Json:
+        if id not in self._ids:
+            hint = did_you_mean(id, sorted(self._ids))
+            raise Refusal(f"There is no entity {brief(id)}.{hint} list_entities gives the ids.")
+        origins, directions = zip(*(self.ray(**observation) for observation in observations), strict=True)
+        fix = triangulate(np.array(origins), np.array(directions))
+        return {
+            "id": id,
+            "xyz_m": fix.point.tolist(),
+            "ray_rms_m": fix.ray_rms_m,
+            "ray_distances_m": fix.ray_distances_m.tolist(),
+            "max_parallax_deg": fix.max_parallax_deg,
+            "caution": fix.caution(self.scene.target_radius_m),
+            "observation_count": len(observations),
+        }
+
+    def _submit_positions(self, predictions: list[Json]) -> Json:
+        radius_m = self.scene.target_radius_m
+        latest = {entry["id"]: tuple(entry["xyz_m"]) for entry in predictions}
+        known = {id: xyz for id, xyz in latest.items() if id in self._ids}
+        accepted = {id: xyz for id, xyz in known.items() if math.hypot(*xyz) <= radius_m + RADIUS_SLACK_M}
+        self._submissions.update(accepted)
+        return {
+            "accepted": len(accepted),
+            "rejected_unknown_ids": [id for id in latest if id not in known],
+            "rejected_outside_radius": [id for id in known if id not in accepted],
+            "target_radius_m": radius_m,
+            "submitted_total": len(self._submissions),
+            "entity_total": len(self._ids),
+        }
+
+    def _finish_mapping(self) -> Json:
+        self.finished = True
+        return {"finished": True, "submitted": len(self._submissions), "total": len(self._ids)}
+
+    # Geometry. Poses are kept in the world frame and reported in the task frame.
+
+    def ray(self, frame: str, pixel_xy: Sequence[float]) -> tuple[Array, Array]:
+        """The origin and direction of a pixel's ray in the task frame. Raises Refusal."""
+        if frame not in self._frames:
+            span = f"{frame_name(0)} to {frame_name(len(self._frames) - 1)}"
+            raise Refusal(f"There is no frame {brief(frame)}; you have {span}.")
+        (u, v), size = pixel_xy, self.intrinsics
+        if not (0 <= u < size.width and 0 <= v < size.height):
+            raise Refusal(
+                f"Pixel [{u:g}, {v:g}] is outside {frame}: 0 <= u < {size.width} and 0 <= v < {size.height}."
+            )
+        pose = self._describe(self._frames[frame])
+        return np.array(pose["xyz_m"]), np.array(pose["camera_to_task_rotation"]) @ size.rays(pixel_xy)
+
+    def _go_to(self, x: float, y: float, z: float) -> Json:
+        bound_m = self.scene.world_bound_m
+        if not (abs(x) <= bound_m and abs(y) <= bound_m and abs(z) <= bound_m):
+            raise Refusal(
+                f"That place is out of bounds: world coordinates stay within +-{bound_m:g} m. "
+                "Stay nearer the start."
+            )
+        self._pose = Pose(x, y, z, self._pose.yaw_deg, self._pose.pitch_deg)
+        return self._get_camera_pose()
+
+    def _describe(self, pose: Pose) -> Json:
+        # Plain floats: on 3x3 matrices NumPy is ten times slower, and this runs on most steps.
+        start = self.scene.camera_start
+        x, y, z = pose.x - start.x, pose.y - start.y, pose.z - start.z
+        (fx, fy, fz), (lx, ly, _), (ux, uy, uz) = pose.axes()
+        return {
+            "xyz_m": [a * x + b * y + c * z for a, b, c in self._task_axes],
+            "camera_to_task_rotation": [
+                [a * fx + b * fy + c * fz, a * lx + b * ly, a * ux + b * uy + c * uz]
+                for a, b, c in self._task_axes
+            ],
+            "axes": "+x forward, +y left, +z up, of the start camera",
+            "units": "metres",
+        }

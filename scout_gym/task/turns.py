@@ -1,0 +1,84 @@
+"""Turns: the budget, its reminders, and what happens to a reply without a call."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from scout_gym.errors import ScoutError
+from scout_gym.task.calls import ToolCall, ToolResult, refusal
+from scout_gym.task.episode import Episode
+from scout_gym.world.limits import MAX_CALLS_PER_TURN
+
+DEFAULT_MAX_TURNS = 100
+REMIND_AT_TURNS_LEFT = (10, 3)
+MAX_IDLE_TURNS = 3
+
+Ending = Literal["finished", "out_of_turns", "no_calls"]
+
+_NUDGE = "Your reply called no tool. Go on with a tool call, or call finish_mapping if you are done."
+
+
+class CallRecord(NamedTuple):
+    turn: int
+    """From 1."""
+    call: ToolCall
+    result: ToolResult
+    late: bool
+    """The episode had already finished."""
+
+
+class Turn(NamedTuple):
+    results: list[ToolResult]
+    notice: str
+    """A reminder or nudge for a model; often empty."""
+
+
+class Turns:
+    """Plays an episode a turn at a time. Every adapter uses this, so the rules are the same for all."""
+
+    def __init__(
+        self,
+        episode: Episode,
+        max_turns: int | None = DEFAULT_MAX_TURNS,
+        on_call: Callable[[CallRecord], None] | None = None,
+    ) -> None:
+        if max_turns is not None and (not isinstance(max_turns, int) or max_turns < 1):
+            raise ScoutError(f"max_turns must be a whole number from 1, not {max_turns!r}.")
+        self.episode, self.max_turns, self.on_call = episode, max_turns, on_call
+        self.used = self.calls = self._idle = 0
+
+    @property
+    def ending(self) -> Ending | None:
+        """Why there are no more turns, or None while there are."""
+        if self.episode.finished:
+            return "finished"
+        if self._idle >= MAX_IDLE_TURNS:
+            return "no_calls"
+        return "out_of_turns" if self.max_turns is not None and self.used >= self.max_turns else None
+
+    def take(self, calls: Sequence[ToolCall]) -> Turn:
+        """Run one reply's calls in order. After the end they are refused, and use no turn."""
+        objection = None
+        if self.ending is None:
+            self.used += 1
+            self._idle = 0 if calls else self._idle + 1
+        elif not self.episode.finished:
+            objection = "The task is over: no turns are left."
+        if len(calls) > MAX_CALLS_PER_TURN:
+            objection = f"A turn may have {MAX_CALLS_PER_TURN} calls, not {len(calls)}. None of them ran."
+        return Turn([self._run(call, objection) for call in calls], self._notice())
+
+    def _run(self, call: ToolCall, objection: str | None) -> ToolResult:
+        late = self.episode.finished
+        result = refusal(objection) if objection else self.episode.call(call.name, call.arguments)
+        self.calls += 1
+        if self.on_call:
+            self.on_call(CallRecord(self.used, call, result, late))
+        return result
+
+    def _notice(self) -> str:
+        if self.ending:
+            return ""
+        notices = [_NUDGE] if self._idle else []
+        if self.max_turns is not None and (left := self.max_turns - self.used) in REMIND_AT_TURNS_LEFT:
+            notices.append(f"{left} turns are left. Submit your best positions, then call finish_mapping.")
+        return " ".join(notices)
