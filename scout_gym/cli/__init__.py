@@ -1,0 +1,58 @@
+"""The `scout` command: argument parsing and printing only. Commands import their work when they run."""
+
+import errno
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from scout_gym._version import __version__
+from scout_gym.cli import doctor, run, scenes, score
+from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
+from scout_gym.errors import SceneWarning, ScoutError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(run.run)
+app.command()(score.score)
+app.add_typer(scenes.app, name="scenes")
+app.command()(doctor.doctor)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"scout-gym {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evaluate agents on SpatialScout: explore a home with a camera, and locate its objects in 3D."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")  # A name must not crash an ASCII terminal.
+    usual = warnings.formatwarning
+    warnings.formatwarning = lambda message, category, *rest, **more: (
+        f"Warning: {message}\n" if category is SceneWarning else usual(message, category, *rest, **more)
+    )
+    try:
+        app(prog_name="scout")
+    except ScoutError as cause:
+        say(f"Error: {cause}")
+        sys.exit(BAD_INPUT)
+    except OSError as cause:
+        full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        place = f" ({os.fsdecode(cause.filename)})" if cause.filename else ""
+        advice = " Nothing saved is lost: free some space, then repeat the command." if full else ""
+        say(f"Error: {cause.strerror or cause}{place}.{advice}")
+        sys.exit(INCOMPLETE if full else BAD_INPUT)

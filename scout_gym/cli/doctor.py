@@ -1,0 +1,96 @@
+"""`scout doctor`."""
+
+import os
+import platform
+import re
+import time
+from importlib import metadata
+from typing import Any
+
+import typer
+
+from scout_gym._version import __version__
+from scout_gym.cli.options import AsJson
+from scout_gym.cli.output import INCOMPLETE, print_json, print_table
+from scout_gym.errors import ScoutError
+
+_EXTRAS_FOR_DEVELOPERS = ("dev", "library", "benchmarks")
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Say what is installed, and check that a home renders."""
+    checks = [
+        _check(
+            "scout-gym", True, f"{__version__}, Python {platform.python_version()}, {platform.platform()}"
+        ),
+        *_packages(),
+        _renderer(),
+        _published_data(),
+    ]
+    if as_json:
+        print_json(checks)
+    else:
+        rows = [
+            (c["name"], "ok" if c["ok"] else "FAILED" if c["required"] else "-", c["detail"]) for c in checks
+        ]
+        print_table(["part", "state", "detail"], rows, text_columns=3)
+    if any(check["required"] and not check["ok"] for check in checks):
+        raise typer.Exit(INCOMPLETE)
+
+
+def _check(name: str, ok: bool, detail: str, required: bool = True) -> dict[str, Any]:
+    return {"name": name, "ok": ok, "required": required, "detail": detail}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _packages() -> list[dict[str, Any]]:
+    """From the package's own metadata, so that a new extra needs no line here."""
+    groups: dict[str, list[str]] = {}
+    for requirement in (_version("scout-gym") and metadata.requires("scout-gym")) or []:
+        extra = re.search(r"extra == .([\w-]+)", requirement)
+        groups.setdefault(extra[1] if extra else "", []).append(re.split(r"[^\w.-]", requirement)[0])
+    checks = []
+    for package in groups.pop("", []):
+        checks.append(_check(package, bool(_version(package)), _version(package) or "not installed"))
+    for name, packages in groups.items():
+        if name not in _EXTRAS_FOR_DEVELOPERS:
+            missing = [package for package in packages if not _version(package)]
+            present = ", ".join(f"{package} {_version(package)}" for package in packages)
+            detail = f'lacks {", ".join(missing)}: pip install ".[{name}]"' if missing else present
+            checks.append(_check(f"[{name}]", not missing, detail, required=False))
+    return checks
+
+
+def _renderer() -> dict[str, Any]:
+    try:
+        from scout_gym.scenes.references import load_scene
+        from scout_gym.task.episode import Episode
+
+        episode = Episode(load_scene("val/0"), resolution=128)
+        if episode.start_image.std() < 1:
+            return _check("renderer", False, "a home's first frame is blank")
+        started, views = time.perf_counter(), 120
+        for _ in range(views):
+            episode.call("rotate_camera", {"yaw_deg": 360 / views, "pitch_deg": 0})
+            episode.call("capture_image")
+    except Exception as cause:  # Whatever is broken, naming it is this command's job.
+        return _check("renderer", False, f"{type(cause).__name__}: {cause}")
+    rate = views / (time.perf_counter() - started)
+    return _check("renderer", True, f"{rate:,.0f} anti-aliased captures a second at 128 px")
+
+
+def _published_data() -> dict[str, Any]:
+    if not os.environ.get("SCOUT_DATA"):
+        return _check("paper80", False, "set SCOUT_DATA to the published data set's folder", required=False)
+    try:
+        from scout_gym.scenes.references import list_scenes
+
+        return _check("paper80", True, f"{len(list_scenes('paper80'))} tasks", required=False)
+    except (ScoutError, ImportError) as cause:
+        return _check("paper80", False, str(cause), required=False)

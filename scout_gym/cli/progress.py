@@ -1,0 +1,48 @@
+"""A run's progress on stderr: a bar in a terminal, and a line a task in a log."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+from scout_gym.cli.output import say
+
+if TYPE_CHECKING:
+    from scout_gym.runs.job import Outcome
+
+
+class RunProgress:
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        columns = BarColumn(), MofNCompleteColumn(), "tasks", TimeElapsedColumn(), TimeRemainingColumn()
+        self._bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self._done = self._total = 0
+        self._told: set[str] = set()
+
+    def note(self, message: str) -> None:
+        say(message)
+
+    def start(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        if done:
+            say(f"Resuming: {done} of {total} tasks are already done.")
+        self._task = self._bar.add_task("", completed=done, total=total)
+        self._bar.start()
+
+    def advance(self, outcome: "Outcome") -> None:
+        self._done += 1
+        self._bar.advance(self._task)
+        heading, record = f"[{self._done}/{self._total}] {outcome.task}", outcome.record
+        if record is None:
+            say(f"Error: {outcome.bad_input}")
+        elif record.error:
+            # One bug often breaks every task. Show each traceback once.
+            detail = record.error.strip().splitlines()[-1] if record.error in self._told else record.error
+            say(f"{heading} failed: {detail.rstrip()}")
+            self._told.add(record.error)
+        elif self._bar.disable:
+            say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s")
+
+    def close(self) -> None:
+        if not self._bar.disable:
+            self._bar.stop()

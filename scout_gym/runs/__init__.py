@@ -1,0 +1,1 @@
+"""Run folders: evaluating an agent, resuming, and scoring what was stored."""

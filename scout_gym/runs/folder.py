@@ -1,0 +1,117 @@
+"""A run folder's `run.json`: what is being run, and the checks that let the same command resume it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+from pydantic import BaseModel, ConfigDict
+
+from scout_gym._files import write_json
+from scout_gym._version import __version__
+from scout_gym.errors import ScoutError
+from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.settings import Settings
+from scout_gym.runs.task_folder import is_started
+from scout_gym.scenes.suites import SUITES
+
+MANIFEST = "run.json"
+_RESERVED = {MANIFEST, "report.html", "con", "prn", "aux", "nul"}
+_WAY_OUT = "Give another --out for a new run."
+
+
+class TaskEntry(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    scene: str
+    scene_hash: str | None = None
+    """Known once the task has run."""
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    format_version: int = FORMAT_VERSION
+    package_version: str = __version__
+    settings: dict[str, Any]
+    privileged: bool
+    agent_hash: str = ""
+    generator_version: int | None = None
+    """Of the home generator, if any task is from `train` or `val`."""
+    tasks: dict[str, TaskEntry] = {}
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None for a folder without one, such as a run of the original harness."""
+    if not (folder / MANIFEST).exists():
+        return None
+    manifest = read_model(folder / MANIFEST, Manifest)
+    for name in manifest.tasks:
+        if Path(name).name != name or name in ("", ".."):
+            raise ScoutError(f"{folder / MANIFEST} lists the task {name!r}, which is not a folder's name.")
+    return manifest
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_json(folder / MANIFEST, manifest.model_dump())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and be its only writer. The lock ends with the process, however that ends."""
+    if folder.exists() and not folder.is_dir():
+        raise ScoutError(f"{folder} is a file. Give --out a folder.")
+    if folder.is_dir() and not (folder / MANIFEST).exists():
+        others = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+        if others:
+            raise ScoutError(f"{folder} is not a run folder, and already holds {others[0]!r}. {_WAY_OUT}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise ScoutError(f"Another process is writing to {folder}. Wait for it. {_WAY_OUT}") from None
+    except (PermissionError, NotADirectoryError, FileNotFoundError) as cause:
+        raise ScoutError(f"{folder} cannot be written: {cause.strerror}. Give another --out.") from None
+    with lock:
+        yield
+
+
+def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequence[str]) -> Manifest:
+    """The manifest to go on with: `fresh`, or the stored one if it has results and the same settings."""
+    stored = read_manifest(folder)
+    begun = {n: task for n, task in stored.tasks.items() if is_started(folder / n)} if stored else {}
+    manifest = fresh
+    if stored and begun:
+        changes = settings.differences(stored.settings)
+        if stored.privileged != fresh.privileged:
+            changes.append(f"the agent's `privileged` was {stored.privileged}")
+        if dropped := sorted({task.scene for task in begun.values()} - set(references)):
+            changes.append(f"--scene or --limit now leaves out {dropped[0]}")
+        if changes:
+            raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {_WAY_OUT}")
+        manifest = stored
+        manifest.generator_version = stored.generator_version or fresh.generator_version
+
+    known = {task.scene: (name, task) for name, task in begun.items()}
+    taken = {name.lower() for name in begun} | _RESERVED
+    manifest.tasks = dict(
+        known.get(reference) or (_free_name(reference, taken), TaskEntry(scene=reference))
+        for reference in references
+    )
+    return manifest
+
+
+def _free_name(reference: str, taken: set[str]) -> str:
+    """`SUITE_NAME`, a published task's own name, or a file's stem; with a suffix if that is taken."""
+    suite, _, name = reference.partition("/")
+    if suite not in SUITES or Path(reference).is_file():
+        stem = Path(reference).stem.removesuffix(".scene_instance")
+    else:
+        stem = name if suite == "paper80" else f"{suite}_{name}"
+    stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).strip(". ")[:60] or "scene"
+    name, number = stem, 1
+    while name.lower() in taken:  # Some file systems ignore case.
+        number += 1
+        name = f"{stem}_{number}"
+    taken.add(name.lower())
+    return name

@@ -1,0 +1,100 @@
+"""Running a scripted agent on one task. An interrupted script starts its task again."""
+
+import contextlib
+import os
+import sys
+import time
+import traceback
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from scout_gym.agents.registry import agent_class, is_privileged
+from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.runs.settings import Settings
+from scout_gym.runs.task_folder import TaskRecord, write_record, write_results
+from scout_gym.runs.trace import TRACE, trace_line
+from scout_gym.task.access import OutOfTurns, Truth, tools_for
+from scout_gym.task.turns import CallRecord, Turns
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    reference: str
+    settings: Settings
+    data: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: str
+    record: TaskRecord | None
+    """None if the task could not start."""
+    bad_input: str | None = None
+
+
+class _DiskFailure(BaseException):
+    """Carries an OSError through the agent, so that it is neither swallowed nor blamed on the agent."""
+
+
+def run_job(job: Job) -> Outcome:
+    """Raises OSError if the results cannot be written; any other failure is in the outcome."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The record keeps them.
+            episode = job.settings.episode(job.settings.scene(job.reference, job.data))
+    except ScoutError as cause:
+        return Outcome(job.folder.name, None, str(cause))
+
+    job.folder.mkdir(exist_ok=True)
+    seed, started = job.settings.task_seed(job.folder.name), time.perf_counter()
+    with (job.folder / TRACE).open("wb") as trace:
+
+        def log(record: CallRecord) -> None:
+            try:
+                trace.write(trace_line(record))
+                trace.flush()
+            except OSError as cause:
+                raise _DiskFailure(cause) from None
+
+        turns = Turns(episode, job.settings.max_turns, log)
+        try:
+            error = _play(job.settings.agent, turns, seed)
+        except _DiskFailure as failure:
+            raise failure.args[0] from None
+        os.fsync(trace.fileno())
+
+    scene = episode.scene
+    record = TaskRecord(
+        status="failed" if error else "complete",
+        scene=job.reference,
+        scene_hash=scene.digest,
+        kind=scene.kind,
+        warnings=list(scene.warnings),
+        seed=seed,
+        ending=None if error else turns.ending or "returned",
+        turns=turns.used,
+        calls=turns.calls,
+        captures=len(episode.frames) - 1,
+        seconds=round(time.perf_counter() - started, 3),
+        error=error,
+    )
+    if not error:
+        write_results(job.folder, episode)
+    write_record(job.folder, record)
+    return Outcome(job.folder.name, record)
+
+
+def _play(name: str, turns: Turns, seed: int) -> str | None:
+    """The traceback, if the agent raises."""
+    agent = agent_class(name)
+    extra = {"truth": Truth(turns.episode)} if is_privileged(agent) else {}
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
+            agent().run(tools_for(turns), seed, **extra)
+    except OutOfTurns:
+        pass
+    except (Exception, SystemExit) as cause:
+        frames = cause.__traceback__ and cause.__traceback__.tb_next
+        return "".join(traceback.format_exception(type(cause), cause, frames))
+    return None

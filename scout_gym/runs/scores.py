@@ -1,0 +1,96 @@
+"""Scoring a run folder, ours or the original harness's, from its files alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from scout_gym.errors import ScoutError
+from scout_gym.runs.folder import Manifest, read_manifest
+from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
+from scout_gym.runs.trace import TRACE
+from scout_gym.task import scoring
+from scout_gym.task.calls import Json
+
+BOOTSTRAP_SAMPLES = 10_000
+_TASK_FILES = (GROUND_TRUTH, PREDICTIONS, TRACE, RECORD)
+
+
+@dataclass
+class StoredRun:
+    """Tasks that are damaged or not yet complete are kept apart, with the reason, and never score zero."""
+
+    manifest: Manifest | None
+    tasks: dict[str, StoredTask] = field(default_factory=dict)
+    damaged: dict[str, str] = field(default_factory=dict)
+    incomplete: dict[str, str] = field(default_factory=dict)
+
+
+def read_run(folder: Path) -> StoredRun:
+    if not folder.is_dir():
+        raise ScoutError(f"{folder} is not a folder. Give the folder that `scout run` wrote.")
+    run = StoredRun(read_manifest(folder))
+    paths = {name: folder / name for name in run.manifest.tasks} if run.manifest else _task_folders(folder)
+    if not paths:
+        raise ScoutError(f"{folder} holds no run: it has no run.json, and no folder with {GROUND_TRUTH}.")
+    for name, path in paths.items():
+        try:
+            record = read_record(path)
+            if record and record.status != "complete":
+                run.incomplete[name] = (record.error or record.status).strip().splitlines()[-1]
+            elif run.manifest and not record:
+                run.incomplete[name] = "not run yet"
+            else:
+                run.tasks[name] = read_task(path)
+        except ScoutError as cause:
+            run.damaged[name] = str(cause)
+    return run
+
+
+def _task_folders(folder: Path) -> dict[str, Path]:
+    """Without a manifest, search: the original harness nests its tasks by batch."""
+    found = sorted({path.parent for name in _TASK_FILES for path in folder.rglob(name)})
+    return {folder.resolve().name if p == folder else p.relative_to(folder).as_posix(): p for p in found}
+
+
+def bootstrap_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """The 95% percentile interval of the mean, resampling tasks with a fixed seed; None for under two."""
+    if len(values) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    means = [rng.choice(values, (100, len(values))).mean(axis=1) for _ in range(BOOTSTRAP_SAMPLES // 100)]
+    low, high = np.percentile(means, (2.5, 97.5)).tolist()
+    return low, high
+
+
+def score_run(run: StoredRun) -> Json:
+    """What `scout score --json` prints."""
+    tallies = {name: scoring.tally(task.answer, task.submissions) for name, task in run.tasks.items()}
+    tasks = {name: scoring.figures(tallies[name]) | _effort(task) for name, task in run.tasks.items()}
+    everything, finished = (
+        list(tallies.values()),
+        [tallies[name] for name in tasks if tasks[name]["finished"]],
+    )
+    with_intervals = (*scoring.FIGURES, "id_blind_mean_iou")
+    return {
+        "agent": run.manifest.settings.get("agent") if run.manifest else None,
+        "privileged": run.manifest.privileged if run.manifest else None,
+        "tasks": tasks,
+        "macro": scoring.macro(everything),
+        "micro": scoring.micro(everything),
+        "intervals": {key: bootstrap_interval([t[key] for t in tasks.values()]) for key in with_intervals},
+        "finished_only": {
+            "tasks": len(finished),
+            "macro": scoring.macro(finished),
+            "micro": scoring.micro(finished),
+        },
+        "damaged": run.damaged,
+        "incomplete": run.incomplete,
+        "warnings": {n: t.record.warnings for n, t in run.tasks.items() if t.record and t.record.warnings},
+    }
+
+
+def _effort(task: StoredTask) -> Json:
+    counts = {key: getattr(task.record, key, None) for key in ("turns", "calls", "captures")}
+    return {"finished": task.finished, **counts}

@@ -1,0 +1,159 @@
+"""One task's folder. It is a superset of the published layout, so each side's scorer reads the other's.
+
+`task.json` is written last: until it says `complete`, nothing else in the folder counts.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from scout_gym._files import write_json
+from scout_gym.errors import ScoutError
+from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.trace import TRACE, is_finished, read_trace
+from scout_gym.task.calls import Json
+from scout_gym.task.episode import Episode
+from scout_gym.task.scoring import Answer, Submissions
+from scout_gym.world.scene import Scene
+
+RECORD, GROUND_TRUTH, PREDICTIONS, LAYOUT = (
+    "task.json",
+    "ground_truth.json",
+    "predictions.json",
+    "layout.json",
+)
+
+_Number = Annotated[float, Field(allow_inf_nan=False, strict=True, ge=-1e12, le=1e12)]
+_Point = tuple[_Number, _Number, _Number]
+
+
+class TaskRecord(BaseModel):
+    """`task.json`."""
+
+    model_config = ConfigDict(extra="allow")
+    format_version: int = FORMAT_VERSION
+    status: Literal["complete", "failed"]
+    scene: str
+    scene_hash: str
+    kind: str = ""
+    warnings: list[str] = []
+    seed: int
+    ending: str | None = None
+    """`finished`, `out_of_turns`, `no_calls`, or `returned` for a script that just stopped."""
+    turns: int
+    calls: int
+    captures: int
+    seconds: float
+    error: str | None = None
+
+
+class _TrueObject(BaseModel):
+    id: str
+    category: str = ""
+    group: str
+    bbox_world_min_m: _Point
+    bbox_world_max_m: _Point
+
+
+class _GroundTruth(BaseModel):
+    origin_world_m: _Point
+    camera_to_world_rotation: tuple[_Point, _Point, _Point]
+    objects: list[_TrueObject] = Field(min_length=1)
+
+
+class _Prediction(BaseModel):
+    id: str
+    xyz_m: _Point
+
+
+class _Predictions(BaseModel):
+    predictions: list[_Prediction]
+
+
+@dataclass(frozen=True)
+class StoredTask:
+    answer: Answer
+    submissions: Submissions
+    trace: list[Json]
+    record: TaskRecord | None
+    """None for a task of the original harness."""
+
+    @property
+    def finished(self) -> bool:
+        return is_finished(self.trace)
+
+
+def is_started(folder: Path) -> bool:
+    """Whether the folder holds work that a change of settings would spoil."""
+    return (folder / GROUND_TRUTH).exists()
+
+
+def read_record(folder: Path) -> TaskRecord | None:
+    return read_model(folder / RECORD, TaskRecord) if (folder / RECORD).exists() else None
+
+
+def read_task(folder: Path) -> StoredTask:
+    """Raises ScoutError, which names the file, if anything is missing or damaged."""
+    truth = read_model(folder / GROUND_TRUTH, _GroundTruth)
+    ids = tuple(item.id for item in truth.objects)
+    boxes = np.array([(item.bbox_world_min_m, item.bbox_world_max_m) for item in truth.objects])
+    if repeated := [id for id, count in Counter(ids).items() if count > 1]:
+        raise ScoutError(f"{folder / GROUND_TRUTH} lists the id {repeated[0]!r} twice.")
+    if inverted := [id for id, box in zip(ids, boxes, strict=True) if (box[0] > box[1]).any()]:
+        raise ScoutError(
+            f"{folder / GROUND_TRUTH} gives {inverted[0]!r} a box whose minimum is over its maximum."
+        )
+    submissions = {p.id: p.xyz_m for p in read_model(folder / PREDICTIONS, _Predictions).predictions}
+    if unknown := sorted(submissions.keys() - ids):
+        raise ScoutError(f"{folder / PREDICTIONS} has the id {unknown[0]!r}, which is not in {GROUND_TRUTH}.")
+    groups = tuple(item.group for item in truth.objects)
+    answer = Answer(
+        ids, groups, boxes, np.array(truth.origin_world_m), np.array(truth.camera_to_world_rotation)
+    )
+    return StoredTask(answer, submissions, read_trace(folder / TRACE), read_record(folder))
+
+
+def write_results(folder: Path, episode: Episode) -> None:
+    """Only after the episode, so that an agent that can read files finds no truth while it plays."""
+    scene = episode.scene
+    categories = {target.id: target.category for target in scene.targets}
+    predictions = [
+        {"id": id, "category": categories[id], "xyz_m": xyz} for id, xyz in episode.submissions.items()
+    ]
+    write_json(folder / GROUND_TRUTH, _ground_truth(folder.name, scene))
+    write_json(folder / PREDICTIONS, {"scene": folder.name, "predictions": predictions})
+    if scene.layout is not None:
+        write_json(folder / LAYOUT, scene.layout)
+
+
+def write_record(folder: Path, record: TaskRecord) -> None:
+    write_json(folder / RECORD, record.model_dump())
+
+
+def _ground_truth(name: str, scene: Scene) -> Json:
+    start = scene.camera_start
+    objects = [
+        {
+            "id": target.id,
+            "category": target.category,
+            "group": target.group,
+            "xyz_m": start.to_camera(target.centre).tolist(),
+            "center_world_m": target.centre.tolist(),
+            "bbox_world_min_m": target.box_min.tolist(),
+            "bbox_world_max_m": target.box_max.tolist(),
+        }
+        for target in scene.targets
+    ]
+    return {
+        "scene": name,
+        "target_radius_m": scene.target_radius_m,
+        "target_count": len(objects),
+        "origin_world_m": start[:3],
+        "initial_camera_yaw_pitch_deg": start[3:],
+        "camera_to_world_rotation": start.camera_to_world.tolist(),
+        "objects": objects,
+    }

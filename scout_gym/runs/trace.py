@@ -1,0 +1,63 @@
+"""`agent_trace.jsonl`: one row a tool call, appended as it happens."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scout_gym._files import read_text
+from scout_gym.errors import ScoutError
+from scout_gym.task.calls import Json, brief
+from scout_gym.task.turns import CallRecord
+from scout_gym.world.limits import MAX_ARGUMENT_BYTES
+
+TRACE = "agent_trace.jsonl"
+_MAX_DEPTH = 12
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """Any Python value as strict JSON. What JSON cannot hold becomes text, which a tool refuses too."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
+        return {k if isinstance(k, str) else brief(k): _storable(v, depth + 1) for k, v in value.items()}
+    if isinstance(value, list | tuple) and depth < _MAX_DEPTH:
+        return [_storable(item, depth + 1) for item in value]
+    finite = (isinstance(value, int) and abs(value) < 1e308) or (
+        isinstance(value, float) and math.isfinite(value)
+    )
+    return value if finite or value is None or isinstance(value, str) else f"<{brief(value)}>"
+
+
+def trace_line(record: CallRecord) -> bytes:
+    # The published scorer takes the last row with a `tool` key for the end, so later calls use another.
+    key = "late_tool" if record.late else "tool"
+    call = {key: _storable(record.call.name), "arguments": _storable(record.call.arguments)}
+    if record.result.refused and len(json.dumps(call)) > MAX_ARGUMENT_BYTES:
+        call = {key: brief(record.call.name).strip("'"), "arguments": "<too large>"}
+    return json.dumps({"turn": record.turn, **call, "result": record.result.data}).encode() + b"\n"
+
+
+def read_trace(path: Path) -> list[Json]:
+    rows = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            rows.append(json.loads(line))
+        except (ValueError, RecursionError) as cause:
+            raise ScoutError(f"{path}, line {number}, is not valid JSON: {cause}.") from None
+        if not isinstance(rows[-1], dict):
+            raise ScoutError(f"{path}, line {number}, is not a JSON object.")
+    return rows
+
+
+def is_finished(rows: list[Json]) -> bool:
+    """By the published rule: the last row with a `tool` key is a `finish_mapping` that succeeded."""
+    last = next((row for row in reversed(rows) if "tool" in row), {})
+    result = last.get("result")
+    return (
+        last.get("tool") == "finish_mapping" and isinstance(result, dict) and result.get("finished") is True
+    )
