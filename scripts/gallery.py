@@ -23,7 +23,7 @@ from scout_gym.world.scene import Scene
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 ROOMS_SHOWN = ("kitchen_03", "living_room_01", "bedroom_02", "bathroom_01", "office_02", "living_room_04")
 FLATS_SHOWN = ("flat_05", "flat_30", "flat_52")
-HOMES_PER_SHEET = 5
+HOMES_PER_SHEET = 4
 PAPER = (0.96, 0.95, 0.93)
 
 
@@ -70,7 +70,7 @@ def save_grid(rows: Sequence[Sequence[Image]], labels: dict[tuple[int, int], str
         corner = column * width + 8, row * height + 6
         pen.text(corner, label, "white", font_size=14, stroke_width=2, stroke_fill=(50, 45, 40))
     path.parent.mkdir(parents=True, exist_ok=True)
-    sheet.save(path, quality=84, optimize=True)
+    sheet.save(path, quality=84)
     print(path)
 
 
@@ -104,8 +104,8 @@ def main() -> None:
     references = [name for home in options.homes for name in (suite if home == "scout80" else [home])]
     scenes = [load_home(*name.partition("/")[::2], options.distractors) for name in references]
     for first in range(0, len(scenes), HOMES_PER_SHEET):
-        path = options.sheets / f"sheet_{first // HOMES_PER_SHEET:02}.jpg"
-        save_homes(scenes[first : first + HOMES_PER_SHEET], Intrinsics(480, 330), 3, path)
+        path = options.sheets / f"sheet_{first // HOMES_PER_SHEET:02}.png"
+        save_homes(scenes[first : first + HOMES_PER_SHEET], Intrinsics(328, 224), 3, path)
 
 
 if __name__ == "__main__":

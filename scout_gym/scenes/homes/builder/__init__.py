@@ -1,5 +1,7 @@
 """Layout -> scene. Stored homes depend on every number in here: a change needs a new format version."""
 
+from functools import lru_cache
+
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.fittings import fitting
 from scout_gym.scenes.homes.builder.quads import colour_of, placement
@@ -9,6 +11,9 @@ from scout_gym.scenes.homes.layout import Decor, Layout, Placed
 from scout_gym.world.camera import Pose
 from scout_gym.world.lighting import Lighting, Sun
 from scout_gym.world.scene import Instance, Role, Scene
+
+# Homes that share a material also share the work of packing it for the renderer.
+_tinted_materials = lru_cache(maxsize=1024)(library.tinted_materials)
 
 
 def build(layout: Layout, distractors: bool) -> Scene:
@@ -31,7 +36,7 @@ def _objects(layout: Layout, objects: list[Placed], role: Role) -> list[Instance
     for placed in objects:
         category = placed["category"]
         model, tint = layout["looks"][category]["model"], layout["looks"][category]["tint"]
-        materials = library.tinted_materials(model, colour_of(tint)) if tint else ()
+        materials = _tinted_materials(model, colour_of(tint)) if tint else ()
         mesh, matrix = library.load_mesh(model), placement(*placed["pose"])
         instances.append(Instance(placed["id"], mesh, matrix, role, category, category, materials))
     return instances

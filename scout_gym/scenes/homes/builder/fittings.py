@@ -26,7 +26,7 @@ def fitting(index: int, opening: Opening, decor: Decor) -> Instance:
     materials = (
         Material(colour_of(decor["trim"])),
         Material(colour_of(decor["door"])),
-        Material((0.72, 0.66, 0.5)),
+        Material((0.68, 0.58, 0.42)),
         Material(colour_of(decor["blind"])),
         Material(texture=outlook_texture(decor["outlook"]), unlit=True, double_sided=True),
     )
@@ -48,7 +48,7 @@ def _mesh(kind: str, width: float, height: float) -> Mesh:
         quads.add_box((-outer - 0.02, outer + 0.02), (-0.04, through[1]), (-0.03, 0.004))
         _add_sashes(quads, inner, top)
     else:
-        quads.add_box((-inner, inner), through, (-0.01, 0.006), _LEAF)
+        quads.add_box((-inner, inner), through, (-0.01, 0.006), _METAL)
     if kind == "door":
         _add_leaf(quads, inner, top)
     return quads.mesh([Material()] * 5)

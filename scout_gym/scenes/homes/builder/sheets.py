@@ -10,9 +10,9 @@ from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.mesh import Material, Mesh
 
 CORNER_SHADE_M = 0.45
-_CORNER_SHADE = 0.14
+_CORNER_SHADE = 0.13
 _POOL_RADIUS_M = 2.4
-_FAR_LIGHT = (0.8, 0.77, 0.73)  # Away from the daylight, a room is dimmer and warmer.
+_FAR_LIGHT = (0.86, 0.845, 0.82)  # Away from the daylight, a room is dimmer and warmer.
 
 Hole = tuple[float, float, float, float]  # u0, v0, u1, v1
 

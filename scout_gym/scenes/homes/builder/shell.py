@@ -1,6 +1,7 @@
 """Floors, walls, ceilings and skirting: one mesh of each for the whole home."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.fittings import CASING_M
@@ -8,14 +9,17 @@ from scout_gym.scenes.homes.builder.quads import Quads, colour_of
 from scout_gym.scenes.homes.builder.sheets import CORNER_SHADE_M, Hole, RoomLight, Sheets
 from scout_gym.scenes.homes.layout import Covering, Layout, Opening, Room
 from scout_gym.scenes.homes.rects import gaps, point_to_world, to_frame
+from scout_gym.world.arrays import Vec3
 from scout_gym.world.mesh import Material
 from scout_gym.world.scene import Instance
 
 SKIRTING_HEIGHT_M = 0.09
 SKIRTING_DEPTH_M = 0.012
 _CELL_M = 1.1
+_SKIN_M = 0.002
+_SKIN = Material((0.7, 0.68, 0.65))
 # Only the dim light from below reaches a ceiling. Real ones are lit by lamps and look white all the same.
-_CEILING = Material((1.3, 1.3, 1.3), double_sided=True)
+_CEILING = Material((1.2, 1.22, 1.25), double_sided=True)
 
 
 def shell(layout: Layout) -> list[Instance]:
@@ -29,6 +33,9 @@ def shell(layout: Layout) -> list[Instance]:
         xs, ys = _lines(x0, x1), _lines(y0, y1)
         floors.add(light, (0, 0, 0), (1, 0, 0), (0, 1, 0), xs, ys, *_look(room["floor"]))
         ceilings.add(light, (0, 0, ceiling_m), (0, 1, 0), (1, 0, 0), ys, xs, _CEILING, 1.0)
+        # A skin just outside, or the faces of objects that touch the floor or ceiling would show through.
+        floors.add(light, (0, 0, -_SKIN_M), (0, 1, 0), (1, 0, 0), [y0, y1], [x0, x1], _SKIN, 1.0)
+        ceilings.add(light, (0, 0, ceiling_m + _SKIN_M), (1, 0, 0), (0, 1, 0), [x0, x1], [y0, y1], _SKIN, 1.0)
         for wall in range(4):
             holes = [_hole(opening, wall) for opening in openings if _wall_in(index, opening) == wall]
             _add_wall(walls, light, room, wall, holes)
@@ -64,10 +71,15 @@ def _room_light(room: Room, openings: list[Opening], ceiling_m: float) -> RoomLi
 
 def _look(covering: Covering) -> tuple[Material, float]:
     """A covering's material, and the metres in which its texture repeats."""
-    colour, finish = colour_of(covering["colour"]), covering["finish"]
-    if not finish:
-        return Material(colour, double_sided=True), 1.0
-    return Material(colour, library.load_finish(finish), double_sided=True), library.finishes()[finish].tile_m
+    finish = covering["finish"]
+    return _material(colour_of(covering["colour"]), finish), library.finishes()[
+        finish
+    ].tile_m if finish else 1.0
+
+
+@lru_cache(maxsize=512)
+def _material(colour: Vec3, finish: str | None) -> Material:
+    return Material(colour, library.load_finish(finish) if finish else None, double_sided=True)
 
 
 def _lines(low: float, high: float, cuts: Iterable[float] = ()) -> list[float]:

@@ -23,6 +23,7 @@ from scout_gym.scenes.homes.rules.model import Plan, Rules
 # Raise this with any change to the code, the rules or the library that alters a train or val home.
 GENERATOR_VERSION = 1
 _ATTEMPTS = 200
+_TWIN_SLACKS = (0, 1, 4)  # Each round that falls short of the targets may stray further from the twins.
 
 
 def generate_layout(seed: str, rules: Rules | None = None) -> Layout:
@@ -54,16 +55,10 @@ def _attempt(name: str, rules: Rules, plan: Plan, draws: Draws) -> Layout:
     for space in spaces:
         furniture.place_needed(space, cast)
         holes += openings.windows(spaces, space, draws)
-    furniture_goal = goal * draws.uniform(*plan.furniture_share)
-    pending = furniture.optional_steps(spaces, cast)
-    pending = furniture.place_optional(pending, cast, lambda: cast.target_count >= furniture_goal)
-    place_clutter(spaces, cast, max(0, goal - cast.target_count))
-    pending = furniture.place_optional(pending, cast, lambda: cast.target_count >= goal)
-    if not plan.targets[0] <= cast.target_count <= plan.targets[1]:
-        raise furniture.DoesNotFitError("the number of objects was outside the plan's `targets`")
+    _add_targets(spaces, cast, plan)
     start = draw_start(spaces, home.radius_m, draws)
 
-    _add_distractors(spaces, cast, pending)
+    _add_distractors(spaces, cast)
     pieces = draws.shuffled(piece for space in spaces for piece in space.pieces)
     placed = _listed(pieces)
     decorator = Decorator(home, draws)
@@ -88,14 +83,26 @@ def _target_goal(plan: Plan, draws: Draws) -> int:
     return plan.targets[1] if draws.chance(0.8) else draws.integer(*plan.targets)
 
 
-def _add_distractors(spaces: list[Space], cast: Cast, pending: furniture.Pending) -> None:
+def _add_targets(spaces: list[Space], cast: Cast, plan: Plan) -> None:
+    """Add furniture up to the plan's share and small things up to the goal."""
+    goal, pending = cast.target_goal, furniture.optional_steps(spaces, cast)
+    furniture_goal = goal * cast.draws.uniform(*plan.furniture_share)
+    pending = furniture.place_optional(pending, cast, lambda: cast.target_count >= furniture_goal)
+    for slack in _TWIN_SLACKS:
+        place_clutter(spaces, cast, goal - cast.target_count, slack)
+        pending = furniture.place_optional(pending, cast, lambda: cast.target_count >= goal)
+    if not plan.targets[0] <= cast.target_count <= plan.targets[1]:
+        raise furniture.DoesNotFitError("the number of objects was outside the plan's `targets`")
+
+
+def _add_distractors(spaces: list[Space], cast: Cast) -> None:
     def added() -> int:
         return sum(len(space.pieces) for space in spaces) - cast.target_count
 
     cast.choosing_targets = False
     goal = cast.rules.home.distractors_per_room * (len(spaces) + 1)
-    furniture.place_optional(pending, cast, lambda: added() >= goal / 2)
-    place_clutter(spaces, cast, max(0, goal - added()))
+    furniture.place_optional(furniture.optional_steps(spaces, cast), cast, lambda: added() >= goal / 2)
+    place_clutter(spaces, cast, goal - added())
 
 
 def _listed(shuffled: list[Piece]) -> list[tuple[Piece, Placed]]:

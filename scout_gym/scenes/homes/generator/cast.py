@@ -20,6 +20,8 @@ class Cast:
         self.models: dict[str, Model] = {}
         self.targets: dict[str, int] = {}
         self.target_count = self.twin_count = 0
+        styles = rules.home.styles
+        self._out_of_style = {name for style in styles for name in style} - {*draws.choice(styles or [()])}
         self._objects: dict[str, int] = {}
         self._built_in: dict[str, int] = {}
 
@@ -39,6 +41,7 @@ class Cast:
                 (self.models[category],) if category in self.models else self.rules.models[category]
             )
             if tall_m[0] <= model.size_m[2] <= tall_m[1]
+            and model.name not in self._out_of_style
             and min(model.size_m) >= least_m
             and listed.keys().isdisjoint(model.contains)
         ]
@@ -46,9 +49,11 @@ class Cast:
 
     def admits(self, category: str, count: int = 1, slack: int = 0) -> bool:
         """Whether that many more stay within the goals: for targets, and to within `slack`, for twins."""
+        have, total = self._objects.get(category, 0), self.target_count + count
+        if have + count > self.rules.things[category].most_in_home:
+            return False
         if not self.choosing_targets:
-            return True
-        have, total = self.targets.get(category, 0), self.target_count + count
+            return category not in self.targets
         twins = self.twin_count + _twins(have + count) - _twins(have)
         if total > self.target_goal:
             return False
@@ -74,6 +79,8 @@ class Cast:
             del self.models[category]
         for part in piece.at.model.contains:
             _tally(self._built_in, part, change)
+        if isinstance(piece.at.on, Piece):
+            piece.at.on.load += change
         if piece.is_target:
             have = _tally(self.targets, category, change)
             self.target_count += change

@@ -30,9 +30,9 @@ class Decorator:
             return layout.SunLight(towards=[round(cos, 3), round(sin, 3), rise], colour=light(level))
 
         return layout.Decor(
-            sky=light(0.86),
-            ground=light(0.74),
-            suns=[sun(0, 1.0, 0.3), sun(draws.uniform(130, 230), 0.25, 0.16)],
+            sky=light(0.9),
+            ground=light(0.8),
+            suns=[sun(0, 0.8, 0.24), sun(draws.uniform(130, 230), 0.1, 0.16)],
             trim=self._colour("trim"),
             door=self._colour("door"),
             blind=self._colour("blind"),

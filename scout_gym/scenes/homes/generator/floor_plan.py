@@ -10,6 +10,8 @@ from scout_gym.scenes.homes.rules.model import Plan, RoomRules, Rules
 
 _LEAST_SHARED_WALL_M = 1.3
 _SNAP_M = 0.4
+_PORCH_M = 2.0
+_EXTRA_PER_DOOR_M = 0.05  # Each doorway costs the first room some wall.
 
 Link = tuple[int, int, int]  # A room, the room that opens from it, and the first one's wall between them.
 
@@ -17,8 +19,13 @@ Link = tuple[int, int, int]  # A room, the room that opens from it, and the firs
 def draw_rooms(rules: Rules, plan: Plan, draws: Draws) -> tuple[list[Rect], list[Link]]:
     """The inner box of each of the plan's rooms, centred as a whole on the origin, and how they join."""
     first = rules.rooms[plan.rooms[0]]
-    width, length = _size(first, first.alone_extra_m if len(plan.rooms) == 1 else 0.0, draws)
+    extra_m = first.alone_extra_m if len(plan.rooms) == 1 else _EXTRA_PER_DOOR_M * (len(plan.rooms) - 2)
+    width, length = _size(first, extra_m, draws)
     boxes: list[Rect] = [(0.0, 0.0, width, length) if draws.chance(0.5) else (0.0, 0.0, length, width)]
+    # A hallway would be walled in on every side, so one of its ends is kept for the outer door.
+    end = draws.choice((0, 2) if boxes[0][2] == width else (1, 3))
+    left, _, right, wall_y = to_frame(end, boxes[0])
+    porch = [to_world(end, (left, wall_y, right, wall_y + _PORCH_M))] if first.width_m[1] < _PORCH_M else []
     links = []
     for index, kind in enumerate(plan.rooms[1:], 1):
         room = rules.rooms[kind]
@@ -36,7 +43,7 @@ def draw_rooms(rules: Rules, plan: Plan, draws: Draws) -> tuple[list[Rect], list
             for wall, box in _neighbours(boxes[n], boxes, room, size)
         ]
         for _, parent, wall, box in sorted(options):
-            if not any(overlap(grown(box, WALL_THICKNESS_M), other) for other in boxes):
+            if not any(overlap(grown(box, WALL_THICKNESS_M), other) for other in boxes + porch):
                 boxes.append(box)
                 links.append((parent, index, wall))
                 break

@@ -5,6 +5,7 @@ from itertools import islice
 
 from scout_gym.scenes.homes.generator import relative, resting, standing
 from scout_gym.scenes.homes.generator.cast import Cast
+from scout_gym.scenes.homes.generator.passages import shuts_the_way
 from scout_gym.scenes.homes.generator.space import Piece, Position, Space
 from scout_gym.scenes.homes.rules.model import RELATIVE_PLACES, Place, Step
 from scout_gym.scenes.library import Model
@@ -16,6 +17,7 @@ _PLACERS: dict[Place, Callable[[standing.Job], Iterator[Position]]] = {
     "row": standing.in_row,
     "middle": standing.in_middle,
     "hung": standing.hung,
+    "window": standing.under_window,
     "ceiling": standing.from_ceiling,
     "beside": relative.beside,
     "before": relative.before,
@@ -34,14 +36,19 @@ class DoesNotFitError(Exception):
 
 
 def place_needed(space: Space, cast: Cast) -> None:
-    """Put in what makes a room what it is, starting afresh when one thing leaves no place for the next."""
-    steps = [step for step in space.rules.furniture if step.needed]
+    """Put in what makes a room what it is, starting afresh when one thing leaves no place for the next.
+
+    A needed step with a `chance` is one of several ways, and a later step stands in if it does not fit.
+    """
+    steps = [step for step in space.rules.furniture if step.needed and cast.draws.chance(step.chance)]
     for _ in range(_ROOM_TRIES):
-        failed = next((step for step in steps if not _carry_out(space, step, cast, needed=True)), None)
-        if failed is None:
+        for step in steps:
+            if not _carry_out(space, step, cast, needed=True) and step.chance == 1:
+                cast.undo(space, 0)
+                break
+        else:
             return
-        cast.undo(space, 0)
-    raise DoesNotFitError(f"a {space.kind} had no place for {' or '.join(failed.put if failed else ())}")
+    raise DoesNotFitError(f"a {space.kind} had no place for {', '.join(step.put)}")
 
 
 def optional_steps(spaces: Sequence[Space], cast: Cast) -> Pending:
@@ -77,7 +84,8 @@ def _carry_out(space: Space, step: Step, cast: Cast, needed: bool, parents: Sequ
     before = len(space.pieces)
     positions = _PLACERS[step.at](standing.Job(space, step, models, anchors, cast.draws))
     placed = [cast.add(space, position) for position in islice(positions, len(models))]
-    if len(placed) >= step.count[0] and all(_carry_out(space, s, cast, needed, placed) for s in step.then):
+    sound = len(placed) >= step.count[0] and (step.at == "on" or not shuts_the_way(space, placed))
+    if sound and all(_carry_out(space, s, cast, needed, placed) for s in step.then):
         return True
     cast.undo(space, before)
     return False
@@ -98,5 +106,5 @@ def _copies(step: Step, cast: Cast, needed: bool) -> list[Model]:
 def _row(step: Step, cast: Cast, needed: bool) -> list[Model]:
     models = {category: cast.model_for(category, step.tall_m) for category in step.put}
     row = [model for category in step.put if (model := models[category])]
-    full = cast.choosing_targets and cast.target_count + len(row) > cast.target_goal
-    return row if len(row) == len(step.put) and (needed or not full) else []
+    affordable = all(cast.admits(category, len(row)) for category in models)
+    return row if len(row) == len(step.put) and (needed or affordable) else []

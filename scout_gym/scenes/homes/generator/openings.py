@@ -47,6 +47,7 @@ def windows(spaces: Sequence[Space], space: Space, draws: Draws) -> list[Opening
     z = rules.sill_m - 0.04, _LINTEL_M + _FRAME_M
     for _ in range(draws.integer(*rules.windows)):
         spans = _outer_spans(spaces, space, min(rules.window_widths_m) + 2 * _WINDOW_MARGIN_M, z)
+        spans = [span for span in spans if all(span[0] != wall for wall, _ in space.windows)]
         if not spans:
             break
         wall, (low, high) = draws.weighted(spans, [high - low for _, (low, high) in spans])
@@ -56,6 +57,7 @@ def windows(spaces: Sequence[Space], space: Space, draws: Draws) -> list[Opening
         left, right = x - width / 2 - _FRAME_M, x + width / 2 + _FRAME_M
         space.reserve(wall, (left, y - 0.045, right, y), z, solid=True)
         space.reserve(wall, (left, y - 0.6, right, y), z)
+        space.windows.append((wall, x))
         found.append(_opening("window", [space], wall, x, width, (rules.sill_m, _LINTEL_M)))
     if len(found) < min(1, rules.windows[0]):
         raise DoesNotFitError(f"a {space.kind} had no outer wall for a window")
@@ -83,6 +85,7 @@ def _near_an_end(span: Span, width: float, draws: Draws) -> float:
 
 def _keep_door_clear(space: Space, wall: int, x: float, width: float) -> None:
     y, half = space.boxes[wall][3], width / 2 + _FRAME_M
+    space.doors.append((wall, x - width / 2, x + width / 2))
     space.reserve(wall, (x - half, y - DOOR_CLEARANCE_M, x + half, y), (0.0, space.ceiling_m))
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from scout_gym.scenes.homes.generator.space import WALL_GAP_M, Piece, Position
-from scout_gym.scenes.homes.generator.standing import Job, on_floor, on_wall
+from scout_gym.scenes.homes.generator.standing import Job, hangs_free, on_floor, on_wall
 from scout_gym.scenes.homes.rects import Rect, centred, to_frame, turned_size
 
+_AT_WALL_M = 0.15
 _ELBOW_ROOM_M = 0.1
 _NARROWEST_PASSAGE_M = 0.9
 
@@ -16,7 +17,7 @@ def _facing_side(anchor: Piece, side: int) -> tuple[int, Rect]:
 
 
 def beside(job: Job) -> Iterator[Position]:
-    """To the left or right of an anchor, back in line with back. The row grows from what it adds."""
+    """To the left or right of an anchor, back in line with back, or on the wall if given `height_m`."""
     space, step, models, anchors, draws = job
     gap = draws.uniform(*step.gap_m)
     ends = draws.shuffled((anchor, side) for anchor in anchors for side in (0, 2))
@@ -28,7 +29,9 @@ def beside(job: Job) -> Iterator[Position]:
             x = anchor.at.rect[side] + (side - 1) * (gap + width / 2)
             rect = centred(x, anchor.at.rect[3] - depth / 2, width, depth)
             position = on_floor(job, model, anchor.at.frame, rect, turn_deg)
-            if space.fits(position):
+            if step.height_m[0]:
+                position = on_wall(job, model, anchor.at.frame, x, draws.uniform(*step.height_m))
+            if hangs_free(space, position) if step.height_m[0] else space.fits(position):
                 yield position
                 if model.category in step.of:
                     ends.append((space.pieces[-1], side))
@@ -102,15 +105,5 @@ def above(job: Job) -> Iterator[Position]:
         wall, (x0, _, x1, back) = anchor.at.frame, anchor.at.rect
         z = max(anchor.at.z + anchor.at.model.size_m[2] + gap, lowest)
         position = on_wall(job, model, wall, (x0 + x1) / 2, z)
-        left, front, right, _ = position.rect
-        room = space.boxes[wall]
-        inside = room[0] < left and right < room[2] and position.clear_z[1] < space.ceiling_m
-        if (
-            inside
-            and room[3] - back < 0.15
-            and space.is_free(wall, position.rect, position.clear_z)
-            and space.is_free(
-                wall, (left, front - step.clear_m, right, front), position.clear_z, solids_only=True
-            )
-        ):
+        if space.boxes[wall][3] - back < _AT_WALL_M and hangs_free(space, position, anchor):
             yield position

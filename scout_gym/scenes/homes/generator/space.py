@@ -8,6 +8,8 @@ from scout_gym.scenes.homes.rules.model import RoomRules
 from scout_gym.scenes.library import Model
 
 WALL_GAP_M = 0.02  # Furniture stands just clear of the skirting.
+HEAD_HEIGHT_M = 1.9
+WALKED_ON_M = 0.03  # A rug may lie where space is kept clear.
 _TOUCH_M = 1e-4
 
 
@@ -37,6 +39,7 @@ class Piece:
     category: str
     room: int
     is_target: bool
+    load: int = 0  # How many things rest on it.
 
 
 # x0, y0, x1, y1, z0, z1, whether it is solid, and whose it is. Plain tuples are the quickest to scan.
@@ -49,6 +52,8 @@ class Space:
     def __init__(self, index: int, kind: str, rules: RoomRules, box: Rect, ceiling_m: float) -> None:
         self.index, self.kind, self.rules, self.ceiling_m = index, kind, rules, ceiling_m
         self.boxes = in_all_frames(box)
+        self.doors: list[tuple[int, float, float]] = []  # The wall of each, and its ends in that frame.
+        self.windows: list[tuple[int, float]] = []  # The wall of each, and its middle in that frame.
         self.pieces: list[Piece] = []
         self.blocks: tuple[list[_Block], ...] = ([], [], [], [])
 
@@ -92,9 +97,10 @@ class Space:
 
     def fits(self, at: Position, beside: Piece | None = None) -> bool:
         """Whether a standing object and the space that it needs are inside the room and free."""
+        top = at.z + at.model.size_m[2]
         return (
             self.holds(at.frame, at.rect)
-            and self.is_free(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), beside=beside)
+            and self.is_free(at.frame, at.rect, (at.z, top), solids_only=top < WALKED_ON_M, beside=beside)
             and (at.clear is None or self.holds(at.frame, at.clear))
             and (at.clear is None or self.is_free(at.frame, at.clear, at.clear_z, solids_only=True))
         )

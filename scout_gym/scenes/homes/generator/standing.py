@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from scout_gym.scenes.homes.draws import Draws
-from scout_gym.scenes.homes.generator.space import WALL_GAP_M, Piece, Position, Space
+from scout_gym.scenes.homes.generator.space import HEAD_HEIGHT_M, WALL_GAP_M, Piece, Position, Space
 from scout_gym.scenes.homes.rects import Rect, Span, centred, grown, turned_size
 from scout_gym.scenes.homes.rules.model import Step
 from scout_gym.scenes.library import Model
 
 HANGING_GAP_M = 0.002
-HEAD_HEIGHT_M = 1.9
 _JOINT_M = 0.002  # Between the units of a row.
 _HUNG_MARGIN_M = 0.2
+_MIDDLE_TRIES = 24
+_ABOVE_SKIRTING_M = 0.1
 
 
 class Job(NamedTuple):
@@ -84,7 +85,7 @@ def in_row(job: Job) -> Iterator[Position]:
 
 
 def in_corner(job: Job) -> Iterator[Position]:
-    """In a free corner, turned towards the room by `turn_deg`."""
+    """In a free corner, turned to the room by `turn_deg`. `sides_m` keeps a way in along its open side."""
     space, step, models, _, draws = job
     for model in models:
         turn_deg = step.turn_deg * draws.uniform(0.7, 1.2)
@@ -94,6 +95,11 @@ def in_corner(job: Job) -> Iterator[Position]:
             box, inwards = space.boxes[wall], 1 - side
             rect = centred(box[side] + inwards * (gap + width / 2), box[3] - gap - depth / 2, width, depth)
             position = on_floor(job, model, wall, rect, inwards * turn_deg)
+            if step.sides_m:
+                x = rect[2 - side] + inwards * step.sides_m / 2
+                position = position._replace(
+                    clear=centred(x, rect[1] + depth / 3, step.sides_m, depth * 2 / 3)
+                )
             if space.fits(position):
                 yield position
                 break
@@ -104,7 +110,7 @@ def in_middle(job: Job) -> Iterator[Position]:
     space, step, models, _, draws = job
     for model in models:
         width, depth, height = model.size_m
-        for _ in range(14):
+        for _ in range(_MIDDLE_TRIES):
             frame = draws.integer(0, 3)
             x0, y0, x1, y1 = grown(space.boxes[frame], -(WALL_GAP_M + step.sides_m + step.clear_m))
             if x1 - x0 < width or y1 - y0 < depth:
@@ -116,7 +122,8 @@ def in_middle(job: Job) -> Iterator[Position]:
             rect = centred(x, y, width, depth)
             clear = grown(rect, step.sides_m + step.clear_m)
             position = Position(model, frame, rect, ground=space.boxes[frame], clear=clear)
-            if space.fits(position) and space.is_free(frame, grown(rect, step.sides_m / 2), (0.0, height)):
+            seated = not step.sides_m or space.is_free(frame, grown(rect, step.sides_m * 0.8), (0.0, height))
+            if seated and space.fits(position):
                 yield position
                 break
 
@@ -130,18 +137,39 @@ def on_wall(job: Job, model: Model, wall: int, x: float, z: float) -> Position:
 
 
 def hung(job: Job) -> Iterator[Position]:
-    """Near the middle of a bare stretch of wall, with its own middle at `height_m`."""
+    """Near the middle of a bare stretch of wall, with its own middle at `height_m` and `gap_m` free below."""
     space, step, models, _, draws = job
-    middle_m = draws.uniform(*step.height_m)
+    middle_m, below_m = draws.uniform(*step.height_m), max(step.gap_m[0], 0.12)
     for model in models:
         width, depth, height = model.size_m
         z = min(middle_m - height / 2, space.ceiling_m - height - 0.1)
-        room_needed, heights = width + 2 * min(_HUNG_MARGIN_M, width / 2), (z - 0.12, z + height + 0.05)
+        room_needed, heights = width + 2 * min(_HUNG_MARGIN_M, width / 2), (z - below_m, z + height + 0.05)
         for wall in draws.shuffled(range(4)):
             spans = space.wall_spans(wall, room_needed, depth + HANGING_GAP_M, heights, step.clear_m)
-            if spans and z > 0.1:
+            if spans and z > _ABOVE_SKIRTING_M:
                 yield on_wall(job, model, wall, _middle_in(draws.choice(spans), room_needed, True, draws), z)
                 break
+
+
+def hangs_free(space: Space, at: Position, over: Piece | None = None) -> bool:
+    """Whether a position on a wall is inside the room, meets nothing, and has nothing solid in its view."""
+    left, _, right, _ = space.boxes[at.frame]
+    return (
+        left + WALL_GAP_M < at.rect[0]
+        and at.rect[2] < right - WALL_GAP_M
+        and at.clear_z[1] < space.ceiling_m
+        and space.is_free(at.frame, at.rect, at.clear_z, beside=over)
+        and space.is_free(at.frame, at.clear or at.rect, at.clear_z, solids_only=True)
+    )
+
+
+def under_window(job: Job) -> Iterator[Position]:
+    """On the wall below each window, with its underside at `height_m`."""
+    z = max(job.draws.uniform(*job.step.height_m), _ABOVE_SKIRTING_M)
+    for wall, x in job.space.windows:
+        position = on_wall(job, job.models[0], wall, x, z)
+        if hangs_free(job.space, position):
+            yield position
 
 
 def from_ceiling(job: Job) -> Iterator[Position]:

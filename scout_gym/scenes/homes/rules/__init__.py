@@ -51,11 +51,12 @@ def load_rules(folder: str | os.PathLike[str]) -> Rules:
                 any(earlier in rooms[kind].opens_from for earlier in plan.rooms[:number]),
                 f"{path}: plans[{index}] lists no room before {kind!r} that is in its opens_from.",
             )
-    models = {name: _models(name, home.things.get(name, Thing())) for name in categories}
+    things = {name: home.things.get(name, Thing()) for name in categories}
+    models = {name: _models(name, thing) for name, thing in things.items()}
     alike = {
         name: tuple(other for group in home.alike if name in group for other in group) for name in models
     }
-    return Rules(home, rooms, models, alike)
+    return Rules(home, rooms, models, things, alike)
 
 
 def _read(kind: type, path: Path) -> Any:
@@ -103,10 +104,13 @@ def _check_home(home: HomeRules, categories: list[str], rooms: Collection[str], 
         _require(name not in categories, f"{where} sets.{name} has a category's name. Rename it.")
         _check_known(members, categories, "category", f"{where} sets.{name}")
     _check_known([name for group in home.alike for name in group], categories, "category", f"{where} alike")
+    styled = [name for style in home.styles for name in style]
+    _check_known(styled, library.catalogue(), "model", f"{where} styles")
     _check_known(home.things, categories, "category", f"{where} things")
     for name, thing in home.things.items():
         at = f"{where} things.{name}"
         _check_known(thing.models + thing.never, [m.name for m in library.models_of(name)], "model", at)
+        _require(min(thing.most_in_room, thing.most_in_home) >= 1, f"{at} must allow at least one.")
         _check_known([thing.palette] if thing.palette else [], home.palettes, "palette", at)
 
 

@@ -15,6 +15,7 @@ Place = Literal[
     "row",
     "middle",
     "hung",
+    "window",
     "ceiling",
     "beside",
     "before",
@@ -62,6 +63,7 @@ class Clutter:
     weight: float = 1.0
     align: Spot = "any"
     turn_deg: float = 180.0
+    twins: bool = True
     tall_m: Range = (0.0, 0.7)
 
 
@@ -104,7 +106,8 @@ class Thing:
     models: Names = ()
     never: Names = ()
     palette: str = ""
-    most: int = 1
+    most_in_room: int = 1
+    most_in_home: int = 8
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,7 @@ class HomeRules:
     palettes: dict[str, Names]
     matched_palettes: Names = ()
     alike: tuple[Names, ...] = ()
+    styles: tuple[Names, ...] = ()
     sets: dict[str, Names] = field(default_factory=dict)
     things: dict[str, Thing] = field(default_factory=dict)
 
@@ -142,4 +146,5 @@ class Rules:
     home: HomeRules
     rooms: dict[str, RoomRules]
     models: dict[str, tuple[Model, ...]]
+    things: dict[str, Thing]
     alike: dict[str, Names]
