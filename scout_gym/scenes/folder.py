@@ -81,6 +81,8 @@ class DataFolder:
                 f"{named_by} needs {path}, which does not exist.{did_you_mean(path.name, siblings)} "
                 "Copy or download it to there."
             )
+        if not path.is_file():
+            raise SceneError(f"{named_by} names {path}, which is not a file. Correct the name.")
         return path
 
     def find_below(self, parent: str, name: str, named_by: str) -> Path:
@@ -154,5 +156,5 @@ def parse_json(content: bytes, path: Path) -> Any:
         raise
     except (ValueError, RecursionError) as cause:
         raise SceneError(
-            f"{path} is not valid JSON: {cause}. It may be truncated; download or export it again."
+            f"{path} is not valid JSON: {cause}. Correct it, or if it is truncated, download it again."
         ) from None

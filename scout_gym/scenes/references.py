@@ -4,7 +4,6 @@ import numbers
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,10 +70,14 @@ def load_scene(
         _check(text, data)
         scene = load_task(name, data, options, reading)
     else:
+        from scout_gym.scenes import homes
+
         _check(text, data)
+        home = homes.load_home(suite, name, options.distractors)
         if options.camera_start is None and options.target_count is None:
-            return _home(suite, name, options)  # The generator has a cache of its own.
-        scene = _home(suite, name, options)
+            return home  # Homes have a cache of their own.
+        layout = narrowed_layout(home, options.camera_start or home.camera_start, options.target_count)
+        scene = homes.build_home(layout, options.distractors)
     for message in scene.warnings:
         warnings.warn(message, SceneWarning, stacklevel=2)
     _scenes.put(key, scene, reading, bytes_of(instance.mesh for instance in scene.instances))
@@ -120,16 +123,6 @@ class ScenePool:
         """A reference for `load_scene`. It depends on `rng` alone."""
         scenes = self._choices[rng.integers(len(self._choices))]
         return f"train/{rng.integers(TRAIN_DRAWS)}" if scenes is None else scenes[rng.integers(len(scenes))]
-
-
-def _home(suite: str, name: str, options: Options) -> Scene:
-    from scout_gym.scenes import homes
-
-    home = homes.load_home(suite, name, options.distractors)
-    if options.camera_start is None and options.target_count is None:
-        return home
-    layout = narrowed_layout(home, options.camera_start or home.camera_start, options.target_count)
-    return replace(homes.build_home(layout, options.distractors), name=home.name)
 
 
 def _scenes_of(text: str, data: PathLike | None) -> list[str]:

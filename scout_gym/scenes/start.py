@@ -12,7 +12,9 @@ from scout_gym.world.scene import Instance, Scene
 
 CLEARANCE_M = 0.3
 _MARGIN_M = 2.0
+_ROOM_SIZE_M = 2.5
 _PROBE_PX = 48
+_CUT_OFF_WORTH = 0.4
 _HEADINGS = 6
 # Triangles drawn over all probes, which bounds the time that a large scan takes.
 _TRIANGLE_BUDGET = 4e8
@@ -44,7 +46,7 @@ def choose_start(instances: Sequence[Instance]) -> Pose:
         for (x, y), floor in zip(spots, floors, strict=True)
     ]
     merit, pose = max(candidates, key=lambda candidate: candidate[0])
-    if merit.sees_a_target and merit.is_free:
+    if merit.sees_a_target and merit.is_free and merit.over_a_floor:
         return pose
     # Not a room: a table-top model, say, or a city. Stand back by its size.
     outside = [(probe.merit(pose), pose) for pose in _orbit(probe.boxes)]
@@ -63,16 +65,20 @@ class _Probe:
         scene = Scene("probe", tuple(solid), _ORIGIN)
         self._camera = Rasterizer(scene, Intrinsics(_PROBE_PX, _PROBE_PX), antialias=False)
         self._is_target = np.array([*(i.role == "target" for i in instances), False])  # -1 is no hit.
-        self.boxes = np.array([i.box for i in instances if i.role == "target"])
+        self._all_boxes = np.array([i.box for i in instances])
+        self.boxes = self._all_boxes[self._is_target[:-1]]
+        # A target as wide and deep as a room is a floor or a shell, under a name that we do not know.
+        narrowest_m = np.ptp(self._all_boxes, axis=1)[:, :2].min(axis=1)
+        self._is_furniture = self._is_target[:-1] & (narrowest_m < _ROOM_SIZE_M)
 
     def floor_m(self, x: float, y: float, z: float) -> float | None:
-        """The height of the structure under a point."""
+        """The height of the floor under a point."""
         pose = Pose(x, y, z, 0, -MAX_PITCH_DEG)
         depth, ids = self._camera.labels(pose)
         # This pixel looks very nearly straight down.
         row = _PROBE_PX // 2 + 3
         column = _PROBE_PX // 2
-        if ids[row, column] < 0 or self._is_target[ids[row, column]]:
+        if ids[row, column] < 0 or self._is_furniture[ids[row, column]]:
             return None
         ray = Intrinsics(_PROBE_PX, _PROBE_PX).rays((column + 0.5, row + 0.5))
         return float(pose.to_world(ray * depth[row, column])[2])
@@ -88,11 +94,15 @@ class _Probe:
 
     def merit(self, pose: Pose) -> _Merit:
         depth, ids = self._camera.labels(pose)
-        pixels = np.bincount(ids[self._is_target[ids]], minlength=1)
-        in_a_box = ((self.boxes[:, 0] < pose.position) & (pose.position < self.boxes[:, 1])).all(axis=1).any()
-        is_free = not in_a_box and not (depth[ids >= 0] < CLEARANCE_M).any()
+        around = ((self._all_boxes[:, 0] < pose.position) & (pose.position < self._all_boxes[:, 1])).all(
+            axis=1
+        )
+        is_free = not (around & self._is_furniture).any() and not (depth[ids >= 0] < CLEARANCE_M).any()
         # The fourth root favours many targets over one that fills the frame.
-        return _Merit(bool(pixels.any()), is_free, False, float((pixels**0.25).sum()))
+        worth = np.bincount(ids[self._is_target[ids]], minlength=len(self._is_target)) ** 0.25
+        worth[np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]])] *= _CUT_OFF_WORTH
+        worth[:-1][around] = 0
+        return _Merit(bool(worth.any()), is_free, False, float(worth.sum()))
 
 
 def _grid(boxes: Array, margin_m: float, side: int) -> Iterator[tuple[float, float]]:

@@ -1,6 +1,7 @@
 """A user's glTF as a scene: which nodes are objects, and what they are called."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -96,14 +97,14 @@ class _Objects:
         return any(value is not None for _, value in self._labels[index])
 
     def _is_named(self, index: int) -> bool:
-        return bool((self._tree.nodes[index].name or "").strip()) or self._is_stated(index)
+        return bool(_text(self._tree.nodes[index].name)) or self._is_stated(index)
 
     def _is_wrapper(self, index: int) -> bool:
         return index in self._names_below and not self._tree.draws(index) and not self._is_stated(index)
 
     def _instance(self, index: int, with_children: bool) -> Instance:
         document, node, labels = self._tree.document, self._tree.nodes[index], self._labels[index]
-        name = _text(node.name or "").strip() or _text(labels.category or f"node_{index}")
+        name = _text(node.name) or _text(labels.category) or f"node_{index}"
         category = category_of(name) if labels.category is None else _text(labels.category)
         group = category if labels.group is None else _text(labels.group)
         is_target = labels.target
@@ -122,9 +123,10 @@ class _Objects:
         )
 
 
-def _text(name: str) -> str:
-    """JSON can spell half of a surrogate pair, which could then not be printed or saved."""
-    return name.encode(errors="replace").decode()
+def _text(name: str | None) -> str:
+    """A name as an agent would type it back: composed accents, plain spaces, no control characters."""
+    plain = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zs") else c for c in name or "")
+    return unicodedata.normalize("NFC", plain).strip()
 
 
 def _with_unique_ids(instances: list[Instance]) -> list[Instance]:

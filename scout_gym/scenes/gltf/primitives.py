@@ -40,12 +40,7 @@ def read_primitive(
     accessor = document.item(document.gltf.accessors, attributes["POSITION"], "accessors")
     if DRACO in primitive.extensions and accessor.bufferView is None:
         raise document.unsupported(DRACO)
-    corners = _corners(document, primitive)
-    if "NORMAL" in attributes:
-        rows, triangles = np.unique(corners.ravel(), return_inverse=True)
-    else:
-        # No normals means flat shading, for which triangles cannot share vertices.
-        rows, triangles = corners.ravel(), np.arange(corners.size)
+    rows, triangles = np.unique(_corners(document, primitive).ravel(), return_inverse=True)
     triangles = triangles.reshape(-1, 3)
 
     def morphed(name: str) -> Array:
@@ -63,13 +58,22 @@ def read_primitive(
         normals = np.einsum("vij,vj->vi", skin[:, :, :3], normals)
     if not (np.abs(positions) < 1e12).all():
         raise document.error(f"accessors[{attributes['POSITION']}] has a position that is NaN or enormous")
-    normals = unit(normals)
-    unusable = ~(np.abs(normals).sum(axis=1) > 0.5)
-    if unusable.any():
-        normals[unusable] = smooth_normals(positions, triangles)[unusable]
 
     colours = _colours(document, attributes["COLOR_0"], rows) if "COLOR_0" in attributes else None
     uvs = _uvs(document, attributes, rows, look.use) if look.use else None
+    if "NORMAL" in attributes:
+        normals = unit(normals)
+        unusable = ~(np.abs(normals).sum(axis=1) > 0.5)
+        if unusable.any():
+            normals[unusable] = smooth_normals(positions, triangles)[unusable]
+    else:
+        # No normals means flat shading, for which triangles cannot share vertices.
+        corners = triangles.ravel()
+        uvs, colours = (None if column is None else column[corners] for column in (uvs, colours))
+        a, b, c = (positions[corner] for corner in triangles.T)
+        normals = unit(np.cross(b - a, c - a)).astype(np.float32).repeat(3, axis=0)
+        positions = positions.astype(np.float32)[corners]
+        triangles = np.arange(len(corners)).reshape(-1, 3)
     material = _without_idle_blending(look.material, colours)
     return Mesh(positions, triangles, [material], normals=normals, uvs=uvs, colours=colours)
 
@@ -122,7 +126,7 @@ def _skin_matrices(document: Document, attributes: dict[str, int], rows: Array, 
 def _colours(document: Document, index: int, rows: Array) -> Array:
     linear = np.nan_to_num(as_fractions(read_accessor(document, index, rows, "VEC4", "VEC3")))
     alpha = linear[:, 3:].clip(0, 1) if linear.shape[1] == 4 else np.ones((len(rows), 1))
-    return np.rint(np.hstack([to_display(linear[:, :3]), alpha]) * 255)
+    return np.rint(np.hstack([to_display(linear[:, :3]), alpha]) * 255).astype(np.uint8)
 
 
 def _uvs(document: Document, attributes: dict[str, int], rows: Array, use: schema.TextureUse) -> Array:
@@ -133,7 +137,7 @@ def _uvs(document: Document, attributes: dict[str, int], rows: Array, use: schem
     uvs = read_accessor(document, attributes[names[0]], rows, "VEC2") if names else np.zeros((len(rows), 2))
     cos, sin = np.cos(transform.rotation), np.sin(transform.rotation)
     uvs = (uvs * transform.scale) @ np.array([[cos, -sin], [sin, cos]]) + transform.offset
-    return np.nan_to_num(uvs).clip(-1e6, 1e6)
+    return np.nan_to_num(uvs).clip(-1e6, 1e6).astype(np.float32)
 
 
 def _without_idle_blending(material: Material, colours: Array | None) -> Material:

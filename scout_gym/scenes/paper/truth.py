@@ -54,4 +54,4 @@ def find_truth(index: Index, task: Task, reading: Reading) -> Truth | None:
     if not found:
         return None
     best = min(found, key=lambda path: (path.parent.parent.name != task.batch, len(path.parts), path))
-    return Truth(folder.find(str(best), f"The task {task.name}"), folder)
+    return Truth(folder.find(str(best.relative_to(folder.root)), f"The task {task.name}"), folder)
