@@ -39,10 +39,11 @@ def check_name(suite: str, name: str, data: PathLike | None) -> None:
         return
     names = names_in(suite, data)
     if name not in names:
-        near = "" if suite == "val" else did_you_mean(name.lower(), names)
+        advice = (
+            f" It has val/0 to val/{len(names) - 1}." if suite == "val" else did_you_mean(name.lower(), names)
+        )
         raise SceneError(
-            f"There is no scene '{suite}/{name:.80}'.{near} The suite runs from {suite}/{names[0]} to "
-            f"{suite}/{names[-1]}; `scout scenes list {suite}` lists it."
+            f"The suite {suite!r} has no scene {name[:80]!r}.{advice} See `scout scenes list {suite}`."
         )
 
 

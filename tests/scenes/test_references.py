@@ -2,14 +2,15 @@ import pickle
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from scout_gym.errors import SceneError, ScoutError
+from scout_gym.scenes import homes
 from scout_gym.scenes.cache import FileCache
 from scout_gym.scenes.folder import Reading
-from scout_gym.scenes.homes import build_home
 from scout_gym.scenes.references import ScenePool, expand_references, list_scenes, load_scene
 from tests.scenes.gltf_files import START, cubes
 
@@ -51,6 +52,14 @@ def test_a_bad_reference_is_refused_with_advice(call, reference, advice, tmp_pat
         call(reference)
 
 
+def test_a_near_miss_in_scout80_is_suggested(monkeypatch):
+    monkeypatch.setattr(homes, "scout80_names", lambda: ("kitchen_03", "flat_12"))
+    assert list_scenes("scout80") == ["scout80/kitchen_03", "scout80/flat_12"]
+    for reference in ("scout80/kitchn_3", "kitchen_03"):
+        with pytest.raises(SceneError, match="Did you mean 'kitchen_03'"):
+            load_scene(reference)
+
+
 def test_a_suite_is_not_a_scene():
     with pytest.raises(SceneError, match="such as 'val/0'"):
         load_scene("val")
@@ -71,7 +80,7 @@ def test_references_expand_in_order_once_each_without_loading(tmp_path):
     unread.touch()
     assert expand_references(["val/1", unread, "val/"], limit=4) == ["val/1", str(unread), "val/0", "val/2"]
     assert expand_references("train", limit=2) == ["train/0", "train/1"]
-    with pytest.raises(SceneError, match="val/200"):
+    with pytest.raises(SceneError, match="no scene '200'"):
         expand_references(["val", "val/200"], limit=1)
     with pytest.raises(SceneError, match="limit"):
         expand_references("val", limit=0)
@@ -153,7 +162,7 @@ def test_a_home_with_fewer_targets_stays_fair(number, distractors):
     assert (
         min(np.linalg.norm(t.centre - home.camera_start.position) for t in standing) >= scene.target_radius_m
     )
-    assert build_home(scene.layout, distractors).digest == scene.digest
+    assert homes.build_home(scene.layout, distractors).digest == scene.digest
 
 
 def test_a_generated_home_imports_no_file_loader():
@@ -162,3 +171,10 @@ def test_a_generated_home_imports_no_file_loader():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"pydantic", "trimesh", "scipy", "scout_gym.scenes.gltf"} & set(loaded)
+
+
+def test_the_example_in_the_docs_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "scenes.md").read_text("utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("val/3") and len(lines) == 11
