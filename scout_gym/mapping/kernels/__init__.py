@@ -1,0 +1,1 @@
+"""The mapper's Numba kernels. They allocate nothing: all their memory is in `records.py`."""

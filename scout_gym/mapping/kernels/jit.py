@@ -1,0 +1,30 @@
+"""How the mapper's kernels are cached. They are compiled with the renderer's options."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+
+
+def source_digest() -> str:
+    """A hash of all kernels. Numba's cache watches one file, so each entry point closes over this."""
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), here.parent / "detection.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def entry_point(function: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+    """Compile `function`, or load it from Numba's cache where there is a place for one."""
+    compiled = numba.njit(error_model="numpy", _nrt=False, nogil=True)(function)
+    with suppress(RuntimeError):  # No folder can be written.
+        compiled.enable_caching()
+    try:
+        compiled.compile(argument_types)
+    except OSError:  # A full disk: the code is compiled, though it could not be saved.
+        if not compiled.signatures:
+            raise
+    compiled.disable_compile()
+    return compiled

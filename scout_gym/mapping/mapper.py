@@ -1,0 +1,162 @@
+"""The mapper: detections in, a box for each entity out. It neither chooses views nor calls tools."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scout_gym.errors import ScoutError
+from scout_gym.mapping.detection import DIRECTIONS, OUTLINE_POINTS, Detection
+from scout_gym.mapping.kernels import records
+from scout_gym.mapping.kernels.tracks import FIRST_TRACK
+from scout_gym.mapping.kernels.update import ADD, PLACE_AGAIN, REFINE, compiled_update
+from scout_gym.task.calls import Json
+from scout_gym.world.arrays import Array
+
+_YAW_BINS_EACH_WAY = np.arange(-2, 3)
+_YAW_SMOOTHING = np.array([1.0, 2.0, 3.0, 2.0, 1.0])
+_YAW_NEIGHBOURS = (np.arange(records.YAW_BINS)[:, None] + _YAW_BINS_EACH_WAY) % records.YAW_BINS
+_YAW_CHECK_GROWTH = 1.5
+
+
+class Estimates(NamedTuple):
+    """What is known of each entity, in the order of `list_entities`. Rows with no views mean nothing."""
+
+    views: Array
+    """(N,) frames that showed it. 0 is still missing; with 1, its depth is a guess."""
+    centres_m: Array
+    """(N, 3) in the task frame."""
+    sizes_m: Array
+    """(N, 3) along `axes`."""
+    face_sigmas_m: Array
+    """(N, 2, 3) standard errors of the low and the high face on each axis."""
+    axes: Array
+    """(3, 3) columns in the task frame: the walls' two directions, as far as is known, and the vertical."""
+
+    @property
+    def doubts(self) -> Array:
+        """(N,) from 0 for well fixed to 1 for missing: roughly the IoU that is still to be won."""
+        errors = (self.face_sigmas_m.mean(axis=1) / np.maximum(self.sizes_m, 1e-3)).sum(axis=1)
+        return np.where(self.views > 0, errors / (errors + 0.5), 1.0)
+
+
+class Mapper:
+    """Tells twins apart across frames, and fits a box to each object's outlines.
+
+    Args:
+        listing: the result of `list_entities`.
+        intrinsics: the result of `get_camera_intrinsics`.
+        up: the vertical in the task frame, which is the direction of a `move_camera` up.
+        noise_px: the detector's usual error at an edge.
+    """
+
+    def __init__(self, listing: Json, intrinsics: Json, up: Sequence[float], noise_px: float = 0.5) -> None:
+        if not noise_px > 0:
+            raise ScoutError(f"noise_px must be above 0, not {noise_px!r}.")
+        self.ids: list[str] = [entity["id"] for entity in listing["entities"]]
+        self.intrinsics, self.radius_m = intrinsics, listing["target_radius_m"]
+        self.captures: list[Json] = []
+        names = [entity["category"] for entity in listing["entities"]]
+        self._codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+        self._axes = level_axes(up)
+        self._count, self._next_yaw_check = 0, 8.0
+        self._sightings = np.zeros(256, records.SIGHTING)
+        self._tracks = np.zeros(256 + FIRST_TRACK, records.TRACK)
+        self._categories = np.zeros(len(self._codes), records.CATEGORY)
+        self._categories["latest"] = records.NONE
+        self._entities = np.zeros(len(names), records.ENTITY)
+        self._entities["category"] = [self._codes[name] for name in names]
+        self._entities["track"] = records.NONE
+        self._state = state = np.zeros(1, records.STATE)
+        state["width"], state["height"] = intrinsics["width"], intrinsics["height"]
+        state["focal_px"], state["noise_px"] = intrinsics["fx"], noise_px
+        state["radius_m"], state["track_count"] = self.radius_m, FIRST_TRACK
+
+    def add(self, capture: Json, detections: Sequence[Detection]) -> None:
+        """Take in a frame. `capture` has the `frame` and `pose` that `capture_image` gave."""
+        listed = [d for d in detections if d.category in self._codes and d.confidence > 0]
+        if listed:
+            pixels = np.array([_points(detection) for detection in listed])
+            if not np.isfinite(pixels).all():
+                raise ScoutError(
+                    f"A detection in {capture['frame']} has a pixel that is not a finite number."
+                )
+            first, end = self._count, self._count + len(listed)
+            self._reserve(end)
+            new, pose = self._sightings[first:end], capture["pose"]
+            new["pixels"], new["frame"] = pixels, len(self.captures)
+            new["category"] = [self._codes[detection.category] for detection in listed]
+            new["confidence"] = [min(detection.confidence, 1.0) for detection in listed]
+            new["outlined"] = [detection.outline is not None for detection in listed]
+            new["origin"] = pose["xyz_m"] @ self._axes
+            new["axes"] = np.array(pose["camera_to_task_rotation"]).T @ self._axes
+            self._count = end
+            self._run(ADD, first, end)
+            if end >= self._next_yaw_check:
+                self._next_yaw_check = end * _YAW_CHECK_GROWTH
+                self._face_the_walls()
+        self.captures.append(capture)
+
+    def estimates(self, refine: bool = False) -> Estimates:
+        """The map so far. `refine` fits lopsided shapes such as chairs better, at several times the cost."""
+        if refine:
+            self._run(REFINE, 0, 0)
+        entities, axes = self._entities, self._axes
+        centres_m, sizes_m = entities["centre"] @ axes.T, 2 * entities["half_size"]
+        return Estimates(entities["views"].copy(), centres_m, sizes_m, entities["face_sigma"].copy(), axes)
+
+    def frames_of(self, entity: int) -> list[int]:
+        """The positions in `captures` of the frames that showed an entity, by its position in `ids`."""
+        sightings, track = self._sightings[: self._count], self._entities["track"][entity]
+        return [] if track == records.NONE else sightings["frame"][sightings["track"] == track].tolist()
+
+    def _run(self, job: int, first: int, end: int) -> None:
+        memory = self._sightings, self._tracks, self._categories, self._entities, self._state
+        compiled_update()(job, first, end, *memory)
+
+    def _reserve(self, count: int) -> None:
+        """A sighting starts one track at most, so the two grow together."""
+        if count > len(self._sightings):
+            self._sightings = np.concatenate([self._sightings, np.zeros(count, records.SIGHTING)])
+            self._tracks = np.concatenate([self._tracks, np.zeros(count, records.TRACK)])
+
+    def _face_the_walls(self) -> None:
+        """Turn the map frame to the yaw with most votes. Scored boxes run along the world's axes."""
+        votes = self._state["yaw_votes"][0]
+        peak = int((votes[_YAW_NEIGHBOURS] @ _YAW_SMOOTHING).argmax())
+        near = votes[_YAW_NEIGHBOURS[peak]]
+        bins = round(
+            math.remainder(peak + near @ _YAW_BINS_EACH_WAY / max(near.sum(), 1e-9), records.YAW_BINS)
+        )
+        if bins == 0:
+            return
+        votes[:] = np.roll(votes, -bins)
+        angle = bins / records.YAW_BINS * math.pi / 2
+        turn = np.array(
+            [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
+        )
+        self._axes = self._axes @ turn
+        sightings, tracks = self._sightings[: self._count], self._tracks[: self._state["track_count"][0]]
+        for vectors in (sightings["origin"], sightings["axes"], tracks["anchor"], tracks["shape"][:, :3]):
+            vectors[:] = vectors @ turn
+        tracks["stale"] = True
+        self._run(PLACE_AGAIN, 0, self._count)
+
+
+def level_axes(up: Sequence[float]) -> Array:
+    """Columns in the task frame: the start's level heading, its left, and the vertical."""
+    length = math.hypot(*up)
+    if not 0 < length < math.inf or abs(up[1]) > 0.05 * length:
+        raise ScoutError(f"up must be the vertical in the task frame, whose y is 0, not {up!r}.")
+    x, z = up[0] / math.hypot(up[0], up[2]), up[2] / math.hypot(up[0], up[2])
+    return np.array([[z, 0, x], [0, 1, 0], [-x, 0, z]], float)
+
+
+def _points(detection: Detection) -> Array:
+    if detection.outline is None:
+        left, top, right, bottom = detection.box
+        u, v = (left + right) / 2, (top + bottom) / 2
+        return np.array([(right, v), (u, bottom), (left, v), (u, top)] * (OUTLINE_POINTS // 4), float)
+    outline = np.asarray(detection.outline, float)
+    return outline[(DIRECTIONS @ outline.T).argmax(axis=1)]

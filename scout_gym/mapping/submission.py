@@ -1,0 +1,58 @@
+"""From the mapper's estimates to tool calls."""
+
+import numpy as np
+
+from scout_gym.mapping.mapper import Estimates, Mapper
+from scout_gym.task.calls import ToolCall
+from scout_gym.world.arrays import Array
+from scout_gym.world.camera import Intrinsics
+
+_MOST_OBSERVATIONS = 4
+
+
+def triangulation_calls(mapper: Mapper, estimates: Estimates) -> list[ToolCall]:
+    """A `triangulate_observations` call for each entity whose centre lies in two frames that showed it.
+
+    A box's centre is inside the object, where no detector can point. So each pixel is where the fitted
+    centre falls, in the nearest frames, where a rounded pixel costs least.
+    """
+    lens = Intrinsics(mapper.intrinsics["width"], mapper.intrinsics["height"])
+    calls = []
+    for entity, id in enumerate(mapper.ids):
+        seen = []
+        for capture in (mapper.captures[number] for number in mapper.frames_of(entity)):
+            pose = capture["pose"]
+            point = (estimates.centres_m[entity] - pose["xyz_m"]) @ pose["camera_to_task_rotation"]
+            u, v = lens.project(point).tolist() if point[0] > 0 else (-1.0, -1.0)
+            if 0 <= u < lens.width and 0 <= v < lens.height:
+                seen.append((point[0], capture["frame"], [u, v]))
+        if len(seen) >= 2:
+            nearest = sorted(seen)[:_MOST_OBSERVATIONS]
+            observations = [{"frame": frame, "pixel_xy": pixel} for _, frame, pixel in nearest]
+            calls.append(ToolCall("triangulate_observations", {"id": id, "observations": observations}))
+    return calls
+
+
+class Submitter:
+    """Makes `submit_positions` calls that hold only what has moved since the last."""
+
+    def __init__(self, mapper: Mapper, least_move_m: float = 0.002) -> None:
+        self._ids, self._radius_m, self._least_move_m = mapper.ids, mapper.radius_m, least_move_m
+        self._sent_m = np.full((len(mapper.ids), 3), np.inf)
+
+    def call(self, estimates: Estimates) -> ToolCall | None:
+        """None if there is no news."""
+        centres_m = estimates.centres_m
+        moved = np.abs(centres_m - self._sent_m).max(axis=1) > self._least_move_m
+        news = np.flatnonzero(moved & (estimates.views > 0))
+        if not len(news):
+            return None
+        self._sent_m[news] = points_m = centres_m[news]
+        entries = zip(news.tolist(), self._within_radius(points_m).tolist(), strict=True)
+        return ToolCall(
+            "submit_positions", {"predictions": [{"id": self._ids[n], "xyz_m": p} for n, p in entries]}
+        )
+
+    def _within_radius(self, points_m: Array) -> Array:
+        distances_m = np.sqrt((points_m * points_m).sum(axis=1, keepdims=True))
+        return points_m * (self._radius_m / np.maximum(distances_m, self._radius_m))
