@@ -47,7 +47,7 @@ def _place(space: Space, entry: Clutter, category: str, hosts: list[Piece], cast
         return False
     # The barest furniture gets first call, so that no shelf stays empty while a table overflows.
     for host in sorted(hosts, key=lambda host: host.load + 2 * cast.draws.fraction())[:2]:
-        position = resting_place(space, host, model, entry.align, entry.turn_deg, cast.draws)
+        position = resting_place(space, host, model, entry.align, entry.turn_deg, cast.draws, entry.lowest_m)
         if position:
             cast.add(space, position)
             return True

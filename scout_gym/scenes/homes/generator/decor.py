@@ -9,6 +9,8 @@ from scout_gym.scenes.homes.generator.space import Space
 from scout_gym.scenes.homes.rects import cos_sin
 from scout_gym.scenes.homes.rules.model import Covering, HomeRules
 
+_WALL_GAIN = 1.07  # Upright faces get less of the light, which would turn pale paint muddy.
+
 
 class Decorator:
     """Draws one home's looks. A matched palette gives the same colour, and finish, all through it."""
@@ -41,18 +43,18 @@ class Decorator:
 
     def room(self, space: Space) -> layout.Room:
         rules, draws = space.rules, self._draws
-        walls = [self._covering(self._pick(rules.walls))] * 4
+        walls = [self._covering(self._pick(rules.walls), _WALL_GAIN)] * 4
         if draws.chance(rules.accent_chance):
             # Behind the room's main piece of furniture, such as the bed.
             wall = space.pieces[0].at.frame if space.pieces else 0
-            walls[wall] = self._covering(self._pick(rules.accent_walls))
+            walls[wall] = self._covering(self._pick(rules.accent_walls), _WALL_GAIN)
         dado = self._pick(rules.dados) if draws.chance(rules.dado_chance) else None
         return layout.Room(
             kind=space.kind,
             box=list(space.boxes[0]),
             floor=self._covering(self._pick(rules.floors)),
             walls=walls,
-            dado=self._covering(dado) if dado else None,
+            dado=self._covering(dado, _WALL_GAIN) if dado else None,
             dado_m=dado.height_m if dado else 0.0,
         )
 
@@ -64,7 +66,7 @@ class Decorator:
     def _pick(self, options: tuple[Covering, ...]) -> Covering:
         return self._draws.weighted(options, [option.weight for option in options])
 
-    def _covering(self, covering: Covering) -> layout.Covering:
+    def _covering(self, covering: Covering, gain: float = 1.0) -> layout.Covering:
         finish = None
         if covering.finish:
             wanted = covering.finish
@@ -74,10 +76,10 @@ class Decorator:
             finish = self._draws.choice(names)
             if covering.palette in self._rules.matched_palettes:
                 finish = self._finishes.setdefault(wanted, finish)
-        return layout.Covering(finish=finish, colour=self._colour(covering.palette))
+        return layout.Covering(finish=finish, colour=self._colour(covering.palette, gain))
 
-    def _colour(self, palette: str) -> list[float]:
+    def _colour(self, palette: str, gain: float = 1.0) -> list[float]:
         code = self._draws.choice(self._rules.palettes[palette])
         if palette in self._rules.matched_palettes:
             code = self._matched.setdefault(palette, code)
-        return [round(channel / 255, 3) for channel in bytes.fromhex(code[1:])]
+        return [round(gain * channel / 255, 3) for channel in bytes.fromhex(code[1:])]

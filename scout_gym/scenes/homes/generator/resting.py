@@ -1,6 +1,7 @@
 """Places on the real surfaces of furniture: tops, shelves, seats and mattresses."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 from scout_gym.scenes.homes.draws import Draws
 from scout_gym.scenes.homes.generator.space import Piece, Position, Space
@@ -14,21 +15,27 @@ _EDGE_M = 0.008
 _SPACING_M = 0.025
 _COVERED_BELOW_M = 1.0
 _BULKY_M = 0.45
+_VIEW_M = 0.3
 _TRIES = 4
 
 
 def on_anchors(job: Job) -> Iterator[Position]:
-    """One on each anchor."""
-    for anchor in job.anchors:
-        position = resting_place(
-            job.space, anchor, job.models[0], job.step.align, job.step.turn_deg, job.draws
-        )
+    """On each anchor in turn."""
+    space, step, models, anchors, draws = job
+    for model, anchor in zip(models, cycle(anchors)):
+        position = resting_place(space, anchor, model, step.align, step.turn_deg, draws)
         if position:
             yield position
 
 
 def resting_place(
-    space: Space, host: Piece, model: Model, align: Spot, most_turn_deg: float, draws: Draws
+    space: Space,
+    host: Piece,
+    model: Model,
+    align: Spot,
+    most_turn_deg: float,
+    draws: Draws,
+    lowest_m: float = 0.0,
 ) -> Position | None:
     """A free place that wholly supports `model`, and from which it can be seen."""
     at, height = host.at, model.size_m[2]
@@ -36,13 +43,14 @@ def resting_place(
         return None
     turn_deg = draws.uniform(-most_turn_deg, most_turn_deg)
     width, depth = turned_size(*model.size_m[:2], turn_deg)
+    lowest_m = max(_REACH_M[0], lowest_m)
     surfaces = [
         s
         for s in at.model.surfaces
         if s.x_max - s.x_min >= width + 2 * _EDGE_M
         and s.y_max - s.y_min >= depth + 2 * _EDGE_M
         and s.clearance_m >= height + 0.02
-        and _REACH_M[0] <= at.z + s.z_m <= min(_REACH_M[1], space.ceiling_m - height)
+        and lowest_m <= at.z + s.z_m <= min(_REACH_M[1], space.ceiling_m - height)
     ]
     if not surfaces:
         return None
@@ -67,7 +75,7 @@ def resting_place(
         wanted = grown(rect, _SPACING_M)
         if covered:
             # A shelf is seen from the front alone, so nothing on it may stand behind anything else.
-            wanted = (wanted[0], y0, wanted[2], y1)
+            wanted = (wanted[0], at.rect[1] - _VIEW_M, wanted[2], y1)
         if space.is_free(at.frame, wanted, (z, z + height), solids_only=solids_only, beside=host):
             return Position(model, at.frame, rect, z, turn_deg, host, ground)
     return None

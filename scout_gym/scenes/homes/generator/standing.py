@@ -113,12 +113,12 @@ def in_middle(job: Job) -> Iterator[Position]:
         for _ in range(_MIDDLE_TRIES):
             frame = draws.integer(0, 3)
             x0, y0, x1, y1 = grown(space.boxes[frame], -(WALL_GAP_M + step.sides_m + step.clear_m))
-            if x1 - x0 < width or y1 - y0 < depth:
+            slack_x, slack_y = x1 - x0 - width, y1 - y0 - depth
+            if min(slack_x, slack_y) < 0 or (step.align == "middle" and x1 - x0 < y1 - y0):
                 continue
-            x, y = (
-                draws.uniform(x0 + width / 2, x1 - width / 2),
-                draws.uniform(y0 + depth / 2, y1 - depth / 2),
-            )
+            spread = 0.2 if step.align == "middle" else 0.5
+            x = (x0 + x1) / 2 + slack_x * draws.uniform(-spread, spread)
+            y = (y0 + y1) / 2 + slack_y * draws.uniform(-spread, spread)
             rect = centred(x, y, width, depth)
             clear = grown(rect, step.sides_m + step.clear_m)
             position = Position(model, frame, rect, ground=space.boxes[frame], clear=clear)

@@ -64,6 +64,7 @@ class Clutter:
     align: Spot = "any"
     turn_deg: float = 180.0
     twins: bool = True
+    lowest_m: float = 0.0
     tall_m: Range = (0.0, 0.7)
 
 
