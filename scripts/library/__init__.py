@@ -1,0 +1,1 @@
+"""Builds the model library that ships in scout_gym/scenes/library/data."""
