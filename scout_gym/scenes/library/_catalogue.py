@@ -132,5 +132,9 @@ def _by_category() -> dict[str, tuple[Model, ...]]:
 
 def _model(entry: dict[str, Any]) -> Model:
     surfaces = tuple(Surface(*numbers) for numbers in entry["surfaces"])
-    tuples = {"size_m": tuple(entry["size_m"]), "contains": tuple(entry["contains"]), "surfaces": surfaces}
+    tuples: dict[str, Any] = {
+        "size_m": tuple(entry["size_m"]),
+        "contains": tuple(entry["contains"]),
+        "surfaces": surfaces,
+    }
     return Model(**(entry | tuples))
