@@ -74,6 +74,12 @@ def _row_ends(canvas: Record, edges: Triple, row: int, first: int, last: int) ->
 
 
 @inline
+def _owns(edge: Triple, x: Floats, y: Floats) -> Mask:
+    """A sample exactly on a shared edge goes to one triangle only, or a veil would be blended twice."""
+    return plane_at(edge, x, y) > (-1e-37 if (edge[0] if edge[0] else edge[1]) > 0 else 0.0)
+
+
+@inline
 def _apply_alpha(
     block: Record, surfaces: Record, which: int, x: Floats, y: Floats, hit: Mask, cutoff: float, veil: bool
 ) -> Mask:
@@ -105,7 +111,8 @@ def _fill(canvas: Record, triangle: int, surfaces: Record | None, cutoff: float,
             nearness, drawn = minimum(plane_at(plane, x, y), nearest), load(block.nearness, 0)
             inside = covers(edges[0], edges[1], edges[2], x, y) >= 0.0
             hit = inside & (nearness > drawn) & (nearness <= 1 / NEAR_M)
-            if surfaces is not None:  # noqa: SIM102 (Numba prunes only a bare test of None)
+            if surfaces is not None:
+                hit = hit & _owns(edges[0], x, y) & _owns(edges[1], x, y) & _owns(edges[2], x, y)
                 if bits(hit):
                     hit = _apply_alpha(block, surfaces, which, x, y, hit, cutoff, veil)
             store(block.nearness, 0, where(hit, nearness, drawn))

@@ -16,10 +16,11 @@ _REPEAT_WORTH = 0.15  # Of an object that an earlier view has shown.
 
 
 def _places(scene: Scene) -> list[tuple[float, float]]:
-    """The start, and the corners and wall middles of each room, where the rooms are known."""
+    """The start, and a 3x3 grid in each room; where rooms are not known, across the targets."""
+    centres = np.array([target.centre[:2] for target in scene.targets])
+    rooms = [room["box"] for room in (scene.layout or {}).get("rooms", [])]
     places = [scene.camera_start[:2]]
-    for room in (scene.layout or {}).get("rooms", []):
-        x0, y0, x1, y1 = room["box"]
+    for x0, y0, x1, y1 in rooms or [(*centres.min(axis=0), *centres.max(axis=0))]:
         xs, ys = np.linspace(x0 + _INSET_M, x1 - _INSET_M, 3), np.linspace(y0 + _INSET_M, y1 - _INSET_M, 3)
         places += itertools.product(xs.tolist(), ys.tolist())
     return places
