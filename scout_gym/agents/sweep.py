@@ -33,8 +33,8 @@ def sweep(tools: Tools, detector: Detector, seed: int, captures: int = 100, nois
     footprint = Footprint(mapper.radius_m)
     captures -= footprint.survey(pilot)
     planner = Planner(pilot, footprint, mapper, np.random.default_rng(seed))
-    while captures > 0:
-        for capture in pilot.photograph(planner.next_views(min(captures, _CAPTURES_PER_TURN))):
+    while captures > 0 and (views := planner.next_views(min(captures, _CAPTURES_PER_TURN))):
+        for capture in pilot.photograph(views):
             captures -= 1
             if capture.image is not None:
                 mapper.add(capture.data, detector(capture.data["frame"], capture.image))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scout_gym.errors import ScoutError
-from scout_gym.mapping.detection import DIRECTIONS, OUTLINE_POINTS, Detection
+from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.kernels import records
+from scout_gym.mapping.kernels.loading import compiled_load
 from scout_gym.mapping.kernels.tracks import FIRST_TRACK
 from scout_gym.mapping.kernels.update import ADD, PLACE_AGAIN, REFINE, compiled_update
 from scout_gym.task.calls import Json
@@ -17,7 +18,8 @@ from scout_gym.world.arrays import Array
 _YAW_BINS_EACH_WAY = np.arange(-2, 3)
 _YAW_SMOOTHING = np.array([1.0, 2.0, 3.0, 2.0, 1.0])
 _YAW_NEIGHBOURS = (np.arange(records.YAW_BINS)[:, None] + _YAW_BINS_EACH_WAY) % records.YAW_BINS
-_YAW_CHECK_GROWTH = 1.5
+_YAW_CHECK_GROWTH = 2
+_LEAST_TURN_PX = 3.0  # Turning means fitting everything again, so it must show in the frames.
 
 
 class Estimates(NamedTuple):
@@ -60,7 +62,7 @@ class Mapper:
         names = [entity["category"] for entity in listing["entities"]]
         self._codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
         self._axes = level_axes(up)
-        self._count, self._next_yaw_check = 0, 8.0
+        self._count, self._next_yaw_check = 0, 8
         self._sightings = np.zeros(256, records.SIGHTING)
         self._tracks = np.zeros(256 + FIRST_TRACK, records.TRACK)
         self._categories = np.zeros(len(self._codes), records.CATEGORY)
@@ -77,20 +79,9 @@ class Mapper:
         """Take in a frame. `capture` has the `frame` and `pose` that `capture_image` gave."""
         listed = [d for d in detections if d.category in self._codes and d.confidence > 0]
         if listed:
-            pixels = np.array([_points(detection) for detection in listed])
-            if not np.isfinite(pixels).all():
-                raise ScoutError(
-                    f"A detection in {capture['frame']} has a pixel that is not a finite number."
-                )
             first, end = self._count, self._count + len(listed)
             self._reserve(end)
-            new, pose = self._sightings[first:end], capture["pose"]
-            new["pixels"], new["frame"] = pixels, len(self.captures)
-            new["category"] = [self._codes[detection.category] for detection in listed]
-            new["confidence"] = [min(detection.confidence, 1.0) for detection in listed]
-            new["outlined"] = [detection.outline is not None for detection in listed]
-            new["origin"] = pose["xyz_m"] @ self._axes
-            new["axes"] = np.array(pose["camera_to_task_rotation"]).T @ self._axes
+            self._load(self._sightings[first:end], capture, listed)
             self._count = end
             self._run(ADD, first, end)
             if end >= self._next_yaw_check:
@@ -111,6 +102,29 @@ class Mapper:
         sightings, track = self._sightings[: self._count], self._entities["track"][entity]
         return [] if track == records.NONE else sightings["frame"][sightings["track"] == track].tolist()
 
+    def _load(self, sightings: Array, capture: Json, detections: list[Detection]) -> None:
+        pose = np.array([*capture["pose"]["camera_to_task_rotation"], capture["pose"]["xyz_m"]], float)
+        try:
+            shapes = [_middles(d.box) if d.outline is None else d.outline for d in detections]
+            rows = [
+                (self._codes[d.category], d.confidence, d.outline is not None, len(shape))
+                for d, shape in zip(detections, shapes, strict=True)
+            ]
+            points = np.ascontiguousarray(np.concatenate(shapes), float)
+            usable = points.shape[1:] == (2,) and all(map(len, shapes))
+        except (TypeError, ValueError):
+            usable = False
+        if not (
+            usable
+            and compiled_load()(
+                sightings, len(self.captures), pose, self._axes, np.array(rows, float), points
+            )
+        ):
+            raise ScoutError(
+                f"A detection in {capture['frame']} cannot be used. A box is four finite numbers "
+                "(left, top, right, bottom), and an outline is None or an (N, 2) array of them."
+            )
+
     def _run(self, job: int, first: int, end: int) -> None:
         memory = self._sightings, self._tracks, self._categories, self._entities, self._state
         compiled_update()(job, first, end, *memory)
@@ -129,10 +143,10 @@ class Mapper:
         bins = round(
             math.remainder(peak + near @ _YAW_BINS_EACH_WAY / max(near.sum(), 1e-9), records.YAW_BINS)
         )
-        if bins == 0:
+        angle = bins / records.YAW_BINS * math.pi / 2
+        if abs(angle) * self.intrinsics["fx"] < _LEAST_TURN_PX:
             return
         votes[:] = np.roll(votes, -bins)
-        angle = bins / records.YAW_BINS * math.pi / 2
         turn = np.array(
             [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
         )
@@ -153,10 +167,8 @@ def level_axes(up: Sequence[float]) -> Array:
     return np.array([[z, 0, x], [0, 1, 0], [-x, 0, z]], float)
 
 
-def _points(detection: Detection) -> Array:
-    if detection.outline is None:
-        left, top, right, bottom = detection.box
-        u, v = (left + right) / 2, (top + bottom) / 2
-        return np.array([(right, v), (u, bottom), (left, v), (u, top)] * (OUTLINE_POINTS // 4), float)
-    outline = np.asarray(detection.outline, float)
-    return outline[(DIRECTIONS @ outline.T).argmax(axis=1)]
+def _middles(box: Sequence[float]) -> Array:
+    """Of a box's sides: the only points known to be near the object."""
+    left, top, right, bottom = box
+    u, v = (left + right) / 2, (top + bottom) / 2
+    return np.array([(right, v), (u, bottom), (left, v), (u, top)], float)

@@ -1,10 +1,9 @@
 """From the mapper's estimates to tool calls."""
 
-import numpy as np
+import math
 
 from scout_gym.mapping.mapper import Estimates, Mapper
 from scout_gym.task.calls import ToolCall
-from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics
 
 _MOST_OBSERVATIONS = 4
@@ -38,21 +37,16 @@ class Submitter:
 
     def __init__(self, mapper: Mapper, least_move_m: float = 0.002) -> None:
         self._ids, self._radius_m, self._least_move_m = mapper.ids, mapper.radius_m, least_move_m
-        self._sent_m = np.full((len(mapper.ids), 3), np.inf)
+        self._sent_m: list[list[float] | None] = [None] * len(mapper.ids)
 
     def call(self, estimates: Estimates) -> ToolCall | None:
-        """None if there is no news."""
-        centres_m = estimates.centres_m
-        moved = np.abs(centres_m - self._sent_m).max(axis=1) > self._least_move_m
-        news = np.flatnonzero(moved & (estimates.views > 0))
-        if not len(news):
-            return None
-        self._sent_m[news] = points_m = centres_m[news]
-        entries = zip(news.tolist(), self._within_radius(points_m).tolist(), strict=True)
-        return ToolCall(
-            "submit_positions", {"predictions": [{"id": self._ids[n], "xyz_m": p} for n, p in entries]}
-        )
-
-    def _within_radius(self, points_m: Array) -> Array:
-        distances_m = np.sqrt((points_m * points_m).sum(axis=1, keepdims=True))
-        return points_m * (self._radius_m / np.maximum(distances_m, self._radius_m))
+        """None if there is no news. Points beyond the target radius are drawn back to it."""
+        predictions = []
+        rows = zip(estimates.views.tolist(), estimates.centres_m.tolist(), self._sent_m, strict=True)
+        for entity, (views, centre_m, sent_m) in enumerate(rows):
+            if views and (sent_m is None or math.dist(centre_m, sent_m) > self._least_move_m):
+                self._sent_m[entity] = centre_m
+                if (distance_m := math.hypot(*centre_m)) > self._radius_m:
+                    centre_m = [n * self._radius_m / distance_m for n in centre_m]
+                predictions.append({"id": self._ids[entity], "xyz_m": centre_m})
+        return ToolCall("submit_positions", {"predictions": predictions}) if predictions else None

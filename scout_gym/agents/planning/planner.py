@@ -12,13 +12,15 @@ from scout_gym.world.camera import Pose
 _EYES = 40
 _EYE_HEIGHTS_M = (-0.9, 0.85)  # From the start's, like every height here.
 _WALL_MARGIN_M = 0.2
-_YAWS_DEG, _PITCHES_DEG = np.arange(0, 360, 20), np.array([-60, -40, -22, -5, 15])
+_YAWS_DEG, _PITCHES_DEG = range(0, 360, 20), (-60, -40, -22, -5, 20)
 _SEARCH_SPOTS = 200
 _SEARCH_HEIGHTS_M = (-1.35, -1.0, -0.65, -0.6, -0.3, 0.1, 0.7)
 _FIND_CHANCE = 0.75
 _FIND_WORTH = 0.6
 _SLANT_ERROR = 0.3
 _FRAME_SHARE = 0.92
+_POINTS_PER_EYE = 80
+_LEAST_WORTH = 0.01
 _FACES = np.concatenate([-np.eye(3), np.eye(3)])
 
 
@@ -100,19 +102,24 @@ class Planner:
 
     def _best(self, eyes_m: Array, points_m: Array, worth: Array, count: int) -> list[Pose]:
         spin_deg = int(self._rng.integers(_YAWS_DEG[1]))
-        facings = [
-            Pose(0, 0, 0, float(yaw + spin_deg), float(pitch)) for yaw in _YAWS_DEG for pitch in _PITCHES_DEG
-        ]
+        facings = [Pose(0, 0, 0, yaw + spin_deg, pitch) for yaw in _YAWS_DEG for pitch in _PITCHES_DEG]
         axes = np.array([facing.axes() for facing in facings], np.float32)
-        offsets_m = (points_m - eyes_m[:, None]).astype(np.float32)
+        # From any one place, most points are worth next to nothing.
+        chosen = np.argsort(-worth, axis=1, kind="stable")[:, :_POINTS_PER_EYE]
+        offsets_m = (points_m[chosen] - eyes_m[:, None]).astype(np.float32)
         framed = self._in_frame(axes, offsets_m[:, None]).astype(np.float32)
         views = []
         for _ in range(count):
-            totals = (framed @ worth.astype(np.float32)[..., None])[..., 0]
+            totals = (framed @ np.take_along_axis(worth, chosen, axis=1).astype(np.float32)[..., None])[
+                ..., 0
+            ]
+            if totals.max() < _LEAST_WORTH:
+                break
             eye, facing = np.unravel_index(totals.argmax(), totals.shape)
             views.append(Pose(*eyes_m[eye].tolist(), *facings[facing][3:]))
-            worth = worth * (1 - 0.7 * framed[eye, facing])
-            worth[eye] *= 1 - framed[eye, facing]
+            covered = self._in_frame(axes[facing], points_m - eyes_m[eye])
+            worth[:, covered] *= 1 - _FIND_CHANCE
+            worth[eye, covered] = 0
         return views
 
     def _in_frame(self, axes: Array, offsets_m: Array) -> Array:

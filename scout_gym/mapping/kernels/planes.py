@@ -16,16 +16,15 @@ def place(sighting: Record, state: Record) -> None:
 
     Planes come in pairs that are hinged on a line through the camera and closed on the outline. The
     first two hinges give the sides of the image box. Hinges along the map's axes give the planes that
-    a box's edges lie in, which say most about its faces.
+    a box's edges lie in, which say most about its faces. The last two are the image's diagonals.
     """
     rays, axes, ray = state.rays, sighting.axes, sighting.ray
-    points = OUTLINE_POINTS if sighting.outlined else BOX_PLANES
-    for k in range(points):
+    for k in range(OUTLINE_POINTS):
         left = (state.width / 2 - sighting.pixels[k, 0]) / state.focal_px
         up = (state.height / 2 - sighting.pixels[k, 1]) / state.focal_px
         for i in range(3):
             rays[k, i] = axes[0, i] + left * axes[1, i] + up * axes[2, i]
-    step, pixels = points // 4, sighting.pixels
+    step, pixels = OUTLINE_POINTS // 4, sighting.pixels
     right, bottom, left, top = pixels[0, 0], pixels[step, 1], pixels[2 * step, 0], pixels[3 * step, 1]
     across = (state.width - left - right) / (2 * state.focal_px)
     up = (state.height - top - bottom) / (2 * state.focal_px)
@@ -36,17 +35,17 @@ def place(sighting: Record, state: Record) -> None:
 
     sighting.planes = 0
     for hinge in range(MOST_PLANES // 2 if sighting.outlined else 2):
-        if hinge < 4:
-            a = 0.0 if hinge == 0 else 1.0 if hinge < 3 else -1.0
+        if 2 <= hinge < 5:
+            x, y, z = 1.0 * (hinge == 2), 1.0 * (hinge == 3), 1.0 * (hinge == 4)
+        else:
+            a = 0.0 if hinge == 0 else 1.0 if hinge < 6 else -1.0
             b = 0.0 if hinge == 1 else 1.0
             x, y, z = a * axes[1, 0] + b * axes[2, 0], a * axes[1, 1] + b * axes[2, 1], b * axes[2, 2]
-        else:
-            x, y, z = 1.0 * (hinge == 4), 1.0 * (hinge == 5), 1.0 * (hinge == 6)
-        _close_pair(sighting, state, points, x, y, z)
+        _close_pair(sighting, state, x, y, z)
 
 
 @kernel
-def _close_pair(sighting: Record, state: Record, points: int, x: float, y: float, z: float) -> None:
+def _close_pair(sighting: Record, state: Record, x: float, y: float, z: float) -> None:
     ray, rays = sighting.ray, state.rays
     sx, sy, sz = y * ray[2] - z * ray[1], z * ray[0] - x * ray[2], x * ray[1] - y * ray[0]
     fx, fy, fz = sy * z - sz * y, sz * x - sx * z, sx * y - sy * x
@@ -55,7 +54,7 @@ def _close_pair(sighting: Record, state: Record, points: int, x: float, y: float
     )
     for side in range(2):
         sign, widest, touching = 1.0 - 2 * side, -1e18, 0
-        for k in range(points):
+        for k in range(OUTLINE_POINTS):
             ahead = rays[k, 0] * fx + rays[k, 1] * fy + rays[k, 2] * fz
             if ahead <= least_ahead:  # The hinge passes through the object.
                 return

@@ -9,6 +9,7 @@ from scout_gym.mapping.detection import OUTLINE_POINTS
 Record = Any
 
 BOX_PLANES = 4
+QUICK_PLANES = 10
 MOST_PLANES = 14
 # NumPy integers, since Numba compiles a kernel again for each Python integer that it is passed.
 QUICK_TERMS: Any = np.int64(8)
@@ -29,7 +30,7 @@ SIGHTING = _record(
     frame=int,
     confidence=float,
     outlined=bool,
-    pixels=(float, (OUTLINE_POINTS, 2)),  # Without an outline, the first four are the sides' middles.
+    pixels=(float, (OUTLINE_POINTS, 2)),  # For a bare box, the middles of its sides.
     origin=(float, 3),
     axes=(float, (3, 3)),  # The camera's forward, left and up, as rows.
     ray=(float, 3),  # Through the middle.

@@ -9,13 +9,14 @@ import math
 
 import numpy as np
 
-from scout_gym.mapping.kernels.records import ALL_TERMS, BOX_PLANES, QUICK_TERMS, Record
+from scout_gym.mapping.kernels.records import ALL_TERMS, BOX_PLANES, QUICK_PLANES, QUICK_TERMS, Record
 from scout_gym.render.kernels.jit import kernel
 from scout_gym.world.arrays import Array
 
 USUAL_ROUNDNESS = 0.4
 _ROUNDNESS_SIGMA = 0.3
 _EDGE_SIGMA = 0.25
+_LEAST_CUT = -0.3
 _ANCHOR_SIGMA_M = 1.5
 _SIZE_SIGMA = 0.8
 _LEAST_HALF_M = 0.004
@@ -123,7 +124,11 @@ def fit(track: Record, sightings: Array, state: Record, terms: int, steps: np.in
         )
         for i in range(terms):
             value = shape[i] + share * changes[i]
-            shape[i] = max(value, max(0.4 * shape[i], _LEAST_HALF_M)) if 3 <= i < 6 else value
+            if i >= 6:
+                value = min(max(value, _LEAST_CUT), 1.0)
+            elif i >= 3:
+                value = max(value, max(0.4 * shape[i], _LEAST_HALF_M))
+            shape[i] = value
     for i in range(QUICK_TERMS):
         for j in range(QUICK_TERMS):
             track.covariance[i, j] = matrix[i, j]
@@ -135,7 +140,7 @@ def _add_planes(
 ) -> None:
     slopes, matrix, gradient = state.slopes, state.matrix, state.gradient
     misfit = _FULL_MISFIT if terms > QUICK_TERMS else _QUICK_MISFIT
-    for plane in range(sighting.planes):
+    for plane in range(sighting.planes if terms > QUICK_TERMS else min(sighting.planes, QUICK_PLANES)):
         gap_m, box_m, corner_m = _overshoot(shape, sighting, plane, terms, slopes)
         if gap_m < 0 and sighting.cut[plane]:
             continue

@@ -18,9 +18,9 @@ TRIAL, BEST, FIRST_TRACK = np.arange(3)
 """The first two records hold proposals."""
 _LEAST_SCORE = 0.1
 _HALF_STRENGTH_SUPPORT = 1.5
-_FIRM_HOLD = 0.5
+_PLACED_HOLD, _FIRM_HOLD = 0.3, 0.5
 _NEW_TRACK_COST = 0.1
-_MOST_PARTNERS = 8
+_MOST_PARTNERS = 5
 _VIEWPOINT_M = 0.1
 _USUAL_DEPTH_M = 2.0
 _LEAST_PARALLAX_SINE = 0.03
@@ -150,7 +150,9 @@ def propose(tracks: Array, index: int, sightings: Array, latest: int, state: Rec
     best_gain, partners, other = _NEW_TRACK_COST, 0, sighting.earlier
     while other != NONE and partners < _MOST_PARTNERS:
         partner = sightings[other]
-        depth_m = _crossing(sighting, partner, state) if partner.frame != sighting.frame else 0.0
+        # Its own track is no news, unless that has still to find its depth.
+        known = partner.track == sighting.track != NONE and sighting.hold > _PLACED_HOLD
+        depth_m = 0.0 if known or partner.frame == sighting.frame else _crossing(sighting, partner, state)
         if depth_m > 0:
             partners += 1
             _start(trial, sighting, depth_m)
