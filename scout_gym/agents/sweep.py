@@ -11,6 +11,7 @@ from scout_gym.task.calls import ToolCall, frame_name
 from scout_gym.world.limits import MAX_CALLS_PER_TURN
 
 _CAPTURES_PER_TURN = 3
+_MOST_AERIAL_PHOTOS = 4
 _AGREEMENT = 0.05
 """How far a triangulated point may be from the fitted centre, as a share of the box's size."""
 
@@ -31,7 +32,7 @@ def sweep(tools: Tools, detector: Detector, seed: int, captures: int = 100, nois
     mapper = Mapper(pilot.listing, pilot.intrinsics, pilot.up, noise_px)
     mapper.add({"frame": frame_name(0), "pose": tools.start_pose}, detector(frame_name(0), tools.start_image))
     footprint = Footprint(mapper.radius_m)
-    captures -= footprint.survey(pilot)
+    captures -= footprint.survey(pilot, min(captures // 4, _MOST_AERIAL_PHOTOS))
     planner = Planner(pilot, footprint, mapper, np.random.default_rng(seed))
     while captures > 0 and (views := planner.next_views(min(captures, _CAPTURES_PER_TURN))):
         for capture in pilot.photograph(views):

@@ -7,12 +7,12 @@ from scout_gym.world.arrays import Array
 from scout_gym.world.camera import MAX_PITCH_DEG, Intrinsics, Pose
 
 CELL_M = 0.2
-MOST_PHOTOS = 4
 _ROOF_M = 1.1  # Above the start, like every height here.
 _ALTITUDES_M = (13.0, 6.0)
 _BEYOND_RADIUS_M = 1.5
 _MOST_CELLS_EACH_WAY = 100
 _BLACK = 4
+_LEAST_AREA_M2 = 3.5
 
 
 class Footprint:
@@ -43,13 +43,13 @@ class Footprint:
             inner &= padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
         return inner if inner.any() else self.indoors
 
-    def survey(self, pilot: Pilot) -> int:
+    def survey(self, pilot: Pilot, most_photos: int) -> int:
         """Rule out the cells that are black from above, and return the number of photos that it took."""
         lens = Intrinsics(pilot.intrinsics["width"], pilot.intrinsics["height"])
         roof_m = np.dstack([self.points_m, np.full(self.indoors.shape, _ROOF_M)])
         unseen, possible = self.indoors.copy(), self.indoors.copy()
         over_m, altitude_m, photos = np.zeros(2), _ALTITUDES_M[0], 0
-        while photos < MOST_PHOTOS:
+        while photos < most_photos:
             photos += 1
             wanted = Pose(over_m[0], over_m[1], altitude_m, 0.0, -MAX_PITCH_DEG)
             (capture,) = pilot.photograph([wanted])
@@ -69,6 +69,7 @@ class Footprint:
                 break
             rim_m = self.points_m[rim]
             over_m = 0.7 * rim_m[np.linalg.norm(rim_m - rim_m.mean(axis=0), axis=1).argmin()]
-        if possible.any():
+        # Objects with no floor under them leave only specks, and then anywhere will do.
+        if possible.sum() * self.cell_m**2 >= _LEAST_AREA_M2:
             self.indoors = possible
         return photos
