@@ -13,6 +13,7 @@ from scout_gym._version import __version__
 from scout_gym.errors import SceneError, SceneWarning, ScoutError
 
 if TYPE_CHECKING:
+    from scout_gym import wrappers
     from scout_gym.scenes.references import list_scenes, load_scene
     from scout_gym.task.calls import ToolCall, ToolResult
     from scout_gym.task.episode import Episode
@@ -29,6 +30,7 @@ __all__ = [
     "__version__",
     "list_scenes",
     "load_scene",
+    "wrappers",
 ]
 
 _MODULE_OF = {
@@ -50,6 +52,8 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "wrappers":
+            return import_module("scout_gym.wrappers")
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'scout_gym' has no attribute {name!r}")
         return getattr(import_module(f"scout_gym.{_MODULE_OF[name]}"), name)

@@ -32,6 +32,11 @@ class Turn(NamedTuple):
     """A reminder or nudge for a model; often empty."""
 
 
+def check_max_turns(max_turns: object) -> None:
+    if max_turns is not None and (not isinstance(max_turns, int) or max_turns < 1):
+        raise ScoutError(f"max_turns must be a whole number from 1, not {max_turns!r}.")
+
+
 class Turns:
     """Plays an episode a turn at a time. Every adapter uses this, so the rules are the same for all."""
 
@@ -41,8 +46,7 @@ class Turns:
         max_turns: int | None = DEFAULT_MAX_TURNS,
         on_call: Callable[[CallRecord], None] | None = None,
     ) -> None:
-        if max_turns is not None and (not isinstance(max_turns, int) or max_turns < 1):
-            raise ScoutError(f"max_turns must be a whole number from 1, not {max_turns!r}.")
+        check_max_turns(max_turns)
         self.episode, self.max_turns, self.on_call = episode, max_turns, on_call
         self.used = self.calls = self._idle = 0
 
@@ -55,8 +59,11 @@ class Turns:
             return "no_calls"
         return "out_of_turns" if self.max_turns is not None and self.used >= self.max_turns else None
 
-    def take(self, calls: Sequence[ToolCall]) -> Turn:
-        """Run one reply's calls in order. After the end they are refused, and use no turn."""
+    def take(self, calls: Sequence[ToolCall], veto: Callable[[int], str | None] | None = None) -> Turn:
+        """Run one reply's calls in order. After the end they are refused, and use no turn.
+
+        `veto` is given each call's index just before it runs, and may return a reason to refuse it.
+        """
         objection = None
         if self.ending is None:
             self.used += 1
@@ -65,7 +72,8 @@ class Turns:
             objection = "The task is over: no turns are left."
         if len(calls) > MAX_CALLS_PER_TURN:
             objection = f"A turn may have {MAX_CALLS_PER_TURN} calls, not {len(calls)}. None of them ran."
-        return Turn([self._run(call, objection) for call in calls], self._notice())
+        results = [self._run(call, objection or (veto(n) if veto else None)) for n, call in enumerate(calls)]
+        return Turn(results, self._notice())
 
     def _run(self, call: ToolCall, objection: str | None) -> ToolResult:
         late = self.episode.finished

@@ -1,0 +1,1 @@
+"""The env for models that read text and images."""

@@ -1,0 +1,146 @@
+"""The one way to ask a model: with retries, prices and the spending cap."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scout_gym.errors import ScoutError
+from scout_gym.providers.budget import Budget, Charge
+from scout_gym.providers.endpoint import Endpoint
+from scout_gym.providers.failures import Halt, Misconfigured, ProviderError, Transient, Unreachable
+from scout_gym.providers.messages import Backend, Reply, Request, Usage
+from scout_gym.providers.prices import Price, Tariff, list_tariff
+
+FIRST_WAIT_S = 1.0
+LONGEST_BACKOFF_S = 60.0
+LONGEST_WAIT_S = 900.0
+
+
+@dataclass(frozen=True)
+class Patience:
+    retries: int = 6
+    timeout_s: float = 600.0
+
+
+class Client:
+    """Threads share one, and so share its cap, its waits and its halt."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        tariff: Tariff | None,
+        budget: Budget,
+        retries: int = Patience.retries,
+        note: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        self.backend, self.tariff, self.budget = backend, tariff, budget
+        self.halted: Halt | None = None
+        self._retries, self._note = retries, note
+        self._halt = threading.Event()
+        self._quiet_until = 0.0
+        self._connected = False
+
+    def halt(self, cause: Halt) -> None:
+        """Send nothing more. Requests in flight are paid for, so they are left to finish."""
+        self.halted = self.halted or cause
+        self._halt.set()
+
+    def expected_usd(self, request: Request) -> float:
+        return self._cost_or_zero(self.budget.expected_usage(request))
+
+    def ask(self, request: Request, on_failure: Callable[[Charge], None] = lambda charge: None) -> Reply:
+        """Raises ProviderError. `on_failure` is told of each attempt that is lost."""
+        attempt, not_before = 0, 0.0
+        while True:
+            attempt += 1
+            try:
+                self._wait(not_before)
+                return self._attempt(request, on_failure)
+            except Halt as cause:
+                self.halt(cause)
+                raise
+            except Transient as cause:
+                not_before = time.monotonic() + self._pause_s(cause, attempt)
+
+    def _attempt(self, request: Request, on_failure: Callable[[Charge], None]) -> Reply:
+        with self.budget.holding(request, self._cost_or_zero) as held_usd:
+            self._wait(0.0)
+            started = time.perf_counter()
+            try:
+                reply = self.backend.send(request)
+            except Transient as cause:
+                self._connected |= not isinstance(cause, Unreachable)
+                charge = Charge(failure=str(cause), unconfirmed_usd=held_usd * cause.may_be_billed)
+                if cause.usage and cause.usage.input_tokens:
+                    charge.usage, charge.cost_usd = cause.usage, self._cost(cause.usage)
+                self.budget.add(charge)
+                on_failure(charge)
+                raise
+            except Halt as cause:
+                self.halt(cause)  # Before the hold ends, since that lets the next request go.
+                raise
+            self._connected = True
+            reply.seconds, reply.cost_usd = round(time.perf_counter() - started, 3), self._cost(reply.usage)
+            self.budget.add(Charge(usage=reply.usage, cost_usd=reply.cost_usd))
+            if reply.cost_usd is None and self.budget.cap_usd is not None:
+                self.halt(Misconfigured("The server reports no token counts, so --max-cost cannot be kept."))
+        return reply
+
+    def _pause_s(self, cause: Transient, attempt: int) -> float:
+        """How long to wait before the next attempt. Raises if there is to be none."""
+        if isinstance(cause, Unreachable) and not self._connected and attempt > min(self._retries, 1):
+            self.halt(halt := Halt(f"{cause} Check that the server is up, and --base-url."))
+            raise halt from None
+        if cause.wait_s is not None and cause.wait_s > LONGEST_WAIT_S:
+            self.halt(halt := Halt(f"{cause} It asks for a wait of {cause.wait_s / 60:,.0f} minutes."))
+            raise halt from None
+        if cause.wait_s is not None:  # A rate limit is the account's, so every thread keeps to it.
+            self._quiet_until = max(self._quiet_until, time.monotonic() + cause.wait_s)
+        if attempt > self._retries:
+            raise ProviderError(f"{cause} Gave up after {attempt} attempt{'s' * (attempt > 1)}.") from None
+        backoff_s = min(FIRST_WAIT_S * 2 ** min(attempt - 1, 20), LONGEST_BACKOFF_S)
+        pause_s = (cause.wait_s or 0) + backoff_s * random.uniform(*((0, 0.25) if cause.wait_s else (0.5, 1)))
+        self._note(f"{cause} Trying again in {pause_s:.1f} s.")
+        return pause_s
+
+    def _wait(self, not_before: float) -> None:
+        while (left_s := max(not_before, self._quiet_until) - time.monotonic()) > 0 and not self.halted:
+            self._halt.wait(left_s)
+        if self.halted:
+            raise type(self.halted)(str(self.halted))
+
+    def _cost(self, usage: Usage) -> float | None:
+        return self.tariff(usage) if self.tariff and usage.input_tokens else None
+
+    def _cost_or_zero(self, usage: Usage) -> float:
+        return self._cost(usage) or 0.0
+
+
+def tariff_for(endpoint: Endpoint, price: Price | None) -> Tariff | None:
+    try:
+        return price.cost_usd if price else list_tariff(endpoint)
+    except ImportError:
+        raise _missing_extra(endpoint) from None
+
+
+def connect(endpoint: Endpoint, timeout_s: float = Patience.timeout_s) -> Backend:
+    """Sends nothing yet. Each SDK takes seconds to import, so only the one that is needed is."""
+    try:
+        if endpoint.provider == "hf":
+            from scout_gym.providers.local import LocalBackend
+
+            return LocalBackend.load(endpoint)
+        endpoint.key()
+        from scout_gym.providers.hosted import HostedBackend
+
+        return HostedBackend(endpoint, timeout_s)
+    except ImportError as cause:
+        raise _missing_extra(endpoint, cause) from None
+
+
+def _missing_extra(endpoint: Endpoint, cause: ImportError | None = None) -> ScoutError:
+    extra = "hf" if endpoint.provider == "hf" else "vlm"
+    detail = f" ({' '.join(str(cause).split())[:200]})" if cause else ""
+    return ScoutError(f"{endpoint.model} needs the {extra} extra: pip install 'scout-gym[{extra}]'{detail}")

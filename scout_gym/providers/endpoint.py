@@ -1,0 +1,155 @@
+"""Which model, where, and with what key. The key is read when needed and is never stored."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+from scout_gym.errors import ScoutError, did_you_mean
+
+
+class Provider(NamedTuple):
+    key_variables: tuple[str, ...]
+    url_variable: str
+    url: str
+    max_images: int | None
+    max_request_mb: float | None
+    efforts: tuple[str, ...]
+
+
+_LEVELS = ("low", "medium", "high", "xhigh", "max")
+_OPENAI = Provider(
+    ("OPENAI_API_KEY",),
+    "OPENAI_BASE_URL",
+    "https://api.openai.com/v1",
+    1500,
+    512,
+    ("none", "minimal", *_LEVELS),
+)
+PROVIDERS = {
+    "openai": _OPENAI,
+    "openai-chat": _OPENAI,
+    "anthropic": Provider(
+        ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", "https://api.anthropic.com", 100, 32, _LEVELS
+    ),
+    "google": Provider(
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+        900,
+        100,
+        ("minimal", "low", "medium", "high"),
+    ),
+    "hf": Provider((), "", "", None, None, ()),
+}
+_TAKE_A_THINKING_BUDGET = ("anthropic", "google")
+_AZURE_MAX_IMAGES = 50
+_SHORTEST_SECRET = 8  # Local servers are given keys like "x", which must not be cut out of messages.
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`model` is PROVIDER:NAME. The other fields are the command line's options of the same names."""
+
+    model: str
+    base_url: str | None = None
+    effort: str | None = None
+    temperature: float | None = None
+    max_output_tokens: int | None = None
+    cache: bool = True
+
+    def __post_init__(self) -> None:
+        if self.provider not in PROVIDERS or not self.name.strip():
+            raise ScoutError(
+                f"--model takes PROVIDER:NAME, not {self.model!r}.{did_you_mean(self.provider, PROVIDERS)} "
+                f"The providers are {', '.join(PROVIDERS)}."
+            )
+        if self.provider == "hf" and (self.base_url or self.effort):
+            raise ScoutError("An hf: model runs in this process, and takes no --base-url or --effort.")
+        if self.base_url is not None:
+            _check_url(self.base_url)
+        budget = self.provider in _TAKE_A_THINKING_BUDGET
+        levels = PROVIDERS[self.provider].efforts
+        if self.effort is not None and self.effort not in levels and not (budget and self.effort.isdecimal()):
+            tokens = ", or a number of thinking tokens" if budget else ""
+            raise ScoutError(
+                f"--effort for {self.provider} is {', '.join(levels)}{tokens}; not {self.effort!r}."
+            )
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.model.partition(":")[2]
+
+    @property
+    def url(self) -> str:
+        return self.base_url or PROVIDERS[self.provider].url
+
+    @property
+    def is_official(self) -> bool:
+        return self._host == urlsplit(PROVIDERS[self.provider].url).hostname
+
+    @property
+    def is_azure(self) -> bool:
+        return self._host.endswith(".azure.com")
+
+    @property
+    def is_openrouter(self) -> bool:
+        return self._host == "openrouter.ai"
+
+    @property
+    def _host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def max_images(self) -> int | None:
+        return _AZURE_MAX_IMAGES if self.is_azure else PROVIDERS[self.provider].max_images
+
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        own = ("AZURE_OPENAI_API_KEY",) * self.is_azure + ("OPENROUTER_API_KEY",) * self.is_openrouter
+        return own + PROVIDERS[self.provider].key_variables
+
+    def key(self) -> str:
+        for variable in self.key_variables:
+            if key := os.environ.get(variable, "").strip():
+                if not re.fullmatch(r"[!-~]+", key):
+                    raise ScoutError(
+                        f"{variable} holds a space or a character that no key has. Set it again."
+                    )
+                return key
+        if self.is_official or self.is_azure or self.is_openrouter:
+            raise ScoutError(f"{self.model} needs a key. Set {self.key_variables[0]} in the environment.")
+        return "none"  # A server of one's own needs no key, but the SDKs insist on one.
+
+    def without_key(self, text: str) -> str:
+        """Providers quote a wrong key in their errors, whole or with its middle starred out."""
+        for variable in self.key_variables:
+            if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_SECRET:
+                text = text.replace(key, f"[{variable}]")
+        return re.sub(r"[\w-]{1,20}\*{3,}[\w-]*", "[key]", text)
+
+
+def url_from_environment(model: str) -> str | None:
+    """The address that the provider's own SDK would use, so that a run can record it."""
+    provider = PROVIDERS.get(model.partition(":")[0])
+    return (os.environ.get(provider.url_variable) or None) if provider else None
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"\s", url):
+        raise ScoutError("--base-url must be a whole address, such as http://localhost:8000/v1.")
+    if parts.username or parts.password or any(key != "api-version" for key, _ in parse_qsl(parts.query)):
+        raise ScoutError(
+            "--base-url is saved with the run, so it may hold no password, and no query but api-version. "
+            "Put the key in the provider's environment variable."
+        )

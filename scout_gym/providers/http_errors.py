@@ -1,0 +1,75 @@
+"""From whatever an SDK raised to one of our failures, in a sentence that holds no key."""
+
+import math
+import re
+from typing import Any
+
+import httpx2
+from pydantic_ai import exceptions as ai
+
+from scout_gym.providers import failures
+from scout_gym.providers.endpoint import Endpoint
+
+_LONGEST_QUOTE = 400
+_RETRIED = (408, 409, 425, 429)
+
+
+def classified(cause: Exception, endpoint: Endpoint, timeout_s: float) -> failures.ProviderError:
+    status: int | None = getattr(cause, "status_code", None)
+    body = getattr(cause, "body", None)
+    quote = " ".join(endpoint.without_key(_message_in(body) or str(cause) or type(cause).__name__).split())
+    quote = quote[:_LONGEST_QUOTE].rstrip(".")
+    if status is None and not isinstance(cause, ai.ModelRequestRejectedError):
+        return _without_answer(cause, quote, endpoint, timeout_s)
+
+    said = f"The provider answered {status or 'with an error'}: {quote}."
+    if isinstance(cause, ai.ModelQuotaExceededError) or status == 402 or "credit balance" in quote:
+        return failures.Halt(f"{said} Add credit or wait for the quota.")
+    if status in (401, 403) or isinstance(cause, ai.ModelAuthenticationError) or "API key not valid" in quote:
+        return failures.Misconfigured(f"{said} Check the key in {' or '.join(endpoint.key_variables)}.")
+    if status in (404, 405) or isinstance(cause, ai.ModelNotFoundError) or (status or 400) // 100 == 3:
+        where = f", and that --base-url is right for {endpoint.provider}" if endpoint.base_url else ""
+        return failures.Misconfigured(f"{said} Check the model's name, {endpoint.name!r}{where}.")
+    rejected = failures.rejection(status, said)
+    if isinstance(cause, ai.ModelContextWindowExceededError):
+        return failures.TooLarge(said, "tokens")
+    # Some servers report their limits as 500s.
+    if status in _RETRIED or ((status or 0) >= 500 and not isinstance(rejected, failures.TooLarge)):
+        return failures.Transient(said, _wait_s(cause, body))
+    return rejected
+
+
+def _without_answer(
+    cause: Exception, quote: str, endpoint: Endpoint, timeout_s: float
+) -> failures.ProviderError:
+    chain: list[BaseException] = [cause]
+    while (earlier := chain[-1].__cause__ or chain[-1].__context__) and earlier not in chain:
+        chain.append(earlier)
+    if isinstance(cause, ai.UserError):
+        return failures.Misconfigured(f"{endpoint.model} cannot be asked in this way: {quote}.")
+    if refused := [e for e in chain if isinstance(e, httpx2.ConnectError | httpx2.ConnectTimeout)]:
+        return failures.Unreachable(f"Nothing answers at {endpoint.url} ({str(refused[0]) or 'timed out'}).")
+    if isinstance(cause, TimeoutError | ai.ModelTimeoutError):
+        return failures.Transient(f"No reply came within --timeout {timeout_s:g} s.", may_be_billed=True)
+    if any(isinstance(error, httpx2.TransportError) for error in chain):
+        return failures.Transient("The connection was cut before the reply was whole.", may_be_billed=True)
+    return failures.Transient(f"The provider's reply could not be read: {quote}.", may_be_billed=True)
+
+
+def _message_in(body: Any) -> str:
+    if isinstance(body, dict):
+        return _message_in(body.get("error") or body.get("message") or body.get("detail")) or str(body)
+    return body if isinstance(body, str) else ""
+
+
+def _wait_s(cause: Exception, body: Any) -> float | None:
+    """From `Retry-After`, or from the body, where Gemini puts it."""
+    header = (getattr(cause, "headers", None) or {}).get("retry-after")
+    in_body = re.search(r"retryDelay\W+([\d.]+)s", str(body))
+    for value in (getattr(cause, "retry_after", None), header, in_body and in_body[1]):
+        try:
+            if 0 <= float(value) < math.inf:  # type: ignore[arg-type]
+                return float(value)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            continue
+    return None

@@ -1,0 +1,108 @@
+"""From whatever a model replied to tool calls. What cannot be read becomes a call that is refused."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scout_gym.errors import ScoutError
+from scout_gym.task.calls import ToolCall, brief
+from scout_gym.task.tools import TOOL_NAMES
+from scout_gym.world.limits import MAX_CALLS_PER_TURN
+
+_NAME_KEYS = ("name", "tool", "tool_name")
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
+_WRAPPING_KEYS = ("function", "function_call", "functionCall")
+_LIST_KEYS = ("tool_calls", "calls", "content", "parts", "output")
+
+_TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
+_OBJECT_START = re.compile(r"""\{\s*["']""")
+_NAMED = re.compile(r"""\{\s*["'](?:name|tool|tool_name)["']\s*:\s*["']([\w.-]{1,80})""")
+_MAX_FAILURES = 2 * MAX_CALLS_PER_TURN  # Each may read to the end of the text.
+_MAX_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands for the arguments of a call that is not valid JSON."""
+
+    text: str
+    fault: str
+
+
+def call_of(name: Any, arguments: Any) -> ToolCall:
+    """A native call, whose arguments may still be JSON text."""
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments.strip() or "{}")
+        except (ValueError, RecursionError) as cause:
+            arguments = Unreadable(arguments, _fault(cause))
+    return ToolCall(name, {} if arguments is None else arguments)
+
+
+def read_reply(reply: Any) -> list[ToolCall]:
+    """The calls in raw text, a call, a list of calls, or a whole message in any provider's shape."""
+    if reply is None or isinstance(reply, str):
+        return calls_in_text(reply or "")
+    if not (isinstance(reply, ToolCall | Mapping | list | tuple) or hasattr(reply, "model_dump")):
+        raise ScoutError(f"A turn is a model's text, a tool call or a list of calls; not {brief(reply)}.")
+    found = list(_walk(reply))
+    calls = [item for item in found if isinstance(item, ToolCall)]
+    return calls or calls_in_text("\n".join(item for item in found if isinstance(item, str)))
+
+
+def calls_in_text(text: str) -> list[ToolCall]:
+    """Calls in `<tool_call>` tags; failing that, in code fences; failing that, bare JSON anywhere."""
+    text = text.rpartition("</think>")[2].partition("<think>")[0]  # A call that is only considered is none.
+    if tagged := _TAGGED.findall(text)[: MAX_CALLS_PER_TURN + 1]:
+        fault = 'expected {"name": ..., "arguments": {...}}'
+        return [call for part in tagged for call in _scan(part) or [ToolCall("", Unreadable(part, fault))]]
+    return _scan("\n".join(text.split("```")[1::2])) or _scan(text)
+
+
+def _scan(text: str) -> list[ToolCall]:
+    calls: list[ToolCall] = []
+    decoder, position, failures = json.JSONDecoder(), 0, 0
+    while failures < _MAX_FAILURES and (start := _OBJECT_START.search(text, position)):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            calls += [item for item in _walk(value) if isinstance(item, ToolCall)]
+        except (ValueError, RecursionError) as cause:
+            position, failures = start.end(), failures + 1
+            if named := _NAMED.match(text, start.start()):
+                excerpt = text[start.start() : start.start() + 500]
+                calls.append(ToolCall(named[1], Unreadable(excerpt, _fault(cause))))
+    return calls
+
+
+def _walk(value: Any, depth: int = 0) -> Iterator[ToolCall | str]:
+    """The calls and the pieces of text in a structure."""
+    if hasattr(value, "model_dump"):  # The providers' SDKs return pydantic models.
+        value = value.model_dump()
+    if isinstance(value, ToolCall):
+        yield call_of(value.name, value.arguments)
+    elif isinstance(value, str):
+        yield value
+    elif depth > _MAX_DEPTH:
+        return
+    elif isinstance(value, list | tuple):
+        if len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], Mapping):
+            yield call_of(*value)
+        else:
+            for item in value:
+                yield from _walk(item, depth + 1)
+    elif isinstance(value, Mapping) and not value.get("thought"):
+        name = next((value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)), None)
+        key = next((key for key in _ARGUMENT_KEYS if key in value), None)
+        if name is not None and key:
+            yield call_of(name, value[key])
+        elif name in TOOL_NAMES:  # Small models often put the arguments beside the name.
+            yield ToolCall(name, {k: v for k, v in value.items() if k not in (*_NAME_KEYS, "type")})
+        else:
+            for key in (*_WRAPPING_KEYS, *_LIST_KEYS, "text"):
+                yield from _walk(value.get(key), depth + 1)
+
+
+def _fault(cause: Exception) -> str:
+    return cause.msg if isinstance(cause, json.JSONDecodeError) else "a value is too large or too deep"

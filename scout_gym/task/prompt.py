@@ -1,0 +1,63 @@
+"""What a model is told: the task, the tools, and how to call them in plain text."""
+
+import copy
+import json
+from collections.abc import Sequence
+
+from scout_gym.task.coordinates import describe
+from scout_gym.task.tools import TOOLS, Tool
+from scout_gym.task.turns import MAX_IDLE_TURNS
+from scout_gym.world.camera import Intrinsics
+
+_TASK = """\
+You control a camera that flies freely through a home. Your job is to locate a list of objects: for each, \
+submit the 3D centre of its bounding box. The score is the overlap between each object's true box and the \
+same box moved to your position, averaged over all the objects. An object that you leave out scores zero, \
+so a rough position is better than none. Objects of one group are matched to your positions in any order.
+
+All positions are in metres, in the task frame: the start camera's own frame, with +x forward, +y left and \
++z up from the camera. That camera may look downwards, so +z need not be the vertical. The frame stays \
+fixed when you move.
+
+Photos have no depth. To locate an object, photograph it from two or more places that are well apart, find \
+the same physical point in each frame, and pass those to triangulate_observations. A point on the surface \
+is not the centre, so allow for the object's size. The camera passes through walls and furniture. No tool \
+tells you whether a position is right.
+
+Begin with list_entities. Submit positions as you go, since only what is submitted counts, and call \
+finish_mapping at the end."""
+
+_TEXT_CALLS = """\
+To call a tool, write its name and arguments as JSON between tags, one pair of tags a call:
+<tool_call>{"name": "list_entities", "arguments": {}}</tool_call>
+Then stop: the results come in the next message. The tools, with JSON schemas of their arguments:"""
+
+
+def tools_for_model(coordinates: str, size: Intrinsics) -> list[Tool]:
+    """The ten tools, with `pixel_xy` described in the units that the model is to use."""
+    tools = copy.deepcopy(list(TOOLS))
+    for tool in tools:
+        if observations := tool.parameters["properties"].get("observations"):
+            observations["items"]["properties"]["pixel_xy"]["description"] = describe(coordinates, size)
+    return tools
+
+
+def instructions(task: str | None, coordinates: str, size: Intrinsics, max_turns: int | None) -> str:
+    """A user's own `task` replaces ours. The facts that follow from the settings are always added."""
+    budget = f"You have {max_turns} turns. " if max_turns else ""
+    rules = (
+        f"{budget}A turn is one reply, with any number of tool calls, which run in order. "
+        f"{MAX_IDLE_TURNS} replies in a row without a call end the task.\n"
+        f"Give every pixel_xy as {describe(coordinates, size)}"
+    )
+    return f"{(_TASK if task is None else task).strip()}\n\n{rules}"
+
+
+def text_tool_guide(tools: Sequence[Tool]) -> str:
+    """For a model or a server without tool calling."""
+    lines = [
+        f"- {tool.name}: {tool.description} "
+        + (json.dumps(tool.parameters) if tool.parameters["properties"] else "No arguments.")
+        for tool in tools
+    ]
+    return "\n".join([_TEXT_CALLS, *lines])
