@@ -20,6 +20,8 @@ def place(sighting: Record, state: Record) -> None:
     """
     rays, axes, ray = state.rays, sighting.axes, sighting.ray
     for k in range(OUTLINE_POINTS):
+        sighting.pixels[k, 0] = min(max(sighting.pixels[k, 0], 0.0), state.width)
+        sighting.pixels[k, 1] = min(max(sighting.pixels[k, 1], 0.0), state.height)
         left = (state.width / 2 - sighting.pixels[k, 0]) / state.focal_px
         up = (state.height / 2 - sighting.pixels[k, 1]) / state.focal_px
         for i in range(3):

@@ -14,20 +14,21 @@ from scout_gym.render.kernels.jit import kernel
 from scout_gym.world.arrays import Array
 
 USUAL_ROUNDNESS = 0.4
-_ROUNDNESS_SIGMA = 0.3
-_EDGE_SIGMA = 0.25
+_ROUNDNESS_SIGMA = 0.5
+_EDGE_SIGMA = 0.15
 _LEAST_CUT = -0.3
 _ANCHOR_SIGMA_M = 1.5
 _SIZE_SIGMA = 0.8
 _LEAST_HALF_M = 0.004
 _NEAREST_M = 0.15
-_QUICK_MISFIT, _FULL_MISFIT = 0.25, 0.12
+_QUICK_MISFIT, _FULL_MISFIT = 0.2, 0.07
 """What the terms cannot express, as a share of the depth of the corner that a plane faces."""
 _FLAT_MISFIT = 0.01
-_HIDDEN_SIGMAS = 1.5
+_BEYOND_CUT, _BEYOND_CUT_SIGMA = 0.1, 0.2
+_HIDDEN_SIGMAS = 0.8
 _STRAY_SIGMAS = 2.5
-_HIDDEN_SCORE, _CUT_SCORE = 0.55, 0.85
-_MATCH_TOLERANCE = 0.2
+_HIDDEN_SCORE, _CUT_SCORE = 0.7, 0.85
+_MATCH_TOLERANCE = 0.35
 
 
 @kernel
@@ -142,10 +143,13 @@ def _add_planes(
     misfit = _FULL_MISFIT if terms > QUICK_TERMS else _QUICK_MISFIT
     for plane in range(sighting.planes if terms > QUICK_TERMS else min(sighting.planes, QUICK_PLANES)):
         gap_m, box_m, corner_m = _overshoot(shape, sighting, plane, terms, slopes)
-        if gap_m < 0 and sighting.cut[plane]:
-            continue
         variance = (state.noise_px * depth_m / state.focal_px) ** 2 + (misfit * corner_m) ** 2
         variance += (_FLAT_MISFIT * box_m) ** 2
+        if sighting.cut[plane]:  # The object goes on for some way, which must not be taken as measured.
+            gap_m += _BEYOND_CUT * box_m
+            variance += (_BEYOND_CUT_SIGMA * box_m) ** 2
+            if gap_m < 0:
+                continue
         sigmas = gap_m / (slack * math.sqrt(variance))
         # A plane that falls short is probably the edge of something in front. One that is beyond is not.
         trust = (
