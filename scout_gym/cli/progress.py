@@ -6,17 +6,22 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
 from scout_gym.cli.output import say
+from scout_gym.providers.money import dollars
 
 if TYPE_CHECKING:
     from scout_gym.runs.job import Outcome
+
+_LOGGED_TURNS = 10
 
 
 class RunProgress:
     def __init__(self) -> None:
         console = Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), "tasks", TimeElapsedColumn(), TimeRemainingColumn()
-        self._bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-        self._done = self._total = 0
+        self._bar = Progress(
+            *columns, "{task.description}", console=console, transient=True, disable=not console.is_terminal
+        )
+        self._done = self._total = self._turns = 0
         self._told: set[str] = set()
 
     def note(self, message: str) -> None:
@@ -29,19 +34,30 @@ class RunProgress:
         self._task = self._bar.add_task("", completed=done, total=total)
         self._bar.start()
 
+    def turn(self, task: str, number: int, run_usd: float | None) -> None:
+        self._turns += 1
+        cost = "" if run_usd is None else f"; the run has cost {dollars(run_usd)}"
+        self._bar.update(self._task, description=f"{self._turns} turns{cost}")
+        if self._bar.disable and number % _LOGGED_TURNS == 0:
+            say(f"{task}: turn {number}{cost}")
+
     def advance(self, outcome: "Outcome") -> None:
         self._done += 1
         self._bar.advance(self._task)
         heading, record = f"[{self._done}/{self._total}] {outcome.task}", outcome.record
         if record is None:
             say(f"Error: {outcome.bad_input}")
+        elif record.status == "stopped":
+            say(f"{heading} stopped after turn {record.turns}: {record.error}")
         elif record.error:
             # One bug often breaks every task. Show each traceback once.
             detail = record.error.strip().splitlines()[-1] if record.error in self._told else record.error
             say(f"{heading} failed: {detail.rstrip()}")
             self._told.add(record.error)
         elif self._bar.disable:
-            say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s")
+            cost_usd = record.spending and record.spending.cost_usd
+            cost = "" if cost_usd is None else f", {dollars(cost_usd)}"
+            say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s{cost}")
 
     def close(self) -> None:
         if not self._bar.disable:

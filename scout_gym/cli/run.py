@@ -2,16 +2,24 @@
 
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from scout_gym.agents.registry import BASELINES, DEFAULT_AGENT
+from scout_gym.cli import model_options as vlm
+from scout_gym.cli.check import print_check
 from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
-from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
+from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, print_json, say
 from scout_gym.cli.progress import RunProgress
 from scout_gym.cli.score import print_run
+from scout_gym.errors import ScoutError
+
+if TYPE_CHECKING:
+    from scout_gym.agents.vlm.settings import ModelSettings
+    from scout_gym.runs.settings import Allowance, Settings
 
 DEFAULT_SUITE = "scout80"
 SAMPLE_SIZE = 4
@@ -19,6 +27,7 @@ _RESUME = "The same command resumes it."
 
 
 def run(
+    context: typer.Context,
     agent: Annotated[
         str | None,
         typer.Option(
@@ -42,40 +51,66 @@ def run(
     resolution: Annotated[int, typer.Option(metavar="PX", help="The side of a frame.")] = 512,
     antialias: Annotated[bool, typer.Option(help="Average four samples a pixel.")] = True,
     max_turns: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="A turn budget. Scripts have none by default.")
+        int | None,
+        typer.Option(metavar="N", min=1, help="A turn budget. [default: 100 for a model, else none]"),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Each task's seed is made from this.")] = 0,
     distractors: Distractors = False,
     target_count: TargetCount = None,
     camera_start: CameraStart = None,
     as_json: AsJson = False,
+    model: vlm.Model = None,
+    check: vlm.Check = False,
+    max_cost: vlm.MaxCost = None,
+    max_task_cost: vlm.MaxTaskCost = None,
+    price: vlm.Price = None,
+    base_url: vlm.BaseUrl = None,
+    effort: vlm.Effort = None,
+    temperature: vlm.Temperature = None,
+    max_output_tokens: vlm.MaxOutputTokens = None,
+    cache: vlm.Cache = True,
+    tool_mode: vlm.ToolMode = None,
+    coordinates: vlm.Coordinates = "pixels",
+    protocol: vlm.Protocol = "full",
+    prompt: vlm.Prompt = None,
+    max_images: vlm.MaxImages = None,
+    max_request_mb: vlm.MaxRequestMb = None,
+    context_tokens: vlm.ContextTokens = None,
+    retries: vlm.Retries = 6,
+    timeout: vlm.Timeout = 600,
 ) -> None:
-    """Evaluate an agent, and print its scores. The same command resumes a run that stopped.
+    """Evaluate an agent or a model, and print its scores. The same command resumes a run that stopped.
 
-    With no agent, scene or limit, it runs the default baseline on four homes.
+    With no agent, model, scene or limit, it runs the default baseline on four homes.
     """
     from scout_gym.runs import runner
-    from scout_gym.runs.settings import Settings
+    from scout_gym.runs.settings import MODEL_AGENT, Allowance, Settings
     from scout_gym.scenes.references import expand_references
+    from scout_gym.task.turns import DEFAULT_MAX_TURNS
 
+    model_settings = _model_settings(context)
     references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit)
-    if not (agent or scene or limit):
+    if not (agent or model or scene or limit):
         references = references[:: len(references) // SAMPLE_SIZE]
     settings = Settings(
-        agent=agent or DEFAULT_AGENT,
+        agent=MODEL_AGENT if model else agent or DEFAULT_AGENT,
         seed=seed,
         resolution=resolution,
         antialias=antialias,
         backend=backend,
-        max_turns=max_turns,
+        max_turns=max_turns or (DEFAULT_MAX_TURNS if model else None),
         distractors=distractors,
         target_count=target_count,
         camera_start=start_pose(camera_start),
+        vlm=model_settings,
     )
+    allowance = Allowance(max_cost, max_task_cost, retries, timeout)
+    if check:
+        raise typer.Exit(_check(settings, len(references), allowance, as_json))
     out = out.expanduser() if out else runner.default_folder(settings, references)
     try:
         with closing(RunProgress()) as progress:
-            outcomes = runner.run(settings, references, out, data, workers, progress)
+            outcomes = runner.run(settings, references, out, data, workers, progress, allowance)
     except (KeyboardInterrupt, BrokenExecutor) as cause:
         why = (
             "was interrupted" if isinstance(cause, KeyboardInterrupt) else "lost a worker, perhaps for memory"
@@ -89,3 +124,42 @@ def run(
     say(f"The run is in {out}" if whole else f"The run in {out} is not complete. {_RESUME}")
     if not whole:
         raise typer.Exit(BAD_INPUT if any(outcome.bad_input for outcome in outcomes) else INCOMPLETE)
+
+
+def _model_settings(context: typer.Context) -> "ModelSettings | None":
+    from scout_gym._files import read_text
+    from scout_gym.agents.vlm.settings import ModelSettings
+    from scout_gym.providers.endpoint import url_from_environment
+    from scout_gym.providers.prices import Price
+    from scout_gym.runs.settings import Allowance
+
+    given: dict[str, Any] = context.params
+    values = {field.name: given[field.name] for field in fields(ModelSettings)}
+    if (model := given["model"]) is None:
+        for_models = {*values, *(field.name for field in fields(Allowance)), "check"}
+        for option in context.command.params:
+            if option.name in for_models and given[option.name] != option.default:
+                raise ScoutError(f"{option.opts[0]} is for a model. Add --model PROVIDER:NAME.")
+        return None
+    if given["agent"]:
+        raise ScoutError("Give --agent or --model, not both.")
+    values["base_url"] = (values["base_url"] or url_from_environment(model) or "").rstrip("/") or None
+    values["tool_mode"] = values["tool_mode"] or ("text" if model.startswith("hf:") else "native")
+    if values["prompt"] is not None:
+        values["prompt"] = read_text(Path(values["prompt"]).expanduser()).replace("\r\n", "\n")
+    if values["price"] is not None:
+        values["price"] = Price.parse(values["price"])
+    return ModelSettings(**values)
+
+
+def _check(settings: "Settings", tasks: int, allowance: "Allowance", as_json: bool) -> int:
+    from scout_gym.providers.failures import ProviderError
+    from scout_gym.runs.model_check import check
+
+    try:
+        found = check(settings, tasks, allowance, RunProgress())
+    except ProviderError as cause:
+        say(f"The check could not be made. {cause}")
+        return INCOMPLETE
+    (print_json if as_json else print_check)(found)
+    return 0 if found["ok"] else INCOMPLETE

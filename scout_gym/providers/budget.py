@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from scout_gym.providers.failures import Halt
 from scout_gym.providers.messages import Request, Usage
-from scout_gym.providers.prices import Tariff, dollars
+from scout_gym.providers.money import dollars
+from scout_gym.providers.prices import Tariff
 
 _LEAST_REPLY_TOKENS = 256
 

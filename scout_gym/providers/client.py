@@ -4,7 +4,6 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from scout_gym.errors import ScoutError
 from scout_gym.providers.budget import Budget, Charge
@@ -16,12 +15,7 @@ from scout_gym.providers.prices import Price, Tariff, list_tariff
 FIRST_WAIT_S = 1.0
 LONGEST_BACKOFF_S = 60.0
 LONGEST_WAIT_S = 900.0
-
-
-@dataclass(frozen=True)
-class Patience:
-    retries: int = 6
-    timeout_s: float = 600.0
+DEFAULT_RETRIES, DEFAULT_TIMEOUT_S = 6, 600.0
 
 
 class Client:
@@ -32,7 +26,7 @@ class Client:
         backend: Backend,
         tariff: Tariff | None,
         budget: Budget,
-        retries: int = Patience.retries,
+        retries: int = DEFAULT_RETRIES,
         note: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.backend, self.tariff, self.budget = backend, tariff, budget
@@ -46,9 +40,6 @@ class Client:
         """Send nothing more. Requests in flight are paid for, so they are left to finish."""
         self.halted = self.halted or cause
         self._halt.set()
-
-    def expected_usd(self, request: Request) -> float:
-        return self._cost_or_zero(self.budget.expected_usage(request))
 
     def ask(self, request: Request, on_failure: Callable[[Charge], None] = lambda charge: None) -> Reply:
         """Raises ProviderError. `on_failure` is told of each attempt that is lost."""
@@ -65,7 +56,7 @@ class Client:
                 not_before = time.monotonic() + self._pause_s(cause, attempt)
 
     def _attempt(self, request: Request, on_failure: Callable[[Charge], None]) -> Reply:
-        with self.budget.holding(request, self._cost_or_zero) as held_usd:
+        with self.budget.holding(request, self.cost_or_zero) as held_usd:
             self._wait(0.0)
             started = time.perf_counter()
             try:
@@ -114,7 +105,7 @@ class Client:
     def _cost(self, usage: Usage) -> float | None:
         return self.tariff(usage) if self.tariff and usage.input_tokens else None
 
-    def _cost_or_zero(self, usage: Usage) -> float:
+    def cost_or_zero(self, usage: Usage) -> float:
         return self._cost(usage) or 0.0
 
 
@@ -125,7 +116,7 @@ def tariff_for(endpoint: Endpoint, price: Price | None) -> Tariff | None:
         raise _missing_extra(endpoint) from None
 
 
-def connect(endpoint: Endpoint, timeout_s: float = Patience.timeout_s) -> Backend:
+def connect(endpoint: Endpoint, timeout_s: float = DEFAULT_TIMEOUT_S) -> Backend:
     """Sends nothing yet. Each SDK takes seconds to import, so only the one that is needed is."""
     try:
         if endpoint.provider == "hf":

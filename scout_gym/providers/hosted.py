@@ -46,7 +46,7 @@ class HostedBackend:
         ):
             settings["openai_prompt_cache_key"] = request.cache_key  # Other servers may refuse the field.
         tools = [
-            # Strict mode would drop the schemas' limits, and hide from the score whether a model keeps to them.
+            # Left unsaid, strict mode is turned on for some providers only, and changes the schemas.
             ToolDefinition(
                 name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
             )

@@ -59,9 +59,3 @@ def list_tariff(endpoint: Endpoint) -> Tariff | None:
         return cost_usd if cost_usd(Usage(input_tokens=1000, output_tokens=1000)) > 0 else None
     except LookupError:
         return None
-
-
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "an unknown cost"
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"

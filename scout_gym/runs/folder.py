@@ -1,5 +1,6 @@
 """A run folder's `run.json`: what is being run, and the checks that let the same command resume it."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ class Manifest(BaseModel):
     agent_hash: str = ""
     generator_version: int | None = None
     """Of the home generator, if any task is from `train` or `val`."""
+    max_cost: float | None = None
+    max_task_cost: float | None = None
+    """The caps that a model's run was last given."""
     tasks: dict[str, TaskEntry] = {}
 
 
@@ -85,11 +89,15 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
         changes = settings.differences(stored.settings)
         if stored.privileged != fresh.privileged:
             changes.append(f"the agent's `privileged` was {stored.privileged}")
+        # A lower cap on the run only stops it sooner. One on each task would make scores unlike.
+        if fresh.max_task_cost is not None and fresh.max_task_cost < (stored.max_task_cost or math.inf):
+            changes.append(f"--max-task-cost was {stored.max_task_cost or 'not set'}, and may only be raised")
         if dropped := sorted({task.scene for task in begun.values()} - set(references)):
             changes.append(f"--scene or --limit now leaves out {dropped[0]}")
         if changes:
             raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {_WAY_OUT}")
         manifest = stored
+        manifest.max_cost, manifest.max_task_cost = fresh.max_cost, fresh.max_task_cost
         manifest.generator_version = stored.generator_version or fresh.generator_version
 
     known = {task.scene: (name, task) for name, task in begun.items()}

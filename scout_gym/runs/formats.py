@@ -13,13 +13,17 @@ FORMAT_VERSION = 1
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def read_model(path: Path, model: type[_Model]) -> _Model:
-    content = read_json(path)
+def check_version(path: Path, content: object) -> None:
     version = content.get("format_version") if isinstance(content, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ScoutError(
             f"{path} is in format {version}, and this scout-gym reads up to {FORMAT_VERSION}. Upgrade it."
         )
+
+
+def read_model(path: Path, model: type[_Model]) -> _Model:
+    content = read_json(path)
+    check_version(path, content)
     try:
         return model.model_validate(content)
     except ValidationError as cause:

@@ -8,6 +8,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.errors import SceneWarning, ScoutError
@@ -32,6 +33,18 @@ class Outcome:
     record: TaskRecord | None
     """None if the task could not start."""
     bad_input: str | None = None
+
+
+class Watcher(Protocol):
+    """Is told how a run is going. `note` and `turn` may come from any thread."""
+
+    def note(self, message: str) -> None: ...
+
+    def start(self, done: int, total: int) -> None: ...
+
+    def turn(self, task: str, number: int, run_usd: float | None) -> None: ...
+
+    def advance(self, outcome: Outcome) -> None: ...
 
 
 class _DiskFailure(BaseException):
@@ -64,25 +77,31 @@ def run_job(job: Job) -> Outcome:
             raise failure.args[0] from None
         os.fsync(trace.fileno())
 
-    scene = episode.scene
-    record = TaskRecord(
-        status="failed" if error else "complete",
-        scene=job.reference,
-        scene_hash=scene.digest,
-        kind=scene.kind,
-        warnings=list(scene.warnings),
-        seed=seed,
-        ending=None if error else turns.ending or "returned",
-        turns=turns.used,
-        calls=turns.calls,
-        captures=len(episode.frames) - 1,
-        seconds=round(time.perf_counter() - started, 3),
-        error=error,
-    )
+    record = record_of(job, turns, time.perf_counter() - started)
+    if error:
+        record.status, record.ending, record.error = "failed", None, error
     if not error:
         write_results(job.folder, episode)
     write_record(job.folder, record)
     return Outcome(job.folder.name, record)
+
+
+def record_of(job: Job, turns: Turns, seconds: float) -> TaskRecord:
+    """For a task that ran to its end."""
+    scene = turns.episode.scene
+    return TaskRecord(
+        status="complete",
+        scene=job.reference,
+        scene_hash=scene.digest,
+        kind=scene.kind,
+        warnings=list(scene.warnings),
+        seed=job.settings.task_seed(job.folder.name),
+        ending=turns.ending or "returned",
+        turns=turns.used,
+        calls=turns.calls,
+        captures=len(turns.episode.frames) - 1,
+        seconds=round(seconds, 3),
+    )
 
 
 def _play(name: str, turns: Turns, seed: int) -> str | None:

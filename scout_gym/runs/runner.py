@@ -1,58 +1,64 @@
-"""Evaluating an agent on a list of scenes, into a run folder. The same call resumes it."""
+"""Evaluating an agent or a model on a list of scenes, into a run folder. The same call resumes it."""
 
 import hashlib
 import json
 import re
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Protocol
 
 from scout_gym.agents.registry import agent_class, is_privileged, source_digest
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.render.backends import prepare_backend
-from scout_gym.runs.folder import Manifest, locked, merged, write_manifest
-from scout_gym.runs.job import Job, Outcome, run_job
-from scout_gym.runs.settings import Settings
+from scout_gym.runs.folder import MANIFEST, Manifest, locked, merged, write_manifest
+from scout_gym.runs.job import Job, Outcome, Watcher, run_job
+from scout_gym.runs.model_crew import ModelCrew
+from scout_gym.runs.settings import Allowance, Settings
+from scout_gym.runs.spending import journal_scene_hash, task_journal
 from scout_gym.runs.task_folder import read_record, read_task
 from scout_gym.runs.workers import run_all
 from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.world.camera import Intrinsics
 
 
-class Watcher(Protocol):
-    """Is told how a run is going."""
-
-    def note(self, message: str) -> None: ...
-
-    def start(self, done: int, total: int) -> None: ...
-
-    def advance(self, outcome: Outcome) -> None: ...
-
-
 def default_folder(settings: Settings, references: Sequence[str]) -> Path:
-    """The same for the same command, and new when a setting, the scenes or the agent's file changes."""
-    identity = json.dumps([settings.as_json(), list(references), source_digest(agent_class(settings.agent))])
-    label = re.sub(r"\W+", "_", settings.agent.rpartition(":")[2])
-    return Path("runs") / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    """The same for the same command, and new when a setting, the scenes or the agent's file changes.
+
+    A model's folder does not depend on the scenes: adding some must not pay for the others again.
+    """
+    if settings.vlm:
+        name, identity = settings.vlm.endpoint.name.rstrip("/").rpartition("/")[2], [settings.as_json()]
+    else:
+        name = settings.agent.rpartition(":")[2]
+        identity = [settings.as_json(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
+    label = re.sub(r"[^\w-]+", "_", name)[:60]
+    return Path("runs") / f"{label}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]}"
 
 
 def run(
-    settings: Settings, references: Sequence[str], out: Path, data: str | None, workers: int, watcher: Watcher
+    settings: Settings,
+    references: Sequence[str],
+    out: Path,
+    data: str | None,
+    workers: int,
+    watcher: Watcher,
+    allowance: Allowance | None = None,
 ) -> list[Outcome]:
     """Run every task that `out` does not hold yet, and return their outcomes."""
-    agent = agent_class(settings.agent)
+    allowance = allowance or Allowance()
+    fresh = _fresh_manifest(settings, references, allowance)
     Intrinsics.of(settings.resolution)
-    prepare_backend(settings.backend)  # Once, and not in every worker.
-    generated = any(reference.startswith(("train/", "val/")) for reference in references)
-    fresh = Manifest(
-        settings=settings.as_json(),
-        privileged=is_privileged(agent),
-        agent_hash=source_digest(agent),
-        generator_version=GENERATOR_VERSION if generated else None,
-    )
-    with locked(out):
+    with ExitStack() as stack:
+        crew = (
+            stack.enter_context(closing(ModelCrew(settings.vlm, allowance, watcher)))
+            if settings.vlm
+            else None
+        )
+        if crew and not (out / MANIFEST).exists():
+            _ = crew.backend  # A missing key or model leaves no folder behind.
+        prepare_backend(settings.backend)  # Once, and not in every worker.
+        stack.enter_context(locked(out))
         manifest = merged(out, fresh, settings, references)
         if manifest.agent_hash != fresh.agent_hash:
             watcher.note("The agent's file has changed since this run began. Completed tasks are kept.")
@@ -63,31 +69,52 @@ def run(
         write_manifest(out, manifest)
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
+        folders = [job.folder for job in jobs]
+        results = crew.run_all(waiting, folders, workers) if crew else run_all(run_job, waiting, workers)
         outcomes = []
-        with closing(run_all(run_job, waiting, workers)) as results:
-            for outcome in results:
-                if outcome.record:
-                    manifest.tasks[outcome.task].scene_hash = outcome.record.scene_hash
-                outcomes.append(outcome)
-                watcher.advance(outcome)
+        for outcome in stack.enter_context(closing(results)):
+            if outcome.record:
+                manifest.tasks[outcome.task].scene_hash = outcome.record.scene_hash
+            outcomes.append(outcome)
+            watcher.advance(outcome)
         write_manifest(out, manifest)
     return outcomes
 
 
+def _fresh_manifest(settings: Settings, references: Sequence[str], allowance: Allowance) -> Manifest:
+    agent = None if settings.vlm else agent_class(settings.agent)
+    generated = any(reference.startswith(("train/", "val/")) for reference in references)
+    return Manifest(
+        settings=settings.as_json(),
+        privileged=bool(agent and is_privileged(agent)),
+        agent_hash=source_digest(agent) if agent else "",
+        generator_version=GENERATOR_VERSION if generated else None,
+        max_cost=allowance.max_cost,
+        max_task_cost=allowance.max_task_cost,
+    )
+
+
 def _is_done(job: Job, manifest: Manifest) -> bool:
+    """Raises ScoutError if what the task's folder holds is damaged, or is of another scene."""
     try:
         record = read_record(job.folder)
-        if record is None or record.status != "complete":
-            return False
-        read_task(job.folder)
+        if record and record.status == "complete":
+            read_task(job.folder)
+            # A task that its own cap ended is scored, but goes on if that cap is raised.
+            done = record.ending != "cost_cap" or record.max_task_cost == manifest.max_task_cost
+            stored_hash: str | None = record.scene_hash
+        else:
+            done, stored_hash = False, journal_scene_hash(task_journal(job.folder))
     except ScoutError as cause:
         raise ScoutError(f"{cause} Mend it, or delete {job.folder} to run that task again.") from None
+    if stored_hash is None:
+        return False
     with warnings.catch_warnings(action="ignore", category=SceneWarning):
         digest = job.settings.scene(job.reference, job.data).digest
-    if digest != record.scene_hash:
+    if digest != stored_hash:
         raise ScoutError(
             f"{job.reference} has changed since it was run in {job.folder}. "
             "Delete that folder to run it again, or give another --out."
         )
     manifest.tasks[job.folder.name].scene_hash = digest
-    return True
+    return done

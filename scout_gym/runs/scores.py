@@ -8,6 +8,7 @@ import numpy as np
 
 from scout_gym.errors import ScoutError
 from scout_gym.runs.folder import Manifest, read_manifest
+from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
 from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
 from scout_gym.runs.trace import TRACE
 from scout_gym.task import scoring
@@ -25,6 +26,8 @@ class StoredRun:
     tasks: dict[str, StoredTask] = field(default_factory=dict)
     damaged: dict[str, str] = field(default_factory=dict)
     incomplete: dict[str, str] = field(default_factory=dict)
+    spending: dict[str, Spending] = field(default_factory=dict)
+    """Of a model's tasks, complete or not."""
 
 
 def read_run(folder: Path) -> StoredRun:
@@ -37,10 +40,16 @@ def read_run(folder: Path) -> StoredRun:
     for name, path in paths.items():
         try:
             record = read_record(path)
+            if record and record.spending:
+                run.spending[name] = record.spending
             if record and record.status != "complete":
                 run.incomplete[name] = (record.error or record.status).strip().splitlines()[-1]
             elif run.manifest and not record:
-                run.incomplete[name] = "not run yet"
+                journal = task_journal(path)
+                if journal.entries:
+                    run.spending[name] = spending_in(journal)
+                turns = saved_turns(journal)
+                run.incomplete[name] = f"saved up to turn {turns}" if turns else "not run yet"
             else:
                 run.tasks[name] = read_task(path)
         except ScoutError as cause:
@@ -73,8 +82,13 @@ def score_run(run: StoredRun) -> Json:
         [tallies[name] for name in tasks if tasks[name]["finished"]],
     )
     with_intervals = (*scoring.FIGURES, "id_blind_mean_iou")
+    settings = run.manifest.settings if run.manifest else {}
+    spending = {
+        **sum(run.spending.values(), Spending()).model_dump(),
+        "tasks": {name: spent.model_dump() for name, spent in run.spending.items()},
+    }
     return {
-        "agent": run.manifest.settings.get("agent") if run.manifest else None,
+        **{key: settings.get(key) for key in ("agent", "model", "protocol")},
         "privileged": run.manifest.privileged if run.manifest else None,
         "tasks": tasks,
         "macro": scoring.macro(everything),
@@ -85,6 +99,7 @@ def score_run(run: StoredRun) -> Json:
             "macro": scoring.macro(finished),
             "micro": scoring.micro(finished),
         },
+        "spending": spending if "model" in settings else None,
         "damaged": run.damaged,
         "incomplete": run.incomplete,
         "warnings": {n: t.record.warnings for n, t in run.tasks.items() if t.record and t.record.warnings},
@@ -92,5 +107,6 @@ def score_run(run: StoredRun) -> Json:
 
 
 def _effort(task: StoredTask) -> Json:
-    counts = {key: getattr(task.record, key, None) for key in ("turns", "calls", "captures")}
-    return {"finished": task.finished, **counts}
+    counts = {key: getattr(task.record, key, None) for key in ("ending", "turns", "calls", "captures")}
+    spending = task.record and task.record.spending
+    return {"finished": task.finished, **counts, "cost_usd": spending.cost_usd if spending else None}

@@ -2,13 +2,30 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
+from scout_gym.agents.vlm.settings import PUBLISHED_FRAME_PX, ModelSettings
+from scout_gym.errors import ScoutError
+from scout_gym.providers.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_S
 from scout_gym.scenes.references import load_scene
 from scout_gym.task.episode import Episode
 from scout_gym.world.camera import Pose
 from scout_gym.world.scene import Scene
+
+MODEL_AGENT = "vlm"
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What a model's run may spend, in USD, attempts and seconds. It may differ when the run resumes."""
+
+    max_cost: float | None = None
+    max_task_cost: float | None = None
+    retries: int = DEFAULT_RETRIES
+    timeout: float = DEFAULT_TIMEOUT_S
 
 
 @dataclass(frozen=True)
@@ -27,15 +44,42 @@ class Settings:
     distractors: bool = False
     target_count: int | None = None
     camera_start: Pose | None = None
+    vlm: ModelSettings | None = None
+    """Stored beside the other fields, if there is a model."""
+
+    def __post_init__(self) -> None:
+        if self.vlm and self.vlm.protocol == "published" and self.resolution != PUBLISHED_FRAME_PX:
+            raise ScoutError(
+                f"--protocol published has {PUBLISHED_FRAME_PX} px frames. Leave out --resolution."
+            )
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Settings":
+        model = {field.name: stored[field.name] for field in fields(ModelSettings) if field.name in stored}
+        try:
+            return TypeAdapter(cls).validate_python(stored | {"vlm": model or None})
+        except ValidationError as cause:
+            fault = cause.errors()[0]
+            raise ScoutError(f"The run's setting {fault['loc'][-1:]} is damaged: {fault['msg']}.") from None
 
     def as_json(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self)))
+        values = asdict(self)
+        model = values.pop("vlm") or {}
+        return json.loads(json.dumps(values | model))
 
     def differences(self, stored: dict[str, Any]) -> list[str]:
         """A phrase for each setting that is not as `stored` has it."""
-        now, then = self.as_json(), Settings(self.agent).as_json() | stored
+        if bool(self.vlm) != ("model" in stored):
+            return [
+                f"it was run with --model {stored['model']}" if "model" in stored else "it had no --model"
+            ]
+        defaults = {f.name: f.default for f in (*fields(self), *fields(ModelSettings))}
+        now = self.as_json()
+        then = {key: defaults[key] for key in now} | stored
         return [
-            f"--{key.replace('_', '-')} was {json.dumps(value)} and is now {json.dumps(now.get(key))}"
+            "--prompt had another text"
+            if key == "prompt"
+            else f"--{key.replace('_', '-')} was {json.dumps(value)} and is now {json.dumps(now.get(key))}"
             for key, value in then.items()
             if now.get(key) != value
         ]

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scout_gym._files import write_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.spending import Spending, saved_turns, task_journal
 from scout_gym.runs.trace import TRACE, is_finished, read_trace
 from scout_gym.task.calls import Json
 from scout_gym.task.episode import Episode
@@ -36,19 +37,22 @@ class TaskRecord(BaseModel):
 
     model_config = ConfigDict(extra="allow")
     format_version: int = FORMAT_VERSION
-    status: Literal["complete", "failed"]
+    status: Literal["complete", "failed", "stopped"]
+    """A script that raised has `failed`. A model's task is `stopped` by its provider, the cap or the user."""
     scene: str
     scene_hash: str
     kind: str = ""
     warnings: list[str] = []
     seed: int
     ending: str | None = None
-    """`finished`, `out_of_turns`, `no_calls`, or `returned` for a script that just stopped."""
+    """A `Turns.ending`; a script's `returned`; a model's `context_full` or `cost_cap`."""
     turns: int
     calls: int
     captures: int
     seconds: float
     error: str | None = None
+    spending: Spending | None = None
+    max_task_cost: float | None = None
 
 
 class _TrueObject(BaseModel):
@@ -89,7 +93,7 @@ class StoredTask:
 
 def is_started(folder: Path) -> bool:
     """Whether the folder holds work that a change of settings would spoil."""
-    return (folder / GROUND_TRUTH).exists()
+    return (folder / GROUND_TRUTH).exists() or saved_turns(task_journal(folder)) > 0
 
 
 def read_record(folder: Path) -> TaskRecord | None:

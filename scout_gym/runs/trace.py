@@ -1,4 +1,4 @@
-"""`agent_trace.jsonl`: one row a tool call, appended as it happens."""
+"""`agent_trace.jsonl`: one row a tool call, appended as it happens, and one for each reply of a model."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scout_gym._files import read_text
+from scout_gym.agents.vlm.conversation import Played
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json, brief
 from scout_gym.task.turns import CallRecord
@@ -38,6 +39,18 @@ def trace_line(record: CallRecord) -> bytes:
     if record.result.refused and len(json.dumps(call)) > MAX_ARGUMENT_BYTES:
         call = {key: brief(record.call.name).strip("'"), "arguments": "<too large>"}
     return json.dumps({"turn": record.turn, **call, "result": record.result.data}).encode() + b"\n"
+
+
+def turn_lines(played: Played) -> bytes:
+    """A model's words and their cost, then its calls, then any reminder that it was sent."""
+    reply = played.reply.model_dump(exclude={"calls", "native"})
+    lines = [
+        json.dumps({"turn": played.turn, "reply": reply}).encode() + b"\n",
+        *map(trace_line, played.calls),
+    ]
+    if played.notice:
+        lines.append(json.dumps({"turn": played.turn, "notice": played.notice}).encode() + b"\n")
+    return b"".join(lines)
 
 
 def read_trace(path: Path) -> list[Json]:

@@ -1,0 +1,1 @@
+"""A vision-language model as an agent: one loop for every provider."""

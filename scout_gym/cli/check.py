@@ -1,0 +1,33 @@
+"""What `scout run --check` prints."""
+
+from typing import Any
+
+from scout_gym.cli.output import plain
+from scout_gym.providers.money import dollars
+
+
+def print_check(found: dict[str, Any]) -> None:
+    units = found["points_in"] and f"{found['points_in']}, within {found['pointing_error_px']:.0f} px"
+    lines = [
+        found["model"],
+        f"  sees images   {'yes' if found['sees_images'] else 'no'}",
+        f"  calls tools   {'yes' if found['calls_tools'] else 'no'}",
+        f"  points in     {units or 'unknown'}",
+        f"  this check    {len(found['replies'])} requests, at {dollars(found['cost_usd'])}",
+    ]
+    if estimate := found["estimate"]:
+        tasks = f"{found['tasks']} task{'s' * (found['tasks'] != 1)}"
+        lines += [
+            f"\nEstimate for {tasks} of {found['max_turns']} turns, with a photo in each:",
+            f"  {estimate['input_tokens']:,} tokens in, {estimate['output_tokens']:,} out",
+            "  The price is unknown. Give --price IN,OUT."
+            if estimate["cached_usd"] is None
+            else f"  {dollars(estimate['cached_usd'])} if the prompt cache always hits, "
+            f"{dollars(estimate['uncached_usd'])} with no cache",
+        ]
+    else:
+        lines.append("\nThe server counts no tokens, so there is no estimate.")
+    if found["advice"]:
+        said = [reply["text"][:200] or str(reply["calls"])[:200] for reply in found["replies"]]
+        lines += ["", *found["advice"], "It replied:", *(f"  {text!r}" for text in said)]
+    print(plain("\n".join(lines)))

@@ -1,0 +1,118 @@
+"""Many of a model's tasks at once. They mostly wait, so each is a thread, and all share one client."""
+
+import queue
+import threading
+import warnings
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+from scout_gym.agents.vlm.entries import charges
+from scout_gym.agents.vlm.settings import ModelSettings
+from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.providers.budget import Budget
+from scout_gym.providers.client import Client, connect, tariff_for
+from scout_gym.providers.failures import Halt, Misconfigured
+from scout_gym.providers.messages import Backend
+from scout_gym.runs.job import Job, Outcome, Watcher
+from scout_gym.runs.model_job import run_model_job
+from scout_gym.runs.settings import Allowance
+from scout_gym.runs.spending import task_journal
+
+MAX_BROKEN_IN_A_ROW = 3
+
+
+class ModelCrew:
+    def __init__(self, settings: ModelSettings, allowance: Allowance, watcher: Watcher) -> None:
+        self._settings, self._allowance, self._watcher = settings, allowance, watcher
+        self._tariff = tariff_for(settings.endpoint, settings.price)
+        if self._tariff is None and (allowance.max_cost is not None or allowance.max_task_cost is not None):
+            raise ScoutError(
+                f"The price of {settings.model} is unknown, so a cap on its cost cannot be kept. "
+                "Give --price IN,OUT in USD a million tokens."
+            )
+
+    @cached_property
+    def backend(self) -> Backend:
+        """Made on first use, so that a finished run needs neither a key nor its model."""
+        return connect(self._settings.endpoint, self._allowance.timeout)
+
+    def client(self, earlier: Iterable[Path] = ()) -> Client:
+        """`earlier` are the task folders whose spending counts towards the cap."""
+        spent = (charge for folder in earlier for charge in charges(task_journal(folder).entries))
+        budget = Budget(self._allowance.max_cost, spent)
+        return Client(self.backend, self._tariff, budget, self._allowance.retries, self._watcher.note)
+
+    def close(self) -> None:
+        if "backend" in vars(self):
+            self.backend.close()
+
+    def run_all(
+        self, jobs: Sequence[Job], folders: Iterable[Path], workers: int
+    ) -> Generator[Outcome, None, None]:
+        """Outcomes as they come. Closing the generator stops the run once the replies in flight are saved."""
+        if not jobs:
+            return
+        client, waiting = self.client(folders), deque(jobs)
+        if self._allowance.max_cost is None and self._tariff:
+            self._watcher.note("No --max-cost is set. --check estimates what a run costs.")
+        results: queue.SimpleQueue[Outcome | BaseException | None] = queue.SimpleQueue()
+        self._broken = 0
+        work = partial(self._work, client, waiting, results)
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(min(workers, len(jobs)))]
+        running = 0
+        with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The records keep them.
+            try:
+                for thread in threads:
+                    thread.start()
+                    running += 1
+                while running:
+                    if (result := results.get()) is None:
+                        running -= 1
+                    elif isinstance(result, BaseException):
+                        raise result
+                    elif not (result.record and client.halted and result.record.error == str(client.halted)):
+                        yield result
+            except BaseException as cause:
+                client.halt(Halt("The run was interrupted."))
+                if isinstance(cause, KeyboardInterrupt | GeneratorExit):
+                    self._watcher.note(
+                        "Saving the replies that are on their way. Ctrl-C again gives them up."
+                    )
+                for thread in filter(threading.Thread.is_alive, threads):
+                    thread.join()
+                raise
+        if isinstance(client.halted, Misconfigured):
+            raise ScoutError(str(client.halted))
+
+    def _work(
+        self,
+        client: Client,
+        waiting: deque[Job],
+        results: "queue.SimpleQueue[Outcome | BaseException | None]",
+    ) -> None:
+        try:
+            while not client.halted and (job := _next(waiting)):
+                on_turn = partial(self._tell, job.folder.name, client)
+                outcome = run_model_job(job, client, self._allowance.max_task_cost, on_turn)
+                self._broken = self._broken + 1 if outcome.record and outcome.record.error else 0
+                if self._broken >= MAX_BROKEN_IN_A_ROW and waiting and not client.halted:
+                    client.halt(halt := Halt(f"The provider broke {self._broken} tasks in a row."))
+                    self._watcher.note(f"{halt} No more are begun.")
+                results.put(outcome)
+        except BaseException as cause:
+            client.halt(Halt("The run was interrupted."))
+            results.put(cause)
+        finally:
+            results.put(None)
+
+    def _tell(self, task: str, client: Client, turn: int) -> None:
+        self._watcher.turn(task, turn, client.budget.spent_usd if self._tariff else None)
+
+
+def _next(waiting: deque[Job]) -> Job | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
