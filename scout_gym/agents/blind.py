@@ -26,7 +26,8 @@ class BlindAgent:
         self._priors = read_json(priors_path)
         if not isinstance(self._priors, dict) or self._priors.get("version") != PRIORS_VERSION:
             raise ScoutError(
-                f"{priors_path} is not version {PRIORS_VERSION} of the priors. Run scripts/blind_priors.py again."
+                f"{priors_path} is not version {PRIORS_VERSION} of the priors. "
+                "Run scripts/blind_priors.py again."
             )
 
     def run(self, tools: Tools, seed: int) -> None:

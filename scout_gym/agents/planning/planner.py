@@ -51,7 +51,7 @@ class Planner:
         found = np.flatnonzero(estimates.views)
         centres_m = estimates.centres_m[found] @ self._pilot.level_to_task
         shown = np.zeros((len(past_m), len(found)), bool)
-        for column, entity in enumerate(found):
+        for column, entity in enumerate(found.tolist()):
             shown[mapper.frames_of(entity), column] = True
         missed = self._in_frame(past_axes, centres_m - past_m[:, None]) & ~shown
         frames, columns = np.nonzero((shown | missed) & (estimates.views[found] > 1))
@@ -84,7 +84,7 @@ class Planner:
     def _fixing_worth(self, estimates: Estimates, found: Array, eyes_m: Array) -> tuple[Array, Array]:
         """The (N, 6, 3) middles of the boxes' faces, and the (E, N, 6) IoU that a sight of each would win.
 
-        A face is measured best from near by and from within its own plane, where it is an edge of the outline.
+        A face is measured best from near by and from within its own plane, where it edges the outline.
         """
         axes = self._pilot.level_to_task.T @ estimates.axes
         sizes_m, sigmas_m = estimates.sizes_m[found], estimates.face_sigmas_m[found].reshape(-1, 6)
@@ -116,7 +116,7 @@ class Planner:
             if totals.max() < _LEAST_WORTH:
                 break
             eye, facing = np.unravel_index(totals.argmax(), totals.shape)
-            views.append(Pose(*eyes_m[eye].tolist(), *facings[facing][3:]))
+            views.append(Pose._make([*eyes_m[eye].tolist(), *facings[facing][3:]]))
             covered = self._in_frame(axes[facing], points_m - eyes_m[eye])
             worth[:, covered] *= 1 - _FIND_CHANCE
             worth[eye, covered] = 0
@@ -130,7 +130,7 @@ class Planner:
 
 
 def _outlook(eyes_m: Array, centres_m: Array, past_m: Array, shown: Array, missed: Array) -> Array:
-    """(E, N) discounts for directions like those from which an object was hidden, or has been seen already."""
+    """(E, N) discounts for directions like those from which an object was hidden, or already seen."""
     new, old = eyes_m - centres_m[:, None], past_m - centres_m[:, None]
     new, old = (rays / (np.linalg.norm(rays, axis=-1, keepdims=True) + 1e-9) for rays in (new, old))
     cosines = new @ np.swapaxes(old, 1, 2)

@@ -139,4 +139,7 @@ def compiled_update() -> Callable[..., None]:
                 categories[code].refined = True
 
     layouts = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
-    return entry_point(update, *[numba.int64] * 3, *(numba.from_dtype(layout)[::1] for layout in layouts))
+    arrays = [numba.from_dtype(layout)[::1] for layout in layouts]
+    return entry_point(
+        update, *[numba.int64] * 3, *arrays, notice="scout_gym: compiling the mapper for this CPU..."
+    )
