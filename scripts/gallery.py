@@ -21,8 +21,8 @@ from scout_gym.world.camera import VERTICAL_FOV_RAD, Intrinsics, Pose
 from scout_gym.world.scene import Scene
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-ROOMS_SHOWN = ("kitchen_03", "living_room_01", "bedroom_02", "bathroom_01", "office_02", "living_room_04")
-FLATS_SHOWN = ("flat_05", "flat_30", "flat_52")
+ROOMS_SHOWN = ("kitchen_05", "living_room_01", "bedroom_01", "bathroom_02", "office_02", "living_room_05")
+FLATS_SHOWN = ("flat_04", "flat_30", "flat_49")
 HOMES_PER_SHEET = 4
 PAPER = (0.96, 0.95, 0.93)
 
@@ -41,11 +41,14 @@ def from_inside(scene: Scene, size: Intrinsics, count: int) -> list[Image]:
     """Views across rooms from their corners and walls, each showing the most that the others do not."""
     small = Rasterizer(scene, Intrinsics(size.width // 4, size.height // 4))
     objects = np.array([instance.role != "structure" for instance in scene.instances])
+    boxes = np.array([instance.box for instance in scene.instances])[objects]
     coverage = {}
     for room in scene.layout["rooms"]:
         x0, y0, x1, y1 = room["box"]
         xs, ys = (x0 + 0.2, (x0 + x1) / 2, x1 - 0.2), (y0 + 0.2, (y0 + y1) / 2, y1 - 0.2)
         for x, y in ((x, y) for x in xs for y in ys if (x, y) != (xs[1], ys[1])):
+            if ((boxes[:, 0] - 0.1 < (x, y, 1.55)) & (boxes[:, 1] + 0.1 > (x, y, 1.55))).all(axis=1).any():
+                continue
             yaw_deg = math.degrees(math.atan2(ys[1] - y, xs[1] - x))
             for turn_deg in (-14, 14):
                 pose = Pose(x, y, 1.55, yaw_deg + turn_deg, -12)

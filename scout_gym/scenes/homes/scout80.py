@@ -43,8 +43,6 @@ def suite_digest(layouts: Iterable[Layout]) -> str:
 @cache
 def _lines() -> dict[str, str]:
     """Each home's line by its name. Parsing all 80 would take longer than building one."""
-    if not SUITE_FILE.exists():
-        return {}
     try:
         text = gzip.decompress(SUITE_FILE.read_bytes()).decode()
     except (OSError, EOFError, zlib.error) as cause:

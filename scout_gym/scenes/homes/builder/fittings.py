@@ -26,7 +26,7 @@ def fitting(index: int, opening: Opening, decor: Decor) -> Instance:
     materials = (
         Material(colour_of(decor["trim"])),
         Material(colour_of(decor["door"])),
-        Material((0.68, 0.58, 0.42)),
+        Material((0.72, 0.64, 0.5)),
         Material(colour_of(decor["blind"])),
         Material(texture=outlook_texture(decor["outlook"]), unlit=True, double_sided=True),
     )
@@ -71,7 +71,8 @@ def _add_sashes(quads: Quads, half: float, top: float) -> None:
 
 def _add_leaf(quads: Quads, half: float, top: float) -> None:
     """A shut door with four sunken panels and a handle."""
-    quads.add_box((-half, half), (0.04, 0.07), (0, top), _LEAF)
+    quads.add_front((-half, half), 0.04, (0, top), _LEAF, shade=0.9)
+    quads.add_box((-half, half), (0.05, 0.07), (0, top), _LEAF)
     stiles = ((-half, -half + 0.11), (-0.045, 0.045), (half - 0.11, half))
     for x in stiles:
         quads.add_box(x, (0.024, 0.045), (0, top), _LEAF)

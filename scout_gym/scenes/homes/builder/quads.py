@@ -36,9 +36,13 @@ class Quads:
         self._materials.append(material)
         self._shades.append(shade)
 
-    def add_front(self, x: Sequence[float], y: float, z: Sequence[float], material: int) -> None:
+    def add_front(
+        self, x: Sequence[float], y: float, z: Sequence[float], material: int, shade: float = 1.0
+    ) -> None:
         """An upright face that looks along -Y."""
-        self.add([(x[0], y, z[0]), (x[1], y, z[0]), (x[1], y, z[1]), (x[0], y, z[1])], (0, -1, 0), material)
+        self.add(
+            [(x[0], y, z[0]), (x[1], y, z[0]), (x[1], y, z[1]), (x[0], y, z[1])], (0, -1, 0), material, shade
+        )
 
     def add_box(self, x: Sequence[float], y: Sequence[float], z: Sequence[float], material: int = 0) -> None:
         """A box from three ranges. Its edges are a little darker than its front and back, to stand out."""

@@ -28,7 +28,9 @@ _TWIN_SLACKS = (0, 1, 4)  # Each round that falls short of the targets may stray
 
 def generate_layout(seed: str, rules: Rules | None = None) -> Layout:
     """The home that a text names, such as `train/7`, under the shipped rules or your own."""
-    rules = rules or shipped_rules()
+    rules = shipped_rules() if rules is None else rules
+    if not isinstance(rules, Rules):
+        raise SceneError(f"rules must come from load_rules(folder), not be {rules!r:.80}.")
     draws = Draws(str(seed))
     plan = draws.weighted(rules.home.plans, [plan.weight for plan in rules.home.plans])
     dead_ends: Counter[str] = Counter()

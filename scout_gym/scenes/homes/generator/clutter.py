@@ -13,9 +13,10 @@ _Option = tuple[Space, Clutter, str, list[Piece]]  # A room, a rule, one of its 
 def place_clutter(spaces: Sequence[Space], cast: Cast, count: int, slack: int = 0) -> None:
     """Add up to `count` small things, and stray no further than `slack` from the goal for twins."""
     for space, entry, category, hosts in _options(spaces, cast) if count > 0 else ():
-        most = cast.rules.things[category].most_in_room if entry.twins else 1
+        most = cast.rules.things[category].most_in_room
         if category in cast.models:
             most -= sum(piece.category == category for piece in space.pieces)
+        most = min(most, entry.most - space.clutter_counts[entry])
         if most < 1:
             continue
         drawn = cast.draws.integer(1, most)
@@ -24,6 +25,7 @@ def place_clutter(spaces: Sequence[Space], cast: Cast, count: int, slack: int = 
         for _ in range(next((size for size in sizes if cast.admits(category, size, slack)), 0)):
             if not _place(space, entry, category, hosts, cast):
                 break
+            space.clutter_counts[entry] += 1
             count -= 1
         if not count:
             return

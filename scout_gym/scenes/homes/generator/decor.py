@@ -44,11 +44,11 @@ class Decorator:
     def room(self, space: Space) -> layout.Room:
         rules, draws = space.rules, self._draws
         walls = [self._covering(self._pick(rules.walls), _WALL_GAIN)] * 4
-        if draws.chance(rules.accent_chance):
+        dado = self._pick(rules.dados) if draws.chance(rules.dado_chance) else None
+        if not dado and draws.chance(rules.accent_chance):
             # Behind the room's main piece of furniture, such as the bed.
             wall = space.pieces[0].at.frame if space.pieces else 0
             walls[wall] = self._covering(self._pick(rules.accent_walls), _WALL_GAIN)
-        dado = self._pick(rules.dados) if draws.chance(rules.dado_chance) else None
         return layout.Room(
             kind=space.kind,
             box=list(space.boxes[0]),

@@ -9,7 +9,7 @@ from scout_gym.scenes.homes.rects import Rect, grown, overlap, to_frame, to_worl
 from scout_gym.scenes.homes.rules.model import Plan, RoomRules, Rules
 
 _LEAST_SHARED_WALL_M = 1.3
-_SNAP_M = 0.4
+_SNAP_M = 0.3
 _PORCH_M = 2.0
 _EXTRA_PER_DOOR_M = 0.05  # Each doorway costs the first room some wall.
 

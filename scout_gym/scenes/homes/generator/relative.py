@@ -31,7 +31,7 @@ def beside(job: Job) -> Iterator[Position]:
             position = on_floor(job, model, anchor.at.frame, rect, turn_deg)
             if step.height_m[0]:
                 position = on_wall(job, model, anchor.at.frame, x, draws.uniform(*step.height_m))
-            if hangs_free(space, position) if step.height_m[0] else space.fits(position):
+            if hangs_free(space, position, anchor) if step.height_m[0] else space.fits(position, anchor):
                 yield position
                 if model.category in step.of:
                     ends.append((space.pieces[-1], side))

@@ -1,10 +1,11 @@
 """What is taken in a room: solid things, and the space that they need left clear."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from scout_gym.scenes.homes.rects import Rect, Span, gaps, in_all_frames, to_world
-from scout_gym.scenes.homes.rules.model import RoomRules
+from scout_gym.scenes.homes.rules.model import Clutter, RoomRules
 from scout_gym.scenes.library import Model
 
 WALL_GAP_M = 0.02  # Furniture stands just clear of the skirting.
@@ -54,6 +55,7 @@ class Space:
         self.boxes = in_all_frames(box)
         self.doors: list[tuple[int, float, float]] = []  # The wall of each, and its ends in that frame.
         self.windows: list[tuple[int, float]] = []  # The wall of each, and its middle in that frame.
+        self.clutter_counts: defaultdict[Clutter, int] = defaultdict(int)
         self.pieces: list[Piece] = []
         self.blocks: tuple[list[_Block], ...] = ([], [], [], [])
 

@@ -15,6 +15,8 @@ from scout_gym.scenes.library import Model
 HANGING_GAP_M = 0.002
 _JOINT_M = 0.002  # Between the units of a row.
 _HUNG_MARGIN_M = 0.2
+_BELOW_SILLS_M = 0.85
+_CORNER_SIDES = {"either": (0, 2), "left": (0,), "right": (2,)}  # Indices into a rectangle.
 _MIDDLE_TRIES = 24
 _ABOVE_SKIRTING_M = 0.1
 
@@ -49,7 +51,12 @@ def along_wall(job: Job) -> Iterator[Position]:
             if spans:
                 x = _middle_in(draws.choice(spans), room_needed, step.align == "middle", draws)
                 y = space.boxes[wall][3] - WALL_GAP_M - depth / 2
-                yield on_floor(job, model, wall, centred(x, y, width, depth), turn_deg)
+                position = on_floor(job, model, wall, centred(x, y, width, depth), turn_deg)
+                if step.sides_m:
+                    around = centred(x, y - step.clear_m / 2, width + 2 * step.sides_m, depth + step.clear_m)
+                    top_m = z[1] if step.headroom_m else min(z[1], _BELOW_SILLS_M)
+                    position = position._replace(clear=around, clear_z=(0.0, top_m))
+                yield position
                 break
 
 
@@ -91,7 +98,9 @@ def in_corner(job: Job) -> Iterator[Position]:
         turn_deg = step.turn_deg * draws.uniform(0.7, 1.2)
         width, depth = turned_size(*model.size_m[:2], turn_deg)
         gap = WALL_GAP_M + draws.uniform(*step.gap_m)
-        for wall, side in draws.shuffled((wall, side) for wall in range(4) for side in (0, 2)):
+        for wall, side in draws.shuffled(
+            (wall, side) for wall in range(4) for side in _CORNER_SIDES[step.corner]
+        ):
             box, inwards = space.boxes[wall], 1 - side
             rect = centred(box[side] + inwards * (gap + width / 2), box[3] - gap - depth / 2, width, depth)
             position = on_floor(job, model, wall, rect, inwards * turn_deg)
@@ -122,7 +131,7 @@ def in_middle(job: Job) -> Iterator[Position]:
             rect = centred(x, y, width, depth)
             clear = grown(rect, step.sides_m + step.clear_m)
             position = Position(model, frame, rect, ground=space.boxes[frame], clear=clear)
-            seated = not step.sides_m or space.is_free(frame, grown(rect, step.sides_m * 0.8), (0.0, height))
+            seated = not step.sides_m or space.is_free(frame, grown(rect, step.sides_m), (0.0, height))
             if seated and space.fits(position):
                 yield position
                 break
@@ -143,11 +152,16 @@ def hung(job: Job) -> Iterator[Position]:
     for model in models:
         width, depth, height = model.size_m
         z = min(middle_m - height / 2, space.ceiling_m - height - 0.1)
-        room_needed, heights = width + 2 * min(_HUNG_MARGIN_M, width / 2), (z - below_m, z + height + 0.05)
+        heights = z - below_m, z + height + max(step.headroom_m, 0.05)
+        room_needed = width + 2 * max(step.sides_m, min(_HUNG_MARGIN_M, width / 2))
         for wall in draws.shuffled(range(4)):
             spans = space.wall_spans(wall, room_needed, depth + HANGING_GAP_M, heights, step.clear_m)
             if spans and z > _ABOVE_SKIRTING_M:
-                yield on_wall(job, model, wall, _middle_in(draws.choice(spans), room_needed, True, draws), z)
+                x = _middle_in(draws.choice(spans), room_needed, True, draws)
+                position = on_wall(job, model, wall, x, z)
+                left, front, right, back = position.rect
+                clear = left - step.sides_m, front - step.clear_m, right + step.sides_m, back
+                yield position._replace(clear=clear, clear_z=heights)
                 break
 
 

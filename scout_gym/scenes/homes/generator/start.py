@@ -12,10 +12,10 @@ from scout_gym.world.camera import START_HEIGHT_M, START_PITCH_DEG, Pose
 BODY_WIDTH_M = 0.5
 _WALL_DISTANCE_M = 0.45
 _LEAST_SKEW_DEG = 5.0
-_LEAST_VIEW_M = 1.2  # A first photo of bare plaster would tell an agent nothing.
+_LEAST_VIEW_M = 2.1  # A first photo of bare plaster would tell an agent nothing.
 _MOST_IN_VIEW = 0.4
 _HALF_VIEW_DEG = 34.0  # Half of a square frame's width, at its lower corners.
-_TRIES = 60
+_TRIES = 150
 
 
 def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], draws: Draws) -> Pose:
@@ -31,10 +31,8 @@ def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], draws: Dr
         x0, y0, x1, y1 = grown(space.boxes[0], -_WALL_DISTANCE_M)
         x, y = round(draws.uniform(x0, x1), 3), round(draws.uniform(y0, y1), 3)
         yaw_deg = round(90 * draws.integer(-2, 1) + draws.uniform(_LEAST_SKEW_DEG, 90 - _LEAST_SKEW_DEG), 1)
-        cos, sin = cos_sin(yaw_deg)
         body, heights = centred(x, y, BODY_WIDTH_M, BODY_WIDTH_M), (0.0, START_HEIGHT_M + 0.4)
-        ahead = centred(x + _LEAST_VIEW_M * cos, y + _LEAST_VIEW_M * sin, 0, 0)
-        if not space.holds(0, ahead) or not space.is_free(0, body, heights, solids_only=True):
+        if not (_has_a_view(space, x, y, yaw_deg) and space.is_free(0, body, heights, solids_only=True)):
             continue
         offsets = [(tx - x, ty - y, dz, half_x, half_y) for tx, ty, dz, half_x, half_y in targets]
         radius = math.sqrt(max(dx * dx + dy * dy + dz * dz for dx, dy, dz, _, _ in offsets))
@@ -44,6 +42,18 @@ def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], draws: Dr
             space.reserve(0, body, heights)
             return Pose(x, y, START_HEIGHT_M, yaw_deg, START_PITCH_DEG)
     raise DoesNotFitError("no start had its farthest target within radius_m and most of them out of sight")
+
+
+def _has_a_view(space: Space, x: float, y: float, yaw_deg: float) -> bool:
+    """Whether there is room ahead, less in a small room, and no cupboard right before the lens."""
+    x0, y0, x1, y1 = space.boxes[0]
+    view_m = min(_LEAST_VIEW_M, 0.28 * (x1 - x0 + y1 - y0))
+    cos, sin = cos_sin(yaw_deg)
+    far, near = (
+        centred(x + view_m * cos, y + view_m * sin, 0, 0),
+        centred(x + 0.7 * cos, y + 0.7 * sin, 0.6, 0.6),
+    )
+    return space.holds(0, far) and space.is_free(0, near, (1.1, START_HEIGHT_M), solids_only=True)
 
 
 def _in_view(offsets: Sequence[tuple[float, ...]], yaw_deg: float) -> int:

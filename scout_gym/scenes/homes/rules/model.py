@@ -44,6 +44,7 @@ class Step:
     weight: float = 1.0
     align: Spot = "any"
     facing: bool = False
+    corner: Literal["either", "left", "right"] = "either"
     gap_m: Range = (0.02, 0.06)
     clear_m: float = 0.5
     sides_m: float = 0.0
@@ -54,7 +55,7 @@ class Step:
     then: "tuple[Step, ...]" = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clutter:
     """Small things that may lie on some furniture."""
 
@@ -63,7 +64,7 @@ class Clutter:
     weight: float = 1.0
     align: Spot = "any"
     turn_deg: float = 180.0
-    twins: bool = True
+    most: int = 99
     lowest_m: float = 0.0
     tall_m: Range = (0.0, 0.7)
 

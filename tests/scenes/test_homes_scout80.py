@@ -1,0 +1,55 @@
+"""The fixed suite and stored layouts never move. Other tests here check its homes along with train's."""
+
+import hashlib
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from scout_gym.errors import SceneError
+from scout_gym.scenes import homes
+from scout_gym.scenes.homes import build_home, load_home, scout80, scout80_names
+from tests.scenes.test_homes import generated
+
+SAMPLE = Path(__file__).parent.parent / "data" / "homes" / "layout_v1.json"
+
+# Published scores depend on the first two. If a change breaks them, undo the change.
+SUITE_SHA256 = "6b07ca340da70357aeac62b7893526a330c065b464d045a91f0748068ea75c32"
+SAMPLE_SHA256 = "d85ad8b018ac5d06f1d59b8f106fba76ab7886b4f6c1314a2aa90cf6bbafb4df"
+# A change that alters train and val raises GENERATOR_VERSION, and adds a line here.
+TRAIN_SHA256 = {1: "ade4c2e1969c3f65f9453dd1b4d4fcb510b99fa23da06176567c1de2f5d0c07b"}
+
+
+def test_the_suite_has_the_published_suites_size_and_difficulty():
+    scenes = [load_home("scout80", name) for name in scout80_names()]
+    assert [scene.name for scene in scenes] == [f"scout80/{name}" for name in scout80_names()]
+    assert len(scenes) == 80 and sum(len(scene.targets) for scene in scenes) == 3140
+    assert 0.43 <= sum(scene.twin_count for scene in scenes) / 3140 <= 0.48
+    radii = [scene.target_radius_m for scene in scenes]
+    assert 1.9 < min(radii) < 2.2 and 8.8 < max(radii) < 9.3
+    rooms = Counter(len(scene.layout["rooms"]) for scene in scenes)
+    assert rooms[1] == 24 and set(rooms) == {1, 2, 3, 4, 5, 6}
+    assert all(scene.name.startswith(f"scout80/{scene.kind}_") for scene in scenes)
+
+
+def test_the_suites_layouts_and_meshes_have_not_changed():
+    assert scout80.suite_digest(map(scout80.stored_layout, scout80_names())) == SUITE_SHA256
+
+
+def test_a_layout_stored_in_format_1_still_builds_the_same_scene_without_the_generator(monkeypatch):
+    monkeypatch.delattr("scout_gym.scenes.homes.generator.shipped_rules")
+    assert build_home(json.loads(SAMPLE.read_text()), distractors=True).digest == SAMPLE_SHA256
+
+
+def test_train_changes_only_with_the_generators_version():
+    digest = hashlib.sha256(json.dumps(generated(), sort_keys=True).encode()).hexdigest()
+    assert digest == TRAIN_SHA256[homes.GENERATOR_VERSION]
+
+
+def test_a_damaged_suite_file_is_named(monkeypatch, tmp_path):
+    (tmp_path / "suite.gz").write_bytes(scout80.SUITE_FILE.read_bytes()[:5000])
+    monkeypatch.setattr(scout80, "SUITE_FILE", tmp_path / "suite.gz")
+    monkeypatch.setattr(scout80, "_lines", scout80._lines.__wrapped__)
+    with pytest.raises(SceneError, match=r"suite\.gz is missing or damaged.*Reinstall"):
+        scout80_names()
