@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scout_gym.render.kernels.lanes import LANES
-from scout_gym.render.kernels.records import CLUSTER, GROUP, GROUPS_PER_CLUSTER
+from scout_gym.render.kernels.records import CACHE_LINE, CLUSTER, GROUP, GROUPS_PER_CLUSTER
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Mesh
 
-_CACHE_LINE = 64
 _SPREAD_BITS = np.sum([((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10)], axis=0)
 
 
@@ -22,8 +21,8 @@ class PackedMesh(NamedTuple):
 
 def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
     """An array that starts on a cache line, so that no row of lanes straddles two."""
-    raw = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    raw = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + count * dtype.itemsize].view(dtype)
 
 

@@ -79,14 +79,14 @@ def _pack_texture(texture: Texture) -> PackedTexture:
 
 
 def _cutoffs(material: Material) -> tuple[float, float, float, float]:
-    """For the passes SOLID, LABEL, OVERLAY and GLASS."""
+    """For the passes LABEL, SOLID, OVERLAY and GLASS."""
     match material.alpha_mode:
         case "mask":
             cutoff = max(255 * material.alpha_cutoff, 0.0)
             return cutoff, cutoff, NEVER, NEVER
         case "blend":
             # The solid parts of a blended material go through the depth buffer, so they need no sorting.
-            return _SOLID if 255 * material.opacity >= _SOLID else NEVER, _CLEAR, NEVER, _CLEAR
+            return _CLEAR, _SOLID if 255 * material.opacity >= _SOLID else NEVER, NEVER, _CLEAR
         case "overlay":
             return NEVER, NEVER, 0.0, NEVER
     return ALWAYS, ALWAYS, NEVER, NEVER
@@ -141,6 +141,12 @@ def pack_scene(scene: Scene) -> PackedScene:
     instances = np.zeros(len(meshes), INSTANCE)
     if meshes:
         instances["model_to_world"] = [instance.model_to_world[:3] for instance in scene.instances]
+        # Normals go through the inverse transpose, which is the cofactors over the determinant.
+        linear = instances["model_to_world"][:, :, :3]
+        cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
+        instances["handedness"] = np.where((linear * cofactors).sum(axis=(1, 2)) < 0, -1, 1)
+        sizes = np.maximum(np.abs(cofactors).max(axis=(1, 2)), 1e-300) * instances["handedness"]
+        instances["normal_to_world"] = cofactors / sizes[:, None, None]
         instances["box"] = [mesh.box for mesh in meshes]
         instances["clusters"] = [mesh.address for mesh in meshes]
         instances["cluster_count"] = [len(mesh.clusters) for mesh in meshes]

@@ -26,6 +26,7 @@ class _Scratch(threading.local):
         self.arrays: dict[str, Array] = {}
         self.last_need: tuple[int, ...] = ()
         self._grow("surfaces", records.SURFACES, records.CACHED_GROUPS)
+        self._grow("patches", records.PATCH, 2 * records.PATCHES)
 
     def _grow(self, name: str, dtype: np.dtype[Any], count: int) -> None:
         if name not in self.arrays or len(self.arrays[name]) < count:
@@ -33,13 +34,13 @@ class _Scratch(threading.local):
             self.canvas[name] = self.arrays[name].ctypes.data
 
     def canvas_for(self, need: tuple[int, int, int]) -> int:
-        """The address of a canvas with room for so many blocks, instances and visits."""
+        """The address of a canvas with room for so many blocks, instances and clusters."""
         if need != self.last_need:
-            blocks, instances, visits = need
+            blocks, instances, clusters = need
             self._grow("blocks", records.BLOCK, blocks)
             self._grow("views", records.VIEW, instances)
-            self._grow("ranks", records.RANK, instances)
-            self._grow("visits", records.VISIT, visits)
+            self._grow("ranks", records.RANK, clusters + 1)
+            self._grow("visits", records.VISIT, clusters * _PASSES_PER_CLUSTER)
             self.last_need = need
         return self.address
 
@@ -64,7 +65,7 @@ class Rasterizer:
         self._need = (
             rows * columns * (4 if antialias else 1),
             self._packed.instance_count,
-            self._packed.cluster_count * _PASSES_PER_CLUSTER,
+            self._packed.cluster_count,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

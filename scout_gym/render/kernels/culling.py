@@ -11,6 +11,7 @@ from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
     block_at,
+    cluster_at,
     instance_at,
     rank_at,
     scene_at,
@@ -86,49 +87,55 @@ def _aim(view: Record, model: Any, camera: Any, focal: float) -> None:
             view.model_to_screen[row, column] = gain * total
 
 
-@kernel
-def _orient(view: Record, model: Any) -> None:
-    """Normals go through the inverse transpose, which is the cofactors over the determinant."""
-    determinant = 0.0
-    for i in range(3):
-        j, k = (i + 1) % 3, (i + 2) % 3
-        determinant += model[0, i] * (model[1, j] * model[2, k] - model[1, k] * model[2, j])
-    view.handedness = -1.0 if determinant < 0 else 1.0
-    for i in range(3):
-        for j in range(3):
-            r0, r1, c0, c1 = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
-            cofactor = model[r0, c0] * model[r1, c1] - model[r0, c1] * model[r1, c0]
-            view.normal_to_world[i, j] = cofactor * view.handedness
+@inline
+def _copy(source: Record, target: Record) -> None:
+    target.distance, target.instance = source.distance, source.instance
+    target.first, target.end = source.first, source.end
 
 
 @kernel
 def _sort(ranks: int, count: int) -> None:
-    """Shell sort: NumPy's would allocate, and takes seconds to compile."""
-    for gap in (701, 132, 23, 4, 1):
+    """Shell sort: NumPy's would allocate, and takes seconds to compile. The last place is spare."""
+    moving = rank_at(ranks, count)
+    for gap in (701, 132, 23, 5, 1):
         for i in range(gap, count):
-            distance, view = rank_at(ranks, i).distance, rank_at(ranks, i).view_number
-            while i >= gap and rank_at(ranks, i - gap).distance > distance:
-                earlier, later = rank_at(ranks, i - gap), rank_at(ranks, i)
-                later.distance, later.view_number = earlier.distance, earlier.view_number
+            _copy(rank_at(ranks, i), moving)
+            while i >= gap and rank_at(ranks, i - gap).distance > moving.distance:
+                _copy(rank_at(ranks, i - gap), rank_at(ranks, i))
                 i -= gap
-            place = rank_at(ranks, i)
-            place.distance, place.view_number = distance, view
+            _copy(moving, rank_at(ranks, i))
+
+
+@inline
+def _rank(canvas: Record, instance: int, corners: Triple, first: int, end: int) -> None:
+    rank = rank_at(canvas.ranks, canvas.rank_count)
+    rank.distance, rank.instance, rank.first, rank.end = least(corners[2]), instance, first, end
+    canvas.rank_count += not outside_frustum(canvas, corners)
 
 
 @kernel
-def find_views(canvas: Record, camera: Any, focal: float) -> None:
-    """List the instances in the frustum, nearest first, so that they hide what comes later."""
+def rank_views(canvas: Record, camera: Any, focal: float) -> None:
+    """List what is in the frustum, nearest first, so that it hides what comes later.
+
+    An instance that reaches past the camera, as a home's walls do, is listed cluster by cluster.
+    """
     scene = scene_at(canvas.scene, 0)
-    count = 0
+    canvas.rank_count = 0
     for number in range(scene.instance_count):
-        instance, view = instance_at(scene.instances, number), view_at(canvas.views, count)
+        instance, view = instance_at(scene.instances, number), view_at(canvas.views, number)
         _aim(view, instance.model_to_world, camera, focal)
         corners = corners_on_screen(view, instance.box)
-        if not outside_frustum(canvas, corners):
-            _orient(view, instance.model_to_world)
-            view.instance = number
-            rank = rank_at(canvas.ranks, count)
-            rank.distance, rank.view_number = least(corners[2]), count
-            count += 1
-    canvas.view_count = count
-    _sort(canvas.ranks, count)
+        if outside_frustum(canvas, corners):
+            continue
+        if not bits(corners[2] < NEAR_M):
+            _rank(canvas, number, corners, 0, instance.cluster_count)
+            continue
+        for index in range(instance.cluster_count):
+            _rank(
+                canvas,
+                number,
+                corners_on_screen(view, cluster_at(instance.clusters, index).box),
+                index,
+                index + 1,
+            )
+    _sort(canvas.ranks, canvas.rank_count)

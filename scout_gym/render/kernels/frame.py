@@ -1,8 +1,8 @@
 """One frame, from start to finish.
 
 1. List the instances in the frustum, nearest first (`culling`).
-2. Find the nearest solid triangle at each sample, skipping hidden clusters (`setup`, `filling`).
-3. Shade each sample once (`shading`, `texels`).
+2. Find the nearest solid triangle at each sample, skipping hidden clusters (`setup`, `spans`, `filling`).
+3. Shade each sample once (`surfaces`, `shading`, `texels`).
 4. Blend overlays, then glass from far to near.
 5. Write the image, averaging 2x2 samples for anti-aliasing.
 
@@ -15,10 +15,10 @@ from typing import Any
 
 from numba import types
 
-from scout_gym.render.kernels.culling import find_views
-from scout_gym.render.kernels.filling import draw_view, sample_xs, sample_ys
-from scout_gym.render.kernels.jit import entry_point, inline, kernel, source_digest
-from scout_gym.render.kernels.lanes import LANES, Ints, bits, floats, ints, lowest_bit, shuffler, where
+from scout_gym.render.kernels.culling import rank_views
+from scout_gym.render.kernels.filling import draw_rank
+from scout_gym.render.kernels.jit import entry_point, flattened, inline, kernel, source_digest
+from scout_gym.render.kernels.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
 from scout_gym.render.kernels.memory import Record, block_writer, load, store
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
@@ -27,15 +27,13 @@ from scout_gym.render.kernels.records import (
     CLUSTER_SHIFT,
     GLASS,
     LABEL,
-    OVERLAY,
     SOLID,
     block_at,
     canvas_at,
     rank_at,
-    scene_at,
     visit_at,
 )
-from scout_gym.render.kernels.shading import shade, surfaces_of
+from scout_gym.render.kernels.shading import shade_blocks
 from scout_gym.render.kernels.texels import EVEN_BYTES
 from scout_gym.world.camera import FAR_M
 
@@ -51,39 +49,19 @@ def _clear(canvas: Record) -> None:
     for number in range(canvas.rows * canvas.columns):
         block = block_at(canvas.blocks, number)
         store(block.nearness, 0, floats(1 / FAR_M))
-        store(block.triangle, 0, ints(-1))
+        store(block.content, 0, ints(-1))
     for slot in range(CACHED_GROUPS):
         canvas.cached[slot] = -1
     canvas.visit_count = 0
 
 
-@kernel
-def _shade_blocks(canvas: Record) -> None:
-    """Most blocks show one triangle. The others are shaded once for each that they show."""
-    background = ints(scene_at(canvas.scene, 0).background)
-    for row in range(canvas.rows):
-        x, y = sample_xs(canvas, 0), sample_ys(canvas, row)
-        for column in range(canvas.columns):
-            block = block_at(canvas.blocks, row * canvas.columns + column)
-            triangles, colours = load(block.triangle, 0), background
-            waiting = bits(triangles >= 0)
-            while waiting:
-                first = lowest_bit(waiting)
-                triangle = block.triangle[0, first]
-                colour, _ = shade(surfaces_of(canvas, triangle), triangle % LANES, x, y, first)
-                colours = where(triangles == triangle, colour, colours)
-                waiting &= ~bits(triangles == triangle)
-            store(block.colour, 0, colours)
-            x = x + BLOCK_WIDTH
-
-
 @inline
 def _sum_of_four(blocks: int, first: int, columns: int, shift: int) -> Ints:
     """Two channels of the 4x2 pixels that 2x2 blocks make, each summed over its four samples."""
-    a = (load(block_at(blocks, first).colour, 0) >> shift) & EVEN_BYTES
-    b = (load(block_at(blocks, first + 1).colour, 0) >> shift) & EVEN_BYTES
-    c = (load(block_at(blocks, first + columns).colour, 0) >> shift) & EVEN_BYTES
-    d = (load(block_at(blocks, first + columns + 1).colour, 0) >> shift) & EVEN_BYTES
+    a = (load(block_at(blocks, first).content, 0) >> shift) & EVEN_BYTES
+    b = (load(block_at(blocks, first + 1).content, 0) >> shift) & EVEN_BYTES
+    c = (load(block_at(blocks, first + columns).content, 0) >> shift) & EVEN_BYTES
+    d = (load(block_at(blocks, first + columns + 1).content, 0) >> shift) & EVEN_BYTES
     top, bottom = _upper_samples(a, b) + _lower_samples(a, b), _upper_samples(c, d) + _lower_samples(c, d)
     return _even_samples(top, bottom) + _odd_samples(top, bottom)
 
@@ -96,7 +74,7 @@ def _write_colour(canvas: Record, image: int, scale: int) -> None:
         for column in range(columns // scale):
             first = (row * columns + column) * scale
             if scale == 1:
-                colour = load(block_at(blocks, first).colour, 0)
+                colour = load(block_at(blocks, first).content, 0)
             else:
                 even = ((_sum_of_four(blocks, first, columns, 0) + 0x20002) >> 2) & EVEN_BYTES
                 odd = ((_sum_of_four(blocks, first, columns, 8) + 0x20002) >> 2) & EVEN_BYTES
@@ -111,10 +89,10 @@ def _write_labels(canvas: Record, image: int) -> None:
     for row in range(canvas.rows):
         for column in range(canvas.columns):
             block = block_at(canvas.blocks, row * canvas.columns + column)
-            triangles, ids = load(block.triangle, 0), ints(-1)
+            triangles, ids = load(block.content, 0), ints(-1)
             visits, waiting = triangles >> CLUSTER_SHIFT, bits(triangles >= 0)
             while waiting:
-                visit = block.triangle[0, lowest_bit(waiting)] >> CLUSTER_SHIFT
+                visit = block.content[0, lowest_bit(waiting)] >> CLUSTER_SHIFT
                 ids = where(visits == visit, visit_at(canvas.visits, visit).instance, ids)
                 waiting &= ~bits(visits == visit)
             place = image + row * BLOCK_HEIGHT * row_bytes + column * BLOCK_WIDTH * 4
@@ -122,11 +100,12 @@ def _write_labels(canvas: Record, image: int) -> None:
             _write_words(place + canvas.rows * BLOCK_HEIGHT * row_bytes, row_bytes, ids)
 
 
-@kernel
+@flattened
 def _draw_pass(canvas: Record, stage: int) -> None:
-    for place in range(canvas.view_count):
-        rank = canvas.view_count - 1 - place if stage == GLASS else place
-        draw_view(canvas, int(rank_at(canvas.ranks, rank).view_number), stage)
+    for place in range(canvas.rank_count):
+        draw_rank(
+            canvas, rank_at(canvas.ranks, canvas.rank_count - 1 - place if stage == GLASS else place), stage
+        )
 
 
 @cache
@@ -147,15 +126,15 @@ def compiled_draw() -> Callable[..., None]:
         canvas.columns, canvas.rows = -(-width // BLOCK_WIDTH) * scale, -(-height // BLOCK_HEIGHT) * scale
         canvas.left, canvas.top = (1 - width * scale) / 2, (1 - height * scale) / 2
         _clear(canvas)
-        find_views(canvas, camera, focal * scale)
-        _draw_pass(canvas, LABEL if output == LABELS else SOLID)
+        rank_views(canvas, camera, focal * scale)
+        for stage in range(LABEL, LABEL + 1) if output == LABELS else range(SOLID, GLASS + 1):
+            _draw_pass(canvas, stage)
+            if stage == SOLID:
+                shade_blocks(canvas)
         if output == LABELS:
             _write_labels(canvas, image.ctypes.data)
-            return
-        _shade_blocks(canvas)
-        for stage in range(OVERLAY, GLASS + 1):
-            _draw_pass(canvas, stage)
-        _write_colour(canvas, image.ctypes.data, scale)
+        else:
+            _write_colour(canvas, image.ctypes.data, scale)
 
     whole, real = types.int64, types.float64
     return entry_point(draw, (whole, whole, real[:, ::1], whole, whole, real, whole, types.uint8[:, :, ::1]))

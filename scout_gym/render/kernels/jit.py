@@ -20,6 +20,9 @@ kernel = numba.njit(**_INTERNAL)
 inline = numba.njit(**_INTERNAL, forceinline=True)
 """The same, for a function that takes or returns lanes, which must stay in registers."""
 
+flattened = numba.njit(**_INTERNAL, inline="always")
+"""The same, for a thin caller of large kernels. LLVM would optimise them all again for its sake."""
+
 
 def source_digest() -> str:
     """A hash of all kernels. Numba's cache watches one file, so the entry point closes over this."""

@@ -190,6 +190,22 @@ def where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def opaque(typing: Any, vector: Any) -> Any:
+    """The same lanes, of which LLVM may assume nothing.
+
+    It would turn a load, `where` and store into a masked store, which AMD's CPUs run ten times slower.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        fenced = call_llvm(
+            builder, "llvm.arithmetic.fence.v8f32", FLOAT_VECTOR, builder.bitcast(values[0], FLOAT_VECTOR)
+        )
+        return builder.bitcast(fenced, values[0].type)
+
+    return vector(vector), lower
+
+
+@intrinsic
 def lane(typing: Any, vector: Any, number: Any) -> Any:
     """One lane, as a plain number."""
     return vector.element(vector, number), lambda context, builder, _, args: builder.extract_element(*args)

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from scout_gym.render.kernels.lanes import FLOATS, I32, INTS, LANES, indices
+from scout_gym.render.kernels.lanes import FLOATS, I32, INTS, LANES, call_llvm, indices
 
 Record: TypeAlias = Any
 """For annotations: a view of one element of a structured array (see `records.py`)."""
@@ -35,10 +35,13 @@ def accessor(dtype: np.dtype[Any]) -> Any:
     return at
 
 
+def _data(context: Any, builder: Any, field: Any, array: Any) -> Any:
+    return context.make_array(field)(context, builder, array).data
+
+
 def _row(context: Any, builder: Any, field: Any, array: Any, row: Any) -> Any:
     vector = context.get_value_type(_lanes_of(field))
-    data = context.make_array(field)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+    return builder.gep(builder.bitcast(_data(context, builder, field, array), vector.as_pointer()), [row])
 
 
 def _lanes_of(field: Any) -> Any:
@@ -66,8 +69,35 @@ def store(typing: Any, field: Any, row: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def gather_pairs(typing: Any, address: Any, index: Any) -> Any:
-    """The int32 at each lane's index from `address`, and the one after it.
+def store_from(typing: Any, field: Any, start: Any, vector: Any) -> Any:
+    """Write eight elements of a record's flat field."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = builder.gep(_data(context, builder, field, values[0]), [values[1]])
+        builder.store(values[2], builder.bitcast(first, values[2].type.as_pointer()), align=4)
+
+    return types.void(field, types.int64, _lanes_of(field)), lower
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """Start to load a cache line. Any address is safe."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.inttoptr(values[0], ir.IntType(8).as_pointer())
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(3), I32(1))
+
+    return types.void(types.int64), lower
+
+
+@intrinsic
+def address_of(typing: Any, record: Any) -> Any:
+    return types.int64(record), lambda context, builder, _, values: builder.ptrtoint(values[0], _I64)
+
+
+@intrinsic
+def gather_pairs(typing: Any, address: Any, field: Any) -> Any:
+    """The int32 at each index from `address`, and the one after it. The indices are a field's first row.
 
     Eight 64-bit loads beat two gather instructions, which many CPUs run slowly or lack.
     """
@@ -76,14 +106,15 @@ def gather_pairs(typing: Any, address: Any, index: Any) -> Any:
         base = builder.inttoptr(values[0], I32.as_pointer())
         pairs = ir.Constant(ir.VectorType(_I64, LANES), ir.Undefined)
         for number in range(LANES):
-            offset = builder.zext(builder.extract_element(values[1], I32(number)), _I64)
+            index = builder.load(builder.gep(_data(context, builder, field, values[1]), [I32(number)]))
+            offset = builder.zext(index, _I64)
             pair = builder.load(builder.bitcast(builder.gep(base, [offset]), _I64.as_pointer()), align=4)
             pairs = builder.insert_element(pairs, pair, I32(number))
         both = builder.bitcast(pairs, ir.VectorType(I32, 2 * LANES))
         halves = [builder.shuffle_vector(both, both, indices(range(i, 2 * LANES, 2))) for i in (0, 1)]
         return context.make_tuple(builder, signature.return_type, halves)
 
-    return types.UniTuple(INTS, 2)(types.int64, INTS), lower
+    return types.UniTuple(INTS, 2)(types.int64, field), lower
 
 
 def block_writer(bytes_per_pixel: int) -> Any:

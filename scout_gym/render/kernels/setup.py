@@ -6,7 +6,7 @@ clipped: only the bounds of a triangle that crosses the near plane need extra wo
 
 from scout_gym.render.kernels.culling import SLACK
 from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import Floats, bits, floats, floor, maximum, minimum, to_ints, where
+from scout_gym.render.kernels.lanes import Floats, absolute, bits, floats, floor, maximum, minimum, where
 from scout_gym.render.kernels.memory import Record, store
 from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
 from scout_gym.render.kernels.vectors import (
@@ -81,16 +81,19 @@ def covers(edge_a: Triple, edge_b: Triple, edge_c: Triple, x: Floats, y: Floats)
 
 
 @inline
-def set_up(canvas: Record, view: Record, group: Record, double_sided: bool) -> int:
-    """Fill `canvas.batch`, and return a bit for each triangle that may cover a sample."""
+def set_up(canvas: Record, view: Record, group: Record, front: float) -> int:
+    """Fill `canvas.batch`, and return a bit for each triangle that may cover a sample.
+
+    `front` is the instance's handedness, or 0 to keep back faces too.
+    """
     a, b, c = corners_of(view, group)
+    normal = cross(minus(b, a), minus(c, a))
+    volume = dot(normal, a)
+    live = (volume * front <= 0.0) & (absolute(volume) > 0.0)
     bounds, nearest = _bounds(a, b, c)
     x0, x1 = _samples(bounds[0], bounds[1], canvas.left, canvas.columns * BLOCK_WIDTH)
     y0, y1 = _samples(bounds[2], bounds[3], canvas.top, canvas.rows * BLOCK_HEIGHT)
-    normal = cross(minus(b, a), minus(c, a))
-    volume = dot(normal, a)
-    facing = volume * view.handedness
-    live = (x0 <= x1) & (y0 <= y1) & ((facing < 0.0) | ((facing > 0.0) & -int(double_sided)))
+    live = live & (x0 <= x1) & (y0 <= y1)
     if not bits(live):
         return 0
 
@@ -110,8 +113,8 @@ def set_up(canvas: Record, view: Record, group: Record, double_sided: bool) -> i
     store3(batch.edge_c, edge_c)
     store3(batch.nearness, scaled(normal, 1.0 / volume))
     store(batch.nearest, 0, nearest)
-    store(batch.blocks, 0, to_ints(x0) >> 2)
-    store(batch.blocks, 1, to_ints(x1) >> 2)
-    store(batch.blocks, 2, to_ints(y0) >> 1)
-    store(batch.blocks, 3, to_ints(y1) >> 1)
+    store(batch.bounds, 0, x0)
+    store(batch.bounds, 1, x1)
+    store(batch.bounds, 2, y0)
+    store(batch.bounds, 3, y1)
     return bits(live)

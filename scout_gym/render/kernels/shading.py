@@ -1,6 +1,8 @@
-"""The colour of a triangle at eight samples. Light is evaluated at corners and interpolated."""
+"""Replacing each sample's triangle with its colour.
 
-from typing import Any
+One patch's work is a chain of some 200 dependent cycles, too long for a CPU to overlap with the
+next. So patches are queued, and each stage is a short loop of its own over the queue.
+"""
 
 import numpy as np
 
@@ -9,129 +11,144 @@ from scout_gym.render.kernels.lanes import (
     LANES,
     Floats,
     Ints,
-    absolute,
-    bit_pattern,
-    floats,
+    bits,
+    ints,
     lane,
-    maximum,
-    sqrt,
-    to_floats,
+    lowest_bit,
+    opaque,
     where,
 )
-from scout_gym.render.kernels.memory import Record, load, store
+from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
 from scout_gym.render.kernels.records import (
+    BLOCK_HEIGHT,
+    BLOCK_WIDTH,
     CACHED_GROUPS,
     CLUSTER_SHIFT,
-    GROUPS_PER_CLUSTER,
-    group_at,
+    LANE_SHIFT,
+    PATCHES,
+    block_at,
     material_at,
     mip_at,
+    patch_at,
     scene_at,
     surfaces_at,
-    view_at,
     visit_at,
 )
-from scout_gym.render.kernels.setup import corners_of
-from scout_gym.render.kernels.texels import channel, packed, sample
-from scout_gym.render.kernels.vectors import Triple, cross, dot, edge, minus, pick, plane_at, scaled, store3
-from scout_gym.world.lighting import MAX_SUNS
+from scout_gym.render.kernels.surfaces import prepare
+from scout_gym.render.kernels.texels import channel, fetch_texels, packed, texel_place
+from scout_gym.render.kernels.vectors import block_samples, pick, plane_at
 
 _FLOAT_EXPONENT_BIAS = 127
 
 
 @inline
-def _row(matrix: Any, row: int) -> Triple:
-    return matrix[row, 0], matrix[row, 1], matrix[row, 2]
+def _slot(triangle: int) -> int:
+    """Where the cache of surfaces keeps a triangle's group."""
+    return (triangle >> LANE_SHIFT) & (CACHED_GROUPS - 1)
 
 
 @inline
-def _light(scene: Record, view: Record, bytes_: Ints, side: Floats) -> Triple:
-    """The light on a corner, from its packed normal. `side` is -1 where the back is seen."""
-    normal = to_floats((bytes_ << 24) >> 24), to_floats((bytes_ << 16) >> 24), to_floats((bytes_ << 8) >> 24)
-    m = view.normal_to_world
-    normal = dot(normal, _row(m, 0)), dot(normal, _row(m, 1)), dot(normal, _row(m, 2))
-    normal = scaled(normal, side / sqrt(maximum(dot(normal, normal), 1e-30)))
-    red = normal[2] * scene.ambient[1, 0] + scene.ambient[0, 0]
-    green = normal[2] * scene.ambient[1, 1] + scene.ambient[0, 1]
-    blue = normal[2] * scene.ambient[1, 2] + scene.ambient[0, 2]
-    for sun in range(MAX_SUNS):
-        share = maximum(dot(normal, _row(scene.sun_direction, sun)), 0.0)
-        red = red + share * scene.sun_colour[sun, 0]
-        green = green + share * scene.sun_colour[sun, 1]
-        blue = blue + share * scene.sun_colour[sun, 2]
-    return red, green, blue
+def surface_of(canvas: Record, triangle: int) -> int:
+    slot = _slot(triangle)
+    surfaces = surfaces_at(canvas.surfaces, slot)
+    if canvas.cached[slot] != triangle >> LANE_SHIFT:
+        canvas.cached[slot] = triangle >> LANE_SHIFT
+        prepare(canvas, triangle >> LANE_SHIFT, surfaces)
+    return address_of(surfaces) + 4 * (triangle & (LANES - 1))
 
 
 @inline
-def _store_corner(attribute: Any, corner: int, value: Floats) -> None:
-    store(attribute, corner, value - load(attribute, 0) if corner else value)
+def _value(patch: Record, attribute: Record) -> Floats:
+    x, y = block_samples(patch.x, patch.y)
+    return plane_at(pick(attribute, 0), x, y) * load(patch.depth, 0)
+
+
+@inline
+def _locate_texels(patch: Record) -> None:
+    surface, material = surfaces_at(patch.surface, 0), material_at(patch.material, 0)
+    # The texels under a sample grow with the cube of depth. Half their exponent is the mip level.
+    depth = patch.depth[0, lowest_bit(bits(load(patch.mask, 0)))]
+    area = np.float32(depth * depth * (depth * surface.texel_area[0, 0]))
+    level = ((np.int64(area.view(np.int32)) >> 23) - _FLOAT_EXPONENT_BIAS + 1) >> 1
+    mip = mip_at(material.mips, min(max(level, 0), material.mip_count - 1))
+    across = texel_place(_value(patch, surface.u), material.repeats[0], mip.width)
+    down = texel_place(_value(patch, surface.v), material.repeats[1], mip.height)
+    store(patch.place, 0, (down >> 8) * mip.stride + (across >> 8))
+    store(patch.place, 1, across & 255)
+    store(patch.place, 2, down & 255)
+    patch.mip = address_of(mip)
+    prefetch(mip.texels + 4 * patch.place[0, 0])
+    prefetch(mip.texels + 4 * (patch.place[0, LANES - 1] + mip.stride))
+
+
+@inline
+def _colour(patch: Record, textured: bool) -> Ints:
+    surface = surfaces_at(patch.surface, 0)
+    red, green, blue = _value(patch, surface.red), _value(patch, surface.green), _value(patch, surface.blue)
+    if textured:
+        texel = load(patch.texel, 0)
+        red, green, blue = red * channel(texel, 0), green * channel(texel, 1), blue * channel(texel, 2)
+    return packed(red, green, blue)
+
+
+@inline
+def shade_now(patch: Record) -> tuple[Ints, Floats]:
+    """One patch's colour and alpha (0 to 255), through all the stages at once."""
+    alpha = _value(patch, surfaces_at(patch.surface, 0).alpha)
+    textured = material_at(patch.material, 0).mip_count > 0
+    if textured:
+        _locate_texels(patch)
+        fetch_texels(patch)
+        alpha = alpha * channel(load(patch.texel, 0), 3)
+    return _colour(patch, textured), alpha
+
+
+@inline
+def _paint(patches: int, first: int, count: int, textured: bool) -> None:
+    for number in range(first, first + count):
+        patch = patch_at(patches, number)
+        block = block_at(patch.block, 0)
+        colour = where(load(patch.mask, 0), _colour(patch, textured), load(block.content, 0))
+        store(block.content, 0, opaque(colour))
 
 
 @kernel
-def _prepare(canvas: Record, number: int, surfaces: Record) -> None:
-    """Work out all eight triangles of a group: it costs what one would, and neighbours follow."""
-    visit = visit_at(canvas.visits, number // GROUPS_PER_CLUSTER)
-    view, material = view_at(canvas.views, visit.view_number), material_at(visit.material, 0)
-    group = group_at(visit.groups, number % GROUPS_PER_CLUSTER)
-    a, b, c = corners_of(view, group)
-    normal = cross(minus(b, a), minus(c, a))
-    inverse_volume = 1.0 / dot(normal, a)
-    store3(surfaces.weight_b, scaled(edge(c, a), inverse_volume * 0.5))
-    store3(surfaces.weight_c, scaled(edge(a, b), inverse_volume * 0.5))
-    store3(surfaces.nearness, scaled(normal, inverse_volume))
-    surfaces.material[0] = visit.material
-
-    side = where(inverse_volume * view.handedness < 0.0, floats(1.0), -1.0)
-    for corner in range(3):
-        light = floats(1.0), floats(1.0), floats(1.0)
-        if not material.unlit:
-            light = _light(scene_at(canvas.scene, 0), view, load(group.normal, corner), side)
-        colour = load(group.colour, corner)
-        _store_corner(surfaces.red, corner, channel(colour, 0) * light[0] * material.colour[0])
-        _store_corner(surfaces.green, corner, channel(colour, 1) * light[1] * material.colour[1])
-        _store_corner(surfaces.blue, corner, channel(colour, 2) * light[2] * material.colour[2])
-        _store_corner(surfaces.alpha, corner, channel(colour, 3) * material.colour[3])
-    if material.mip_count:
-        for corner in range(3):
-            _store_corner(surfaces.u, corner, load(group.u, corner) * material.uv_scale[0])
-            _store_corner(surfaces.v, corner, load(group.v, corner) * material.uv_scale[1])
-        uv_area = load(surfaces.u, 1) * load(surfaces.v, 2) - load(surfaces.u, 2) * load(surfaces.v, 1)
-        full = mip_at(material.mips, 0)
-        store(surfaces.texel_area, 0, absolute(uv_area * inverse_volume) * (full.width * full.height))
+def _drain(patches: int, plain: int, textured: int) -> None:
+    _paint(patches, 0, plain, False)
+    for number in range(PATCHES, PATCHES + textured):
+        _locate_texels(patch_at(patches, number))
+    for number in range(PATCHES, PATCHES + textured):
+        fetch_texels(patch_at(patches, number))
+    _paint(patches, PATCHES, textured, True)
 
 
-@inline
-def surfaces_of(canvas: Record, triangle: int) -> Record:
-    """The prepared group that holds a triangle, from a small direct-mapped cache."""
-    number = triangle // LANES
-    slot = (number + (triangle >> CLUSTER_SHIFT)) % CACHED_GROUPS
-    surfaces = surfaces_at(canvas.surfaces, slot)
-    if canvas.cached[slot] != number:
-        canvas.cached[slot] = number
-        _prepare(canvas, np.int64(number), surfaces)
-    return surfaces
-
-
-@inline
-def _blend(attribute: Any, which: int, weight_b: Floats, weight_c: Floats) -> Floats:
-    return weight_b * attribute[1, which] + (weight_c * attribute[2, which] + attribute[0, which])
-
-
-@inline
-def shade(surfaces: Record, which: int, x: Floats, y: Floats, inside: int) -> tuple[Ints, Floats]:
-    """Packed colour and alpha (0 to 255) of triangle `which`. Lane `inside` chooses the mip level."""
-    depth = 1.0 / plane_at(pick(surfaces.nearness, which), x, y)
-    b = plane_at(pick(surfaces.weight_b, which), x, y) * depth
-    c = plane_at(pick(surfaces.weight_c, which), x, y) * depth
-    red, green = _blend(surfaces.red, which, b, c), _blend(surfaces.green, which, b, c)
-    blue, alpha = _blend(surfaces.blue, which, b, c), _blend(surfaces.alpha, which, b, c)
-    material = material_at(surfaces.material[0], 0)
-    if material.mip_count:
-        # The texels under a sample grow with the cube of depth. Half their exponent is the level.
-        area = depth * depth * (depth * surfaces.texel_area[0, which])
-        exponent = (lane(bit_pattern(area), inside) >> 23) - _FLOAT_EXPONENT_BIAS
-        level = min(max((exponent + 1) >> 1, 0), material.mip_count - 1)
-        texel = sample(material, level, _blend(surfaces.u, which, b, c), _blend(surfaces.v, which, b, c))
-        red, green = red * channel(texel, 0), green * channel(texel, 1)
-        blue, alpha = blue * channel(texel, 2), alpha * channel(texel, 3)
-    return packed(red, green, blue), alpha
+@kernel
+def shade_blocks(canvas: Record) -> None:
+    """Queue a patch for each triangle that each block shows. Most blocks show one."""
+    background = ints(scene_at(canvas.scene, 0).background)
+    patches, blocks, columns = canvas.patches, canvas.blocks, canvas.columns
+    plain = textured = np.int64(0)
+    for row in range(canvas.rows):
+        x, y = canvas.left, canvas.top + np.float32(row * BLOCK_HEIGHT)
+        for column in range(columns):
+            block = block_at(blocks, row * columns + column)
+            triangles, depth = load(block.content, 0), 1.0 / load(block.nearness, 0)
+            store(block.content, 0, background)
+            waiting = bits(triangles >= 0)
+            while waiting:
+                triangle = np.int64(lane(triangles, lowest_bit(waiting)))
+                held = canvas.cached[_slot(triangle)]
+                evicts = (held >= 0) & (held != triangle >> LANE_SHIFT)  # A queued patch may still need it.
+                if evicts | (plain == PATCHES) | (textured == PATCHES):
+                    _drain(patches, plain, textured)
+                    plain = textured = np.int64(0)
+                visit = visit_at(canvas.visits, triangle >> CLUSTER_SHIFT)
+                patch = patch_at(patches, PATCHES + textured if visit.textured else plain)
+                textured, plain = textured + visit.textured, plain + 1 - visit.textured
+                patch.surface, patch.material = surface_of(canvas, triangle), visit.material
+                patch.block, patch.x, patch.y = address_of(block), x, y
+                store(patch.mask, 0, triangles == triangle)
+                store(patch.depth, 0, depth)
+                waiting &= ~bits(triangles == triangle)
+            x += np.float32(BLOCK_WIDTH)
+    _drain(patches, plain, textured)

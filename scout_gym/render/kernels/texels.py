@@ -2,12 +2,23 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
 from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import INT_VECTOR, INTS, LANES, Floats, Ints, floor, to_floats, to_ints
-from scout_gym.render.kernels.memory import Record, gather_pairs
+from scout_gym.render.kernels.lanes import (
+    INT_VECTOR,
+    INTS,
+    LANES,
+    Floats,
+    Ints,
+    bit_pattern,
+    floor,
+    to_floats,
+    to_ints,
+)
+from scout_gym.render.kernels.memory import Record, gather_pairs, load, store
 from scout_gym.render.kernels.records import mip_at
 from scout_gym.render.kernels.vectors import clamp
 
@@ -44,28 +55,28 @@ def channel(colour: Ints, number: int) -> Floats:
 
 @inline
 def _byte(value: Floats) -> Ints:
-    return to_ints(clamp(value + 0.5, 0.0, 255.0))
+    """Adding 2**23 leaves the rounded value in a float's lowest byte, and junk only in its highest."""
+    return bit_pattern(clamp(value, 0.0, 255.0) + 2.0**23)
 
 
 @inline
 def packed(red: Floats, green: Floats, blue: Floats) -> Ints:
+    """A colour whose alpha byte means nothing."""
     return _byte(red) | (_byte(green) << 8) | (_byte(blue) << 16)
 
 
 @inline
-def _texel_place(coordinate: Floats, repeats: float, size: float) -> Ints:
+def texel_place(coordinate: Floats, repeats: float, size: float) -> Ints:
     """In 256ths of a texel, from the middle of the border. The clamp keeps any input in bounds."""
     wrapped = clamp(coordinate - floor(coordinate) * repeats, 0.0, 1.0)
-    return to_ints(wrapped * size * 256.0 + 128.0)
+    return to_ints(wrapped * (size * np.float32(256)) + 128.0)
 
 
 @inline
-def sample(material: Record, level: int, u: Floats, v: Floats) -> Ints:
-    """Bilinear texels of one mip level."""
-    mip = mip_at(material.mips, level)
-    x = _texel_place(u, material.repeats[0], mip.width)
-    y = _texel_place(v, material.repeats[1], mip.height)
-    index = (y >> 8) * mip.stride + (x >> 8)
-    top_left, top_right = gather_pairs(mip.texels, index)
-    bottom_left, bottom_right = gather_pairs(mip.texels + 4 * mip.stride, index)
-    return mix(mix(top_left, top_right, x & 255), mix(bottom_left, bottom_right, x & 255), y & 255)
+def fetch_texels(patch: Record) -> None:
+    """Filter the four texels around each of a patch's places."""
+    mip = mip_at(patch.mip, 0)
+    top_left, top_right = gather_pairs(mip.texels, patch.place)
+    bottom_left, bottom_right = gather_pairs(mip.texels + 4 * mip.stride, patch.place)
+    across, down = load(patch.place, 1), load(patch.place, 2)
+    store(patch.texel, 0, mix(mix(top_left, top_right, across), mix(bottom_left, bottom_right, across), down))

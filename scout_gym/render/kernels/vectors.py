@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import Floats, maximum, minimum
+from scout_gym.render.kernels.lanes import Floats, lane_numbers, maximum, minimum, to_floats
 from scout_gym.render.kernels.memory import load, store
 
 Triple: TypeAlias = tuple[Any, Any, Any]
@@ -76,3 +76,9 @@ def plane_at(plane: Triple, x: Floats, y: Floats) -> Floats:
 def clamp(value: Floats, low: Any, high: Any) -> Floats:
     """NaN becomes `low`."""
     return minimum(maximum(value, low), high)
+
+
+@inline
+def block_samples(x: float, y: float) -> tuple[Floats, Floats]:
+    """The places of a block's samples, from that of its first."""
+    return to_floats(lane_numbers() & 3) + x, to_floats(lane_numbers() >> 2) + y
