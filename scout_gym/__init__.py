@@ -42,7 +42,11 @@ _MODULE_OF = {
     "load_scene": "scenes.references",
 }
 
-gymnasium.register("SpatialScout-v0", entry_point="scout_gym.envs.scout:SpatialScoutEnv")
+gymnasium.register(
+    "SpatialScout-v0",
+    entry_point="scout_gym.envs.scout:SpatialScoutEnv",
+    vector_entry_point="scout_gym.envs.vector:make_scout_vector_env",
+)
 
 
 def __dir__() -> list[str]:

@@ -1,14 +1,14 @@
 """`SpatialScout-v0`."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 import gymnasium
-import numpy as np
+import pydantic_core
 
 from scout_gym.envs import codec
 from scout_gym.envs.actions import ACTION_MODES, MultiDiscreteActions
+from scout_gym.envs.keywords import check_choice, checked_count
 from scout_gym.envs.observations import Memory, Observation, observation_space
 from scout_gym.envs.overview import overview
 from scout_gym.envs.window import Window
@@ -67,13 +67,13 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         backend: str = "raster",
         antialias: bool = True,
     ) -> None:
-        _check_choice("action_mode", action_mode, ACTION_MODES)
-        _check_choice("reward_mode", reward_mode, ("sparse", "dense"))
-        _check_choice("render_mode", render_mode, (None, "rgb_array", "human"))
+        check_choice("action_mode", action_mode, ACTION_MODES)
+        check_choice("reward_mode", reward_mode, ("sparse", "dense"))
+        check_choice("render_mode", render_mode, (None, "rgb_array", "human"))
         check_backend(backend)
-        self.max_steps = _checked_count("max_steps", max_steps, 1, 10**9)
-        self.max_targets = _checked_count("max_targets", max_targets, 1, MAX_TARGETS)
-        self.max_frames = _checked_count("max_frames", max_frames, 2, MAX_CAPTURES + 1)
+        self.max_steps = checked_count("max_steps", max_steps, 1, 10**9)
+        self.max_targets = checked_count("max_targets", max_targets, 1, MAX_TARGETS)
+        self.max_frames = checked_count("max_frames", max_frames, 2, MAX_CAPTURES + 1)
         self.render_mode = render_mode
         self._dense, self._auto_capture = reward_mode == "dense", auto_capture
         self._scene_options = {
@@ -212,7 +212,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         )
         info = {
             "scene": episode.scene.name,
-            "tool_result": json.dumps(data),
+            "tool_result": _as_json(data),
             "refused": "error" in data,
             "finished": episode.finished,
             "all_mean_iou": self._paid if self._over else 0.0,
@@ -220,12 +220,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         return self._memory.observe(name, failed, 1 - self._steps / self.max_steps), info
 
 
-def _check_choice(keyword: str, value: Any, choices: Collection[Any]) -> None:
-    if value not in list(choices):
-        raise ScoutError(f"{keyword} must be {' or '.join(map(repr, choices))}, not {value!r}.")
-
-
-def _checked_count(keyword: str, value: Any, least: int, most: int) -> int:
-    if not isinstance(value, int | np.integer) or isinstance(value, bool) or not least <= value <= most:
-        raise ScoutError(f"{keyword} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
+def _as_json(data: Info) -> str:
+    try:
+        return pydantic_core.to_json(data).decode()  # Formats floats ten times faster than `json`.
+    except ValueError:  # An agent's id with half of a surrogate pair.
+        return json.dumps(data)

@@ -74,7 +74,7 @@ def test_running_out_of_steps_terminates_and_pays_once():
     [
         ToolCall("move_camera", '{"forward": 1'),
         ToolCall("move_camera", {"forward": float("nan"), "right": 0, "up": 0}),
-        ToolCall("submit_positions", {"predictions": [{"id": "unicorn", "xyz_m": [0, 0, 0]}]}),
+        ToolCall("submit_positions", {"predictions": [{"id": "unicorn \ud83e", "xyz_m": [0, 0, 0]}]}),
         ToolCall(["fly"], None),
     ],
 )

@@ -1,0 +1,154 @@
+"""The native vector env, which `gym.make_vec` returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, iterate
+
+from scout_gym.envs.keywords import checked_count
+from scout_gym.envs.observations import Observation
+from scout_gym.envs.scout import Info, SpatialScoutEnv
+from scout_gym.envs.threads import Crew, usable_cores
+from scout_gym.errors import ScoutError
+from scout_gym.world.arrays import Array
+
+_MAX_ENVS = 100_000
+_USEFUL_THREADS = 8  # The Python part of a step holds the GIL, so more would only queue for it.
+
+
+class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
+    """Steps envs on threads, with exactly the results of `SyncVectorEnv`.
+
+    Rendering releases the GIL, and all the envs share one copy of the models. The envs need a
+    flat `Dict` of `Box` observations, and the same info keys and types on every step.
+    """
+
+    def __init__(
+        self,
+        envs: Sequence[gymnasium.Env[Any, Any]],
+        num_threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.envs, self.num_envs, first = list(envs), len(envs), envs[0]
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
+            raise ScoutError(f"autoreset_mode must be {modes}, not {autoreset_mode!r}.") from None
+        if first.render_mode == "human":
+            raise ScoutError('A vector env has no window. Use render_mode="rgb_array".')
+        self.metadata = {**first.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = first.render_mode
+        self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
+        self.observation_space = batch_space(first.observation_space, self.num_envs)
+        self.action_space = batch_space(first.action_space, self.num_envs)
+
+        threads = min(usable_cores(), _USEFUL_THREADS) if num_threads is None else num_threads
+        self._crew = Crew(min(checked_count("num_threads", threads, 1, 1024), self.num_envs))
+        self._latest: list[Any] = [None] * self.num_envs
+        self._ended = [False] * self.num_envs
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Observation, Info]:
+        """`seed` is one number, counted up from env to env, or one for each. `reset_mask` is an option."""
+        count, options = self.num_envs, dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", [True] * count))
+        if isinstance(seed, int | np.integer):
+            seed = range(int(seed), int(seed) + count)
+        seeds = [None] * count if seed is None else list(seed)
+        if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
+            raise ScoutError(f"A list of seeds, or a boolean reset_mask, must have {count} items.")
+        if any(latest is None and not wanted for latest, wanted in zip(self._latest, mask, strict=True)):
+            raise gymnasium.error.ResetNeeded("Reset all the envs before using reset_mask.")
+
+        infos: Info = {}
+        batch = self._new_batch()
+        for number, env in enumerate(self.envs):  # Making a scene holds the GIL, so threads would not help.
+            if mask[number]:
+                self._latest[number], info = env.reset(seed=seeds[number], options=options or None)
+                self._ended[number] = False
+                infos = self._add_info(infos, info, number)
+            self._write(batch, number)
+        return batch, infos
+
+    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
+        """`actions` is an element of `action_space`, or a list with an action or `ToolCall` for each env."""
+        actions = list(actions if isinstance(actions, list | tuple) else iterate(self.action_space, actions))
+        if len(actions) != self.num_envs:
+            raise ScoutError(f"There are {self.num_envs} envs, but {len(actions)} actions.")
+        if self.autoreset_mode is AutoresetMode.DISABLED and any(self._ended):
+            raise gymnasium.error.ResetNeeded("An env has ended. Reset it with options={'reset_mask': ...}.")
+        batch, finals = self._new_batch(), {}
+        outcomes: list[Any] = [None] * self.num_envs
+
+        def advance(number: int) -> None:
+            env = self.envs[number]
+            if self._ended[number]:
+                observation, info = env.reset()
+                reward: Any = 0.0
+                terminated = truncated = False
+            else:
+                observation, reward, terminated, truncated, info = env.step(actions[number])
+            self._ended[number] = terminated or truncated
+            if self._ended[number] and self.autoreset_mode is AutoresetMode.SAME_STEP:
+                finals[number] = {"final_obs": observation, "final_info": info}
+                observation, info = env.reset()
+                self._ended[number] = False
+            self._latest[number], outcomes[number] = observation, (reward, terminated, truncated, info)
+            self._write(batch, number)
+
+        self._crew.run(advance, self.num_envs)
+        rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
+        infos = self._stacked(each_info)
+        for number in sorted(finals):
+            infos = self._add_info(infos, finals[number], number)
+        return batch, np.array(rewards, float), np.array(terminations), np.array(truncations), infos
+
+    def render(self) -> Any:
+        return self.call("render")
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each env's attribute, or the result of its method, such as `action_masks`."""
+        found = (env.get_wrapper_attr(name) for env in self.envs)
+        return tuple(value(*args, **kwargs) if callable(value) else value for value in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        for env, value in zip(self.envs, values, strict=True):
+            env.set_wrapper_attr(name, value)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._crew.close()
+        for env in self.envs:
+            env.close()
+
+    def _new_batch(self) -> Observation:
+        parts: Any = self.observation_space
+        return {key: np.empty(part.shape, part.dtype) for key, part in parts.items()}
+
+    def _write(self, batch: Observation, number: int) -> None:
+        for key, value in self._latest[number].items():
+            batch[key][number] = value
+
+    def _stacked(self, infos: Sequence[Info]) -> Info:
+        """What `_add_info` would give, a key at a time, since every env has every key."""
+        stacked = {}
+        for key, first in infos[0].items():
+            stacked[key] = np.array([info[key] for info in infos], object if isinstance(first, str) else None)
+            stacked[f"_{key}"] = np.ones(self.num_envs, bool)
+        return stacked
+
+
+def make_scout_vector_env(
+    num_envs: int = 1,
+    num_threads: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    **keywords: Any,
+) -> ThreadedVectorEnv:
+    envs = [SpatialScoutEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, _MAX_ENVS))]
+    return ThreadedVectorEnv(envs, num_threads, autoreset_mode)

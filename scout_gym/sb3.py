@@ -1,0 +1,92 @@
+"""The native vector env, as a stable-baselines3 `VecEnv`. Needs the `[train]` extra."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium.vector import AutoresetMode
+
+try:
+    from stable_baselines3.common.env_util import is_wrapped
+    from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+except ModuleNotFoundError as cause:
+    raise ModuleNotFoundError(
+        f'scout_gym.sb3 needs the [train] extra: pip install ".[train]" ({cause})'
+    ) from None
+
+from scout_gym.envs.vector import ThreadedVectorEnv
+from scout_gym.errors import ScoutError
+
+__all__ = ["make_vec_env"]
+
+
+def make_vec_env(
+    env_id: str = "SpatialScout-v0", n_envs: int = 8, seed: int | None = None, **keywords: Any
+) -> VecEnv:
+    """`n_envs` envs on threads, with episode statistics. Keywords are the env's, and `num_threads`."""
+    envs = gymnasium.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
+    if not isinstance(envs, ThreadedVectorEnv):
+        raise ScoutError(f"{env_id} is not a scout_gym env. Use stable-baselines3's own make_vec_env.")
+    adapter = _Adapter(envs)
+    adapter.seed(seed)
+    return VecMonitor(adapter)
+
+
+class _Adapter(VecEnv):
+    def __init__(self, envs: ThreadedVectorEnv) -> None:
+        self._vector = envs
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self) -> Any:
+        batch: Any = None
+        for number, options in enumerate(self._options):  # SB3 lets each env have its own.
+            if number == 0 or options != self._options[0]:
+                only = {"reset_mask": [n == number for n in range(self.num_envs)]} if number else {}
+                batch, infos = self._vector.reset(seed=self._seeds, options=options | only)
+                for n in [number] if number else range(self.num_envs):
+                    self.reset_infos[n] = _one(infos, n)
+        self._reset_seeds()
+        self._reset_options()
+        return batch
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = list(actions)
+
+    def step_wait(self) -> Any:
+        batch, rewards, terminated, truncated, stacked = self._vector.step(self._actions)
+        ended, infos = terminated | truncated, [_one(stacked, number) for number in range(self.num_envs)]
+        for number in ended.nonzero()[0]:
+            self.reset_infos[number] = infos[number]
+            infos[number] = _one(stacked["final_info"], number)
+            infos[number]["terminal_observation"] = stacked["final_obs"][number]
+        for info, cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            info["TimeLimit.truncated"] = cut_short
+        return batch, rewards.astype("float32"), ended, infos
+
+    def close(self) -> None:
+        self._vector.close()
+
+    def get_images(self) -> Any:
+        return list(self._vector.render())
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [env.get_wrapper_attr(attr_name) for env in self._chosen(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        for env in self._chosen(indices):
+            env.set_wrapper_attr(attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [is_wrapped(env, wrapper_class) for env in self._chosen(indices)]
+
+    def _chosen(self, indices: Any) -> list[gymnasium.Env[Any, Any]]:
+        return [self._vector.envs[number] for number in self._get_indices(indices)]
+
+
+def _one(stacked: dict[str, Any], number: int) -> dict[str, Any]:
+    """One env's info, in plain Python types."""
+    return {
+        key: values.item(number) for key, values in stacked.items() if not key.startswith(("_", "final_"))
+    }
