@@ -35,3 +35,13 @@ $(VENV)/.core: setup.cfg constraints.txt | $(BIN)/python
 $(VENV)/.dev: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/.core
+
+# The peers get an environment of their own, since Miniworld needs an old pyglet.
+.PHONY: bench
+bench:  ## Measure speed and rewrite docs/speed.md. Pass options as ARGS="--quick".
+	$(MAKE) VENV=$(VENV)-bench $(VENV)-bench/.benchmarks
+	$(VENV)-bench/bin/python -m benchmarks $(ARGS)
+
+$(VENV)/.benchmarks: setup.cfg constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[benchmarks]'
+	@touch $@

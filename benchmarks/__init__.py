@@ -1,0 +1,1 @@
+"""Speed, measured beside other simulators. `docs/speed.md` gives the method."""

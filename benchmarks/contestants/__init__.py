@@ -1,0 +1,1 @@
+"""What is timed. Each module is imported only in its own process."""

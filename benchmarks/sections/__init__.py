@@ -1,0 +1,1 @@
+"""The sections of a run. Each has a `run(settings)` that returns JSON-ready results."""
