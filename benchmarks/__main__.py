@@ -1,4 +1,4 @@
-"""Measure scout_gym's speed beside its peers. A full run rewrites the results, table and plot of docs/speed.md."""
+"""Measure scout_gym's speed beside its peers. A full run rewrites the figures in docs/speed.md."""
 
 import argparse
 import os

@@ -16,7 +16,7 @@ from scout_gym.world.camera import Intrinsics, Pose
 PAPER_TASK = "paper80/replicacad_apt_0"
 _CLEARANCE_M = 0.2
 _ROOM_SCALE_M = 1.5
-_LEAST_CLOSE_UP_SHARE = 0.1
+_CLOSE_UP_SHARES = 0.1, 0.5
 _MAX_TRIES = 10_000
 
 
@@ -106,7 +106,7 @@ def _room_scale(scene: Scene, rng: np.random.Generator) -> Iterator[Pose]:
 
 
 def _close_ups(scene: Scene, rng: np.random.Generator) -> Iterator[Pose]:
-    """Views of a target from 0.3 to 1 m, in which it covers at least a tenth of the frame."""
+    """Views of a target from 0.2 to 1 m, in which it covers from a tenth to half of the frame."""
     from scout_gym.render import Rasterizer
 
     space, renderer = FreeSpace(scene), Rasterizer(scene, Intrinsics(32, 32))
@@ -114,9 +114,11 @@ def _close_ups(scene: Scene, rng: np.random.Generator) -> Iterator[Pose]:
         target = scene.targets[rng.integers(len(scene.targets))]
         bearing = rng.uniform(0, math.tau)
         offset = np.array([math.cos(bearing), math.sin(bearing), rng.uniform(0, 0.7)])
-        point = target.centre + offset / np.linalg.norm(offset) * rng.uniform(0.3, 1.0)
+        distance_m = np.clip(math.dist(*target.box) * rng.uniform(0.8, 1.4), 0.2, 1.0)
+        point = target.centre + offset / np.linalg.norm(offset) * distance_m
         if point in space:
             pose = Pose.looking_at(point, target.centre)
-            if np.mean(renderer.labels(pose).ids == scene.instances.index(target)) >= _LEAST_CLOSE_UP_SHARE:
+            share = np.mean(renderer.labels(pose).ids == scene.instances.index(target))
+            if _CLOSE_UP_SHARES[0] <= share <= _CLOSE_UP_SHARES[1]:
                 yield pose
     raise ValueError(f"{scene.name} has too few close-ups.")

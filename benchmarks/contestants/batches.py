@@ -69,9 +69,8 @@ class Batches(NamedTuple):
 
 def _resized(texture: Texture) -> Array:
     size = _TEXTURE_PX, _TEXTURE_PX
-    return np.dstack(
-        [band.resize(size, Image.Resampling.BILINEAR) for band in Image.fromarray(texture.pixels).split()]
-    )
+    bands = Image.fromarray(texture.pixels).split()  # Whole, Pillow would blacken what is transparent.
+    return np.dstack([np.asarray(band.resize(size, Image.Resampling.BILINEAR)) for band in bands])
 
 
 def _clusters(part: Part) -> list[Array]:

@@ -74,7 +74,8 @@ class OpenGL(Renderer[Loaded]):
         self._uniforms = [program["world_to_clip"] for program in self._programs.values()]
 
     def version(self) -> str:
-        return f"moderngl {version('moderngl')}, {self._gl.info['GL_RENDERER']}, OpenGL {self._gl.info['GL_VERSION']}"
+        info = self._gl.info
+        return f"moderngl {version('moderngl')}, {info['GL_RENDERER']}, OpenGL {info['GL_VERSION']}"
 
     def load(self, scene: Scene) -> Loaded:
         states, clusters, vertices, stacks = Batches.of(scene)

@@ -1,5 +1,6 @@
 """From a new process to the first frame, with an empty Numba cache and then with the one that it left."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -17,6 +18,7 @@ print(observation["rgb"].any(), flush=True)
 
 
 def run(settings: Settings) -> Json:
+    compileall.compile_dir(ROOT / "scout_gym", quiet=1)  # As pip does, but not for an editable install.
     with tempfile.TemporaryDirectory() as cache:
         return {
             "cold_s": [_first_frame_s(cache)],
