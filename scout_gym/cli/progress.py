@@ -47,15 +47,15 @@ class RunProgress:
         heading, record = f"[{self._done}/{self._total}] {outcome.task}", outcome.record
         if record is None:
             say(f"Error: {outcome.bad_input}")
-        elif record.status == "stopped":
-            say(f"{heading} stopped after turn {record.turns}: {record.error}")
+        elif record.status == "broken":
+            say(f"{heading} is left to resume after turn {record.turns}: {record.error}")
         elif record.error:
             # One bug often breaks every task. Show each traceback once.
             detail = record.error.strip().splitlines()[-1] if record.error in self._told else record.error
             say(f"{heading} failed: {detail.rstrip()}")
             self._told.add(record.error)
         elif self._bar.disable:
-            cost_usd = record.spending and record.spending.cost_usd
+            cost_usd = record.spending.cost_usd if record.spending else None
             cost = "" if cost_usd is None else f", {dollars(cost_usd)}"
             say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s{cost}")
 

@@ -72,9 +72,8 @@ def _print_scores(scores: dict[str, Any]) -> None:
     rows = [_row(columns, name + _remark(task), task) for name, task in tasks.items()]
     print_table(["task", *columns.values()], rows, totals)
 
-    label = " (privileged)" * bool(scores["privileged"]) + " (published protocol)" * (
-        scores["protocol"] == "published"
-    )
+    label = " (privileged)" if scores["privileged"] else ""
+    label += " (published protocol)" if scores["protocol"] == "published" else ""
     who = f"{scores['model'] or scores['agent']}{label}: " if scores["agent"] else ""
     interval = scores["intervals"]["all_mean_iou"]
     spread = " (95% interval {:.3f} to {:.3f})".format(*interval) if interval else ""
@@ -94,8 +93,8 @@ def _print_spending(spending: dict[str, Any]) -> None:
     usage = spending["usage"]
     cached = usage["cache_read_tokens"] / max(usage["input_tokens"], 1)
     print(
-        f"{usage['input_tokens']:,} tokens in ({cached:.0%} from the cache) and {usage['output_tokens']:,} out, "
-        f"at {dollars(spending['cost_usd'])}"
+        f"{usage['input_tokens']:,} tokens in ({cached:.0%} from the cache) "
+        f"and {usage['output_tokens']:,} out, at {dollars(spending['cost_usd'])}"
     )
     if spending["unconfirmed_usd"]:
         print(f"Requests whose answer never came may add up to {dollars(spending['unconfirmed_usd'])}")

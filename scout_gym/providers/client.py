@@ -8,13 +8,14 @@ from collections.abc import Callable
 from scout_gym.errors import ScoutError
 from scout_gym.providers.budget import Budget, Charge
 from scout_gym.providers.endpoint import Endpoint
-from scout_gym.providers.failures import Halt, Misconfigured, ProviderError, Transient, Unreachable
+from scout_gym.providers.failures import Garbled, Halt, Misconfigured, ProviderError, Transient, Unreachable
 from scout_gym.providers.messages import Backend, Reply, Request, Usage
 from scout_gym.providers.prices import Price, Tariff, list_tariff
 
 FIRST_WAIT_S = 1.0
 LONGEST_BACKOFF_S = 60.0
 LONGEST_WAIT_S = 900.0
+MAX_GARBLED = 3
 DEFAULT_RETRIES, DEFAULT_TIMEOUT_S = 6, 600.0
 
 
@@ -43,7 +44,7 @@ class Client:
 
     def ask(self, request: Request, on_failure: Callable[[Charge], None] = lambda charge: None) -> Reply:
         """Raises ProviderError. `on_failure` is told of each attempt that is lost."""
-        attempt, not_before = 0, 0.0
+        attempt, garbled, not_before = 0, 0, 0.0
         while True:
             attempt += 1
             try:
@@ -53,6 +54,9 @@ class Client:
                 self.halt(cause)
                 raise
             except Transient as cause:
+                garbled += isinstance(cause, Garbled)
+                if garbled >= MAX_GARBLED:
+                    raise ProviderError(str(cause)) from None
                 not_before = time.monotonic() + self._pause_s(cause, attempt)
 
     def _attempt(self, request: Request, on_failure: Callable[[Charge], None]) -> Reply:

@@ -34,6 +34,10 @@ class Unreachable(Transient):
     """No connection could be made."""
 
 
+class Garbled(Transient):
+    """An answer came and could not be read. Each may be billed, and a server that does it tends to go on."""
+
+
 class Rejected(ProviderError):
     """The provider will not take this request as it is."""
 
@@ -53,10 +57,7 @@ class Misconfigured(Halt):
 
 
 _TOO_MANY_IMAGES = re.compile(
-    r"too (many|much) (total )?(images|media)|at most \d+ image|(maximum|max) (number )?of (\d+ )?images"
-    r"|image items in the same prompt|(number of images|image count).{0,40}(exceed|limit)"
-    r"|(up to|more than|limit of) \d+ images|images?.{0,20}(limit|cap) (exceeded|reached)",
-    re.IGNORECASE,
+    r"^(?=.*image).*(too many|too much|at most|up to|more than|max|limit|exceed)", re.IGNORECASE
 )
 _TOO_MANY_TOKENS = re.compile(
     r"context[ _](length|window|size|limit)|prompt is too long|maximum model length|input token count",
@@ -67,10 +68,10 @@ _TOO_MANY_BYTES = re.compile(r"(payload|request) size exceeds|request_too_large"
 
 def rejection(status: int | None, message: str) -> Rejected:
     """Providers give no code for most of their limits, so these are known by their wording."""
-    if _TOO_MANY_IMAGES.search(message):
-        return TooLarge(message, "images")
     if _TOO_MANY_TOKENS.search(message):
         return TooLarge(message, "tokens")
+    if _TOO_MANY_IMAGES.search(message):
+        return TooLarge(message, "images")
     if status == 413 or _TOO_MANY_BYTES.search(message):
         return TooLarge(message, "bytes")
     return Rejected(message)

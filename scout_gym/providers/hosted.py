@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import warnings
 from typing import Any
 
 import httpx2
@@ -24,6 +25,8 @@ class HostedBackend:
 
     def __init__(self, endpoint: Endpoint, timeout_s: float) -> None:
         os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")  # The banner is what checks for new versions.
+        # It would warn and go on without a temperature that the model does not take, but runs record it.
+        warnings.filterwarnings("error", "Sampling parameters", UserWarning)
         self._endpoint, self._timeout_s = endpoint, timeout_s
         self._http = httpx2.AsyncClient(
             timeout=httpx2.Timeout(timeout_s + 1, connect=_CONNECT_TIMEOUT_S),
@@ -54,7 +57,7 @@ class HostedBackend:
         ]
         asking = model_request(
             self._model,
-            history_of(request),
+            history_of(request, mark_previous=endpoint.cache and endpoint.provider == "anthropic"),
             model_settings=settings,
             model_request_parameters=ModelRequestParameters(function_tools=tools),
             instrument=False,

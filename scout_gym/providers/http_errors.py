@@ -17,9 +17,10 @@ _RETRIED = (408, 409, 425, 429)
 def classified(cause: Exception, endpoint: Endpoint, timeout_s: float) -> failures.ProviderError:
     status: int | None = getattr(cause, "status_code", None)
     body = getattr(cause, "body", None)
-    quote = " ".join(endpoint.without_key(_message_in(body) or str(cause) or type(cause).__name__).split())
+    words = (status and _message_in(body)) or str(cause) or type(cause).__name__
+    quote = " ".join(endpoint.without_key(words).split())
     quote = quote[:_LONGEST_QUOTE].rstrip(".")
-    if status is None and not isinstance(cause, ai.ModelRequestRejectedError):
+    if status is None and not isinstance(cause, ai.ModelContextWindowExceededError):
         return _without_answer(cause, quote, endpoint, timeout_s)
 
     said = f"The provider answered {status or 'with an error'}: {quote}."
@@ -45,7 +46,10 @@ def _without_answer(
     chain: list[BaseException] = [cause]
     while (earlier := chain[-1].__cause__ or chain[-1].__context__) and earlier not in chain:
         chain.append(earlier)
-    if isinstance(cause, ai.UserError):
+    if isinstance(cause, UserWarning) and quote.startswith("Sampling parameters"):
+        return failures.Misconfigured(f"{endpoint.model} takes no temperature here. Leave out --temperature.")
+    if isinstance(cause, ai.UserError | ai.ModelRequestRejectedError):  # Refused before it was sent.
+        quote = quote.replace("`OpenAIResponsesModel`", f"--model openai:{endpoint.name}")
         return failures.Misconfigured(f"{endpoint.model} cannot be asked in this way: {quote}.")
     if refused := [e for e in chain if isinstance(e, httpx2.ConnectError | httpx2.ConnectTimeout)]:
         return failures.Unreachable(f"Nothing answers at {endpoint.url} ({str(refused[0]) or 'timed out'}).")
@@ -53,7 +57,7 @@ def _without_answer(
         return failures.Transient(f"No reply came within --timeout {timeout_s:g} s.", may_be_billed=True)
     if any(isinstance(error, httpx2.TransportError) for error in chain):
         return failures.Transient("The connection was cut before the reply was whole.", may_be_billed=True)
-    return failures.Transient(f"The provider's reply could not be read: {quote}.", may_be_billed=True)
+    return failures.Garbled(f"The provider's reply could not be read: {quote}.", may_be_billed=True)
 
 
 def _message_in(body: Any) -> str:

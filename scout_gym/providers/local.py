@@ -1,6 +1,7 @@
 """`hf:NAME`: a transformers model in this process. It is given its tools in plain text."""
 
 import io
+import sys
 import threading
 from typing import Any
 
@@ -37,6 +38,8 @@ class LocalBackend:
     def load(cls, endpoint: Endpoint) -> "LocalBackend":
         """From a folder or the Hugging Face hub. Neither the model's own code nor a pickle is run."""
         name = endpoint.name
+        if not sys.stderr.isatty():
+            transformers.logging.disable_progress_bar()
         try:
             processor = transformers.AutoProcessor.from_pretrained(name, trust_remote_code=False)
             model = transformers.AutoModelForImageTextToText.from_pretrained(

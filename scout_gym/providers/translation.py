@@ -9,31 +9,42 @@ from scout_gym.providers.failures import Transient
 from scout_gym.providers.messages import NO_REPLY, Call, Reply, Request, Usage, UserMessage
 
 
-def history_of(request: Request) -> list[ai.ModelMessage]:
+def history_of(request: Request, mark_previous: bool) -> list[ai.ModelMessage]:
+    """`mark_previous` puts a cache marker where the previous request ended.
+
+    Anthropic looks for a cached prefix only 20 blocks back from a marker, and ten photos take that many.
+    """
+    previous = len(request.messages) - 3 if mark_previous else None
     return [
-        _asking(message, request.system) if isinstance(message, UserMessage) else _response(message)
-        for message in request.messages
+        _asking(message, request.system, n == previous)
+        if isinstance(message, UserMessage)
+        else _response(message)
+        for n, message in enumerate(request.messages)
     ]
 
 
-def _asking(message: UserMessage, system: str) -> ai.ModelRequest:
+def _asking(message: UserMessage, system: str, marked: bool) -> ai.ModelRequest:
     parts: list[ai.ModelRequestPart] = [
         ai.ToolReturnPart(tool_name=answer.name, content=answer.text, tool_call_id=answer.call_id)
         for answer in message.answers
     ]
-    content = [
+    content: list[ai.UserContent] = [
         part if isinstance(part, str) else ai.BinaryContent(part.data, media_type=part.media_type)
         for part in message.content
     ]
-    if content:
-        parts.append(ai.UserPromptPart(content if message.pictures else "\n".join(map(str, content))))
+    if content and not message.pictures:
+        content = ["\n".join(map(str, content))]
+    if marked:
+        parts.append(ai.UserPromptPart([*content, ai.CachePoint()]))
+    elif content:
+        parts.append(ai.UserPromptPart(content if message.pictures else str(content[0])))
     return ai.ModelRequest(parts, instructions=system or None)
 
 
 def _response(reply: Reply) -> ai.ModelMessage:
     """Always from the stored form, so that a resumed run sends what an unbroken one would."""
     if reply.native is None:
-        return ai.ModelResponse([ai.TextPart(reply.text or NO_REPLY)])
+        return ai.ModelResponse([ai.TextPart(reply.text.strip() or NO_REPLY)])
     return ai.ModelMessagesTypeAdapter.validate_python([reply.native])[0]
 
 

@@ -19,6 +19,7 @@ from scout_gym.runs.job import Job, Outcome, Watcher
 from scout_gym.runs.model_job import run_model_job
 from scout_gym.runs.settings import Allowance
 from scout_gym.runs.spending import task_journal
+from scout_gym.runs.task_folder import read_record
 
 MAX_BROKEN_IN_A_ROW = 3
 
@@ -54,7 +55,8 @@ class ModelCrew:
         """Outcomes as they come. Closing the generator stops the run once the replies in flight are saved."""
         if not jobs:
             return
-        client, waiting = self.client(folders), deque(jobs)
+        # Tasks that broke before go last, so that a few which always do cannot hold up the rest.
+        client, waiting = self.client(folders), deque(sorted(jobs, key=_broke_before))
         if self._allowance.max_cost is None and self._tariff:
             self._watcher.note("No --max-cost is set. --check estimates what a run costs.")
         results: queue.SimpleQueue[Outcome | BaseException | None] = queue.SimpleQueue()
@@ -72,7 +74,7 @@ class ModelCrew:
                         running -= 1
                     elif isinstance(result, BaseException):
                         raise result
-                    elif not (result.record and client.halted and result.record.error == str(client.halted)):
+                    elif not (result.record and result.record.status == "stopped"):
                         yield result
             except BaseException as cause:
                 client.halt(Halt("The run was interrupted."))
@@ -109,6 +111,11 @@ class ModelCrew:
 
     def _tell(self, task: str, client: Client, turn: int) -> None:
         self._watcher.turn(task, turn, client.budget.spent_usd if self._tariff else None)
+
+
+def _broke_before(job: Job) -> bool:
+    record = read_record(job.folder)
+    return record is not None and record.status == "broken"
 
 
 def _next(waiting: deque[Job]) -> Job | None:

@@ -13,7 +13,7 @@ from scout_gym.providers.client import Client
 from scout_gym.providers.failures import Halt, ProviderError
 from scout_gym.runs.job import Job, Outcome, record_of
 from scout_gym.runs.spending import spending_in, task_journal
-from scout_gym.runs.task_folder import RECORD, write_record, write_results
+from scout_gym.runs.task_folder import RECORD, Status, write_record, write_results
 from scout_gym.runs.trace import TRACE, turn_lines
 
 
@@ -55,18 +55,20 @@ def run_model_job(job: Job, client: Client, cap_usd: float | None, on_turn: Call
     except ScoutError as cause:
         return Outcome(job.folder.name, None, f"{cause} Mend {log.journal.path}, or delete its folder.")
 
-    ending = error = None
+    ending, error = None, None
+    status: Status = "complete"
     try:
         ending = player.play(cap_usd)
+    except Halt as cause:
+        status, error = "stopped", str(cause)
+        client.halt(cause)
     except ProviderError as cause:
-        error = str(cause)
-        if isinstance(cause, Halt):
-            client.halt(cause)
+        status, error = "broken", str(cause)
 
     turns = player.conversation.turns
     log.trace(player.conversation.played, afresh=True)  # This time to stay, even if the power fails.
     record = record_of(job, turns, earlier_s + time.perf_counter() - started)
-    record.status, record.ending, record.error = "stopped" if error else "complete", ending, error
+    record.status, record.ending, record.error = status, ending, error
     record.warnings += player.warnings()
     record.spending, record.max_task_cost = spending_in(log.journal), cap_usd
     if not error:

@@ -43,7 +43,9 @@ def replay(task: Path, episode: Episode) -> Iterator[tuple[Json, ToolResult | No
         else:
             result = episode.call(row.get("tool", ""), row.get("arguments"))
             if not _same(result.data, stored):
-                raise ScoutError(f"{task / TRACE} does not replay: turn {row.get('turn')} has another result.")
+                raise ScoutError(
+                    f"{task / TRACE} does not replay: turn {row.get('turn')} has another result."
+                )
             yield row, result
 
 

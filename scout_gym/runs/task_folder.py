@@ -28,6 +28,9 @@ RECORD, GROUND_TRUTH, PREDICTIONS, LAYOUT = (
     "layout.json",
 )
 
+Status = Literal["complete", "failed", "broken", "stopped"]
+"""A script has `failed` if it raised. A model is `broken` by its provider, or `stopped` with the run."""
+
 _Number = Annotated[float, Field(allow_inf_nan=False, strict=True, ge=-1e12, le=1e12)]
 _Point = tuple[_Number, _Number, _Number]
 
@@ -37,8 +40,7 @@ class TaskRecord(BaseModel):
 
     model_config = ConfigDict(extra="allow")
     format_version: int = FORMAT_VERSION
-    status: Literal["complete", "failed", "stopped"]
-    """A script that raised has `failed`. A model's task is `stopped` by its provider, the cap or the user."""
+    status: Status
     scene: str
     scene_hash: str
     kind: str = ""

@@ -69,7 +69,8 @@ def test_an_agent_is_imported_from_the_working_folder_and_sees_only_the_tools(sc
 
 
 def test_a_turn_budget_stops_a_script_that_catches_everything(scout):
-    loop = "while True:\n            try: tools.turn([('capture_image', {})] * 2)\n            except Exception: pass"
+    attempt = "try: tools.turn([('capture_image', {})] * 2)"
+    loop = f"while True:\n            {attempt}\n            except Exception: pass"
     done = scout("run", "--agent", write_agent(loop), *VAL, "--limit", 1, "--max-turns", 5, "--json")
     task = scores(done)["tasks"]["val_0"]
     assert (task["turns"], task["calls"], task["captures"]) == (5, 10, 10)

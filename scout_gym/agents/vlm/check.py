@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,11 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
     briefing, pointer = settings.briefing, _pointer(coordinates.describe(settings.coordinates, size))
     system = briefing.prompt(size, max_turns, [pointer])
     tools = [*briefing.tools(size), pointer] if briefing.tool_mode == "native" else []
-    findings, history, points = Findings(), list[UserMessage | Reply](), []
+    findings, history, points = (
+        Findings(),
+        list[UserMessage | Reply](),
+        list[tuple[Any, tuple[float, float]]](),
+    )
 
     for number, (colour, x, y) in enumerate(_DISCS):
         question = (
