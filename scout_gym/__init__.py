@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from scout_gym import wrappers
     from scout_gym.scenes.references import list_scenes, load_scene
     from scout_gym.task.calls import ToolCall, ToolResult
+    from scout_gym.task.conditions import Conditions
     from scout_gym.task.episode import Episode
     from scout_gym.world.scene import Scene
 
 __all__ = [
+    "Conditions",
     "Episode",
     "Scene",
     "SceneError",
@@ -34,6 +36,7 @@ __all__ = [
 ]
 
 _MODULE_OF = {
+    "Conditions": "task.conditions",
     "Episode": "task.episode",
     "Scene": "world.scene",
     "ToolCall": "task.calls",
@@ -46,6 +49,11 @@ gymnasium.register(
     "SpatialScout-v0",
     entry_point="scout_gym.envs.scout:SpatialScoutEnv",
     vector_entry_point="scout_gym.envs.vector:make_scout_vector_env",
+)
+gymnasium.register(
+    "SpatialScoutExplore-v0",
+    entry_point="scout_gym.envs.explore.wrapper:make_explore_env",
+    vector_entry_point="scout_gym.envs.explore.wrapper:make_explore_vector_env",
 )
 
 

@@ -26,6 +26,11 @@ def make_vec_env(
     envs = gymnasium.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
     if not isinstance(envs, ThreadedVectorEnv):
         raise ScoutError(f"{env_id} is not a scout_gym env. Use stable-baselines3's own make_vec_env.")
+    return as_vec_env(envs, seed)
+
+
+def as_vec_env(envs: ThreadedVectorEnv, seed: int | None = None) -> VecEnv:
+    """For a vector env with same-step autoreset."""
     adapter = _Adapter(envs)
     adapter.seed(seed)
     return VecMonitor(adapter)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from scout_gym._version import __version__
-from scout_gym.cli import doctor, run, scenes, score
+from scout_gym.cli import doctor, run, scenes, score, train
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
 from scout_gym.errors import SceneWarning, ScoutError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(score.score)
 app.add_typer(scenes.app, name="scenes")
+app.command()(train.train)
 app.command()(doctor.doctor)
 
 

@@ -27,7 +27,7 @@ def overview(episode: Episode, path: Sequence[Pose], caption: str, backend: str)
 
 def _map(episode: Episode, path: Sequence[Pose], caption: str) -> Image:
     """Seen from above, with the start in the middle and its heading up. It shows no floor plan."""
-    start, radius_m = episode.scene.camera_start, episode.scene.target_radius_m
+    start, radius_m = episode.scene.camera_start, episode.told_radius_m
     level = start._replace(pitch_deg=0.0)
     reach_m = max(radius_m + 2 * RADIUS_SLACK_M, *(math.dist(p[:2], start[:2]) + 0.5 for p in path))
     px_per_m = PANEL_PX / 2 / reach_m

@@ -1,6 +1,7 @@
 """`SpatialScout-v0`."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -17,6 +18,7 @@ from scout_gym.render.backends import check_backend
 from scout_gym.scenes.library import category_codes
 from scout_gym.scenes.references import ScenePool, load_scene
 from scout_gym.task.calls import Refusal, ToolCall, ToolResult, refusal
+from scout_gym.task.conditions import Conditions
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.tools import TOOL_NAMES
@@ -66,6 +68,10 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         distractors: bool = False,
         backend: str = "raster",
         antialias: bool = True,
+        collisions: bool = False,
+        pose_noise_m: float = 0.0,
+        pose_noise_deg: float = 0.0,
+        withhold_radius: bool = False,
     ) -> None:
         check_choice("action_mode", action_mode, ACTION_MODES)
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
@@ -86,6 +92,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "resolution": resolution,
             "backend": backend,
             "antialias": antialias,
+            "conditions": Conditions(collisions, pose_noise_m, pose_noise_deg, withhold_radius),
         }
         self._source = self._source_of(scene)
 
@@ -112,6 +119,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         source = self._source_of(options["scene"]) if "scene" in options else self._source
         if not isinstance(source, Scene):
             source = load_scene(source.draw(self.np_random), **self._scene_options)
+        if self._episode_options["conditions"].noisy:
+            changes.setdefault("seed", int(self.np_random.integers(2**63)))
         return Episode(source, **self._episode_options | changes)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
@@ -159,12 +168,16 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Image | None:
         """The live view beside a map of the path and the submissions."""
+        return self.draw(None, "")
+
+    def draw(self, path: Sequence[Pose] | None, caption: str) -> Image | None:
+        """`render`, for a wrapper that calls the episode itself, and so has its own path and count."""
         if self.render_mode is None:
             gymnasium.logger.warn('render() draws nothing without a render_mode, such as "rgb_array".')
             return None
         episode = self.episode
-        caption = f"step {self._steps} of {self.max_steps}"
-        image = overview(episode, self._path, caption, self._episode_options["backend"])
+        caption = caption or f"step {self._steps} of {self.max_steps}"
+        image = overview(episode, path or self._path, caption, self._episode_options["backend"])
         if self.render_mode == "rgb_array":
             return image
         self._window.show(image)

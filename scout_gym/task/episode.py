@@ -13,6 +13,8 @@ from scout_gym.render import make_renderer
 from scout_gym.task import scoring
 from scout_gym.task.arguments import checked_arguments
 from scout_gym.task.calls import Json, Refusal, ToolResult, brief, frame_name, refusal
+from scout_gym.task.collisions import stopping_place
+from scout_gym.task.conditions import PUBLISHED, Conditions
 from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M
 from scout_gym.task.triangulation import ROUNDING_M, triangulate
 from scout_gym.world.arrays import Array, Image, Vec3
@@ -34,22 +36,36 @@ class Episode:
         resolution: the side of a square frame, or (width, height), in pixels.
         backend: the renderer.
         antialias: average four samples a pixel.
+        conditions: collisions, pose noise and a withheld radius; none by default.
+        seed: of the pose noise.
     """
 
     def __init__(
-        self, scene: Scene, resolution: Resolution = 512, *, backend: str = "raster", antialias: bool = True
+        self,
+        scene: Scene,
+        resolution: Resolution = 512,
+        *,
+        backend: str = "raster",
+        antialias: bool = True,
+        conditions: Conditions = PUBLISHED,
+        seed: int = 0,
     ) -> None:
         if not isinstance(scene, Scene):
             raise ScoutError(f"An Episode needs a Scene, not {brief(scene)}. Call load_scene first.")
         if not scene.targets:
             raise SceneError(f"{scene.name} has no targets, so there is nothing to map.")
-        self.scene = scene
+        if not isinstance(conditions, Conditions):
+            raise ScoutError(f"conditions must be a scout_gym.Conditions, not {brief(conditions)}.")
+        self.scene, self.conditions = scene, conditions
+        self.told_radius_m = conditions.told_radius_m(scene.target_radius_m)
         self.intrinsics = Intrinsics.of(resolution)
         self.renderer = make_renderer(backend, scene, self.intrinsics, antialias)
         self.finished = False
-        self._pose = scene.camera_start
+        self._pose = self._told_pose = scene.camera_start  # The start defines the frame, so it has no error.
+        self._noise = np.random.default_rng(seed) if conditions.noisy else None
         self._task_axes = scene.camera_start.axes()
         self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
+        self._told_frames = dict(self._frames)
         self._ids = frozenset(target.id for target in scene.targets)
         self._submissions: dict[str, Vec3] = {}
 
@@ -98,7 +114,7 @@ class Episode:
     # The tools. Their arguments have been checked against the schemas in `tools.py`.
 
     def _get_camera_pose(self) -> Json:
-        return self._describe(self._pose)
+        return self._describe(self._told_pose)
 
     def _get_camera_intrinsics(self) -> Json:
         width, height, focal = self.intrinsics.width, self.intrinsics.height, self.intrinsics.focal_px
@@ -126,20 +142,19 @@ class Episode:
         if max(abs(yaw_deg), abs(pitch_deg)) > MAX_TURN_DEG:
             raise Refusal(f"yaw_deg and pitch_deg must each be from -{MAX_TURN_DEG:g} to {MAX_TURN_DEG:g}.")
         x, y, z, yaw, pitch = self._pose
-        self._pose = Pose(x, y, z, math.remainder(yaw + yaw_deg, 360), clamp_pitch(pitch + pitch_deg))
-        return self._get_camera_pose()
+        return self._take(Pose(x, y, z, math.remainder(yaw + yaw_deg, 360), clamp_pitch(pitch + pitch_deg)))
 
     def _capture_image(self) -> Json:
         if len(self._frames) > MAX_CAPTURES:
             raise Refusal(f"You have used all {MAX_CAPTURES:,} captures. Work from the frames that you have.")
         name = frame_name(len(self._frames))
-        self._frames[name] = self._pose
+        self._frames[name], self._told_frames[name] = self._pose, self._told_pose
         size = self.intrinsics
         return {"frame": name, "width": size.width, "height": size.height, "pose": self._get_camera_pose()}
 
     def _list_entities(self) -> Json:
         entities = [{"id": t.id, "category": t.category, "group": t.group} for t in self.scene.targets]
-        return {"entities": entities, "count": len(entities), "target_radius_m": self.scene.target_radius_m}
+        return {"entities": entities, "count": len(entities), "target_radius_m": self.told_radius_m}
 
     def _triangulate_observations(self, id: str, observations: list[Json]) -> Json:
         if id not in self._ids:
@@ -153,12 +168,12 @@ class Episode:
             "ray_rms_m": fix.ray_rms_m,
             "ray_distances_m": fix.ray_distances_m.tolist(),
             "max_parallax_deg": fix.max_parallax_deg,
-            "caution": fix.caution(self.scene.target_radius_m),
+            "caution": fix.caution(self.told_radius_m),
             "observation_count": len(observations),
         }
 
     def _submit_positions(self, predictions: list[Json]) -> Json:
-        radius_m = self.scene.target_radius_m
+        radius_m = self.told_radius_m
         latest = {entry["id"]: tuple(entry["xyz_m"]) for entry in predictions}
         known = {id: xyz for id, xyz in latest.items() if id in self._ids}
         accepted = {id: xyz for id, xyz in known.items() if math.hypot(*xyz) <= radius_m + RADIUS_SLACK_M}
@@ -188,7 +203,7 @@ class Episode:
             raise Refusal(
                 f"Pixel [{u:g}, {v:g}] is outside {frame}: 0 <= u < {size.width} and 0 <= v < {size.height}."
             )
-        pose = self._describe(self._frames[frame])
+        pose = self._describe(self._told_frames[frame])
         return np.array(pose["xyz_m"]), np.array(pose["camera_to_task_rotation"]) @ size.rays(pixel_xy)
 
     def _go_to(self, x: float, y: float, z: float) -> Json:
@@ -198,8 +213,19 @@ class Episode:
                 f"That place is out of bounds: world coordinates stay within +-{bound_m:g} m. "
                 "Stay nearer the start."
             )
-        self._pose = Pose(x, y, z, self._pose.yaw_deg, self._pose.pitch_deg)
-        return self._get_camera_pose()
+        pose = self._pose
+        if not self.conditions.collisions:
+            return self._take(Pose(x, y, z, pose.yaw_deg, pose.pitch_deg))
+        stop = stopping_place(self.scene, pose[:3], (x, y, z))
+        result = self._take(Pose(*(stop or (x, y, z)), pose.yaw_deg, pose.pitch_deg))
+        result["collided"] = stop is not None
+        return result
+
+    def _take(self, pose: Pose) -> Json:
+        """The error is drawn once for each motion, so asking again cannot average it away."""
+        self._pose = pose
+        self._told_pose = pose if self._noise is None else self.conditions.disturbed(pose, self._noise)
+        return self._describe(self._told_pose)
 
     def _describe(self, pose: Pose) -> Json:
         # Plain floats: on 3x3 matrices NumPy is ten times slower, and this runs on most steps.

@@ -1,0 +1,70 @@
+"""The explorers that need no training. A policy is made for one episode, and maps observations to actions."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scout_gym.envs.explore.actions import VIEWS
+from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING
+from scout_gym.envs.observations import Observation
+from scout_gym.mapping.coverage import forecast, records
+from scout_gym.world.arrays import Array
+
+Policy = Callable[[Observation], int]
+
+
+class RandomWalk:
+    """Uniform over the discrete actions."""
+
+    def __init__(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def __call__(self, observation: Observation) -> int:
+        return int(self._rng.integers(len(VIEWS)))
+
+
+class Worths(NamedTuple):
+    """What each forecast is worth. `benchmarks/explorer_tuning.py` searches for these on `train`."""
+
+    second_sight: float = 1.0
+    fixing: float = 0.5
+    new_angle: float = 0.05
+    close_up: float = 0.2
+    search_open: float = 2.0
+    search_unknown: float = 1.0
+    search_floor: float = 0.05
+    """Added to the share that is missing, since a twin may be found twice and hide another."""
+    repeat: float = 0.1
+    new_ground: float = 0.2
+    next_view: float = 0.3
+    """The share of a place's other views that counts, since the next photos are taken near by."""
+    bump: float = 0.05
+
+
+class NextBestView:
+    """Takes the view that promises most: second sights, uncertain faces, and unsearched floor."""
+
+    def __init__(self, seed: int = 0, worths: Worths = Worths()) -> None:  # noqa: B008
+        self._worths = worths
+
+    def __call__(self, observation: Observation) -> int:
+        return int(self.promise(observation).argmax())
+
+    def promise(self, observation: Observation) -> Array:
+        worth, status = self._worths, observation["status"]
+        moves = observation["moves"].reshape(len(records.MOVES), -1)
+        squashed = observation["views"].reshape(len(moves), -1, records.VIEW_COLUMNS)
+        # An object that is found with the last photo cannot be located.
+        time_left = min(2 * max(status[CAPTURES_SOON] - 1 / 8, 0.0), 1.0)
+        urge = (status[MISSING] + worth.search_floor) * time_left
+        weights = np.zeros(records.VIEW_COLUMNS, np.float32)
+        weights[: forecast.KNOWN] = worth.second_sight, worth.fixing, worth.new_angle, worth.close_up
+        weights[forecast.SEARCH_OPEN] = urge * worth.search_open
+        weights[forecast.SEARCH_UNKNOWN] = urge * worth.search_unknown
+        weights[forecast.REPEAT] = -worth.repeat
+        views = (2 * squashed / (1 - squashed)) @ weights
+        places = worth.next_view * time_left * views.mean(axis=1)
+        places += worth.new_ground * urge * moves[:, forecast.NOVELTY]
+        places -= worth.bump * (moves[:, forecast.STRIDE] - moves[:, forecast.TRAVEL])
+        return (views + places[:, None]).ravel()

@@ -1,0 +1,1 @@
+"""`scout train`: imitation of a look-ahead teacher, then PPO. All but `recipe` need the `[train]` extra."""

@@ -1,0 +1,110 @@
+"""Imitation: the student plays, the teacher judges a few of its options at each step, and it learns the verdicts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
+
+from scout_gym.agents.explorers.network import FACING_COUNT, TrainedPolicy, scaled_views, thumbnail
+from scout_gym.agents.explorers.training.model import ACTIONS, ViewScorer
+from scout_gym.agents.explorers.training.teacher import Teacher
+from scout_gym.envs.explore.survey import CAPTURES_SOON
+from scout_gym.mapping.coverage.records import MOVES
+from scout_gym.world.arrays import Array
+
+Lessons = dict[str, Array]
+
+DISCOUNT, REWARD_SCALE = 0.9, 10.0
+"""PPO's too, so that it starts with a critic."""
+FIND_WORTH, PROSPECT_WORTH = 0.15, 0.2
+_BOLDNESS = (2.0, 0.7, 0.5, 0.35, 0.2)
+"""One option is drawn with the student's logits times each. It plays the first."""
+_BATCH, _PASSES = 128, 14
+_MIRRORED = [MOVES.index((length_m, -bearing if bearing % 180 else bearing)) for length_m, bearing in MOVES]
+
+
+def collect(
+    env: gymnasium.Env[Any, Any],
+    weights: Mapping[str, Array],
+    steps: int,
+    seed: int,
+    advance: Callable[[int], None],
+) -> tuple[Lessons, float]:
+    """Whole episodes, of `steps` steps or just over, and their mean score."""
+    rng, rows, scores = np.random.default_rng(seed), defaultdict(list), []
+    while len(rows["status"]) < steps:
+        observation, info = env.reset(seed=None if scores else seed)
+        teacher = Teacher(env.get_wrapper_attr("episode"), env.get_wrapper_attr("survey"))
+        student, rewards, over = TrainedPolicy(weights), [], False
+        while not over:
+            options = _options(student.logits(observation), rng)
+            verdicts, shares = teacher.judge(options)
+            views, pooled = scaled_views(observation)
+            rows["thumbnails"].append(thumbnail(observation["rgb"]))
+            rows["options"].append(np.array(options))
+            numbers = {"status": observation["status"], "moves": observation["moves"], "pooled": pooled}
+            numbers |= {"views": views.reshape(ACTIONS, -1)[options], "verdicts": verdicts, "shares": shares}
+            for name, values in numbers.items():
+                rows[name].append(values.astype(np.float16))
+            observation, reward, over, _, info = env.step(options[0])
+            rewards.append(REWARD_SCALE * float(reward))
+        for step in reversed(range(len(rewards) - 1)):
+            rewards[step] += DISCOUNT * rewards[step + 1]
+        rows["returns"] += map(np.float32, rewards)
+        scores.append(info["all_mean_iou"])
+        advance(len(rewards))
+    return {name: np.array(values) for name, values in rows.items()}, float(np.mean(scores))
+
+
+def _options(logits: Array, rng: np.random.Generator) -> list[int]:
+    noisy, options = np.outer(_BOLDNESS, logits) + rng.gumbel(size=(len(_BOLDNESS), ACTIONS)), []
+    for row in noisy:
+        options.append(int(row.argmax()))
+        noisy[:, options[-1]] = -np.inf
+    return options
+
+
+def fit(
+    scorer: ViewScorer, lessons: Lessons, fresh: int, seed: int, learning_rate: float = 2e-3
+) -> dict[str, float]:
+    """Train on all lessons so far, for a time that suits `fresh` new ones. Returns the mean losses."""
+    rng, device = np.random.default_rng(seed), scorer.facings.device
+    updates = max(_PASSES * fresh // _BATCH, 1)
+    optimizer = torch.optim.AdamW(scorer.parameters(), learning_rate, weight_decay=0.03, fused=True)
+    totals: dict[str, float] = defaultdict(float)
+    for update in range(updates):
+        optimizer.param_groups[0]["lr"] = learning_rate * min((update + 1) / 20, 1 - update / updates)
+        chosen = rng.integers(len(lessons["status"]), size=_BATCH)
+        batch = {
+            name: torch.as_tensor(values[chosen], device=device).float() for name, values in lessons.items()
+        }
+        losses = _losses(scorer, batch, mirrored=update % 2 == 1)
+        optimizer.zero_grad()
+        (losses["gain"] + 2 * losses["flight"] + 0.1 * losses["value"]).backward()
+        optimizer.step()
+        for name, loss in losses.items():
+            totals[f"{name}_loss"] += loss.item() / updates
+    return totals
+
+
+def _losses(scorer: ViewScorer, batch: dict[str, Tensor], mirrored: bool) -> dict[str, Tensor]:
+    status, options = batch["status"], batch["options"].long()
+    # Only the CNN can tell left from right, so only it gains from a mirror.
+    sight = scorer.sight(batch["thumbnails"].flip(3) if mirrored else batch["thumbnails"], status)
+    sight = sight[:, _MIRRORED] if mirrored else sight
+    context = scorer.context(batch["moves"], batch["pooled"], status, sight)
+    context = context.take_along_dim((options // FACING_COUNT)[..., None], 1)
+    gains = scorer.gains(batch["views"], scorer.facings.flatten(0, 1)[options], context)
+    won, found, prospects = batch["verdicts"].unbind(2)
+    time_left = (2 * (status[:, CAPTURES_SOON, None] - 1 / 8)).clamp(0, 1)
+    errors = gains - (won + time_left * (FIND_WORTH * found + PROSPECT_WORTH * prospects))
+    return {
+        "gain": errors.var(dim=1).mean(),  # Only the differences between one state's options matter.
+        "flight": binary_cross_entropy_with_logits(sight[:, 1:, 0], batch["shares"][:, 1:]),
+        "value": mse_loss(scorer.critic(scorer.summary(batch["pooled"], status))[:, 0], batch["returns"]),
+    }

@@ -1,0 +1,114 @@
+"""The coverage map's entry point: take in the latest frame, and describe the state from where it was taken."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from numba import boolean, float32, from_dtype, uint8
+
+from scout_gym.mapping.coverage import records
+from scout_gym.mapping.coverage.forecast import forecast
+from scout_gym.mapping.coverage.grid import infer_walls, mark_searched, measure_extent
+from scout_gym.mapping.coverage.records import MAP_CELL_M, MAP_CELLS, SHOWN, cell_at, fade, unit
+from scout_gym.mapping.kernels.jit import entry_point, source_digest
+from scout_gym.mapping.kernels.records import ENTITY, NONE, SIGHTING, Record
+from scout_gym.render.kernels.jit import kernel
+from scout_gym.world.arrays import Array
+
+LENGTH_SCALE_M = 10.0
+
+
+@kernel
+def _read_mapper(scope: Record, entities: Array, sightings: Array, things: Array, sights: Array) -> None:
+    for slot in range(len(entities)):
+        entity, thing, errors, volume = entities[slot], things[slot], 0.0, 1.0
+        thing.views = entity.views
+        if entity.track == NONE:
+            thing.doubt, thing.seen_last = 1.0, False
+            continue
+        x, y = entity.centre[0], entity.centre[1]
+        thing.centre[0] = x * scope.wall_cos - y * scope.wall_sin
+        thing.centre[1] = x * scope.wall_sin + y * scope.wall_cos
+        thing.centre[2] = entity.centre[2]
+        for axis in range(3):
+            size_m = max(2 * entity.half_size[axis], 1e-3)
+            errors += (entity.face_sigma[0, axis] + entity.face_sigma[1, axis]) / 2 / size_m
+            volume *= size_m
+        thing.size, thing.doubt = volume ** (1 / 3), errors / (errors + 0.5)
+        for index in range(len(sightings)):
+            if sightings[index].track == entity.track:
+                sights[slot, sightings[index].frame] = SHOWN
+        thing.seen_last = sights[slot, sights.shape[1] - 1] == SHOWN
+
+
+@kernel
+def _describe_entities(here: Record, entities: Array, things: Array, rows: Array, summary: Array) -> None:
+    cos, sin, each = math.cos(here.yaw), math.sin(here.yaw), 1 / len(things)
+    for slot in range(len(things)):
+        thing = things[slot]
+        rows[slot, 0], rows[slot, 1], rows[slot, 2] = 1, min(thing.views / 4, 1), thing.doubt
+        summary[min(thing.views, 2)] += each
+        if thing.views:
+            dx, dy = thing.centre[0] - here.eye[0], thing.centre[1] - here.eye[1]
+            offset = dx * cos + dy * sin, dy * cos - dx * sin, thing.centre[2] - here.eye[2]
+            for axis in range(3):
+                rows[slot, 3 + axis] = min(max(offset[axis] / LENGTH_SCALE_M, -1), 1)
+                rows[slot, 6 + axis] = unit(2 * entities[slot].half_size[axis] / LENGTH_SCALE_M)
+            rows[slot, 9] = thing.seen_last
+            summary[3] += each * (1 - thing.doubt)
+            summary[4] += each * thing.seen_last
+            summary[5] += each * (thing.seen_last and thing.views == 1)
+    for column in range(len(summary)):
+        summary[column] = unit(summary[column])
+
+
+@kernel
+def _crop(grid: Array, scope: Record, here: Record, picture: Array) -> None:
+    """The grid round the camera, from above, with its heading up."""
+    cos, sin = math.cos(here.yaw), math.sin(here.yaw)
+    for row in range(MAP_CELLS):
+        for column in range(MAP_CELLS):
+            ahead, left = (
+                (MAP_CELLS / 2 - 0.5 - row) * MAP_CELL_M,
+                (MAP_CELLS / 2 - 0.5 - column) * MAP_CELL_M,
+            )
+            x, y = here.eye[0] + ahead * cos - left * sin, here.eye[1] + ahead * sin + left * cos
+            cell = cell_at(grid, scope.cells_per_m, x, y)
+            picture[0, row, column], picture[1, row, column] = cell.known, 1 - fade(cell.blame * MAP_CELL_M)
+            picture[2, row, column] = 1 - (cell.low + cell.high) / 2
+
+
+@cache
+def compiled_cover() -> Callable[..., None]:
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    digest = source_digest() + hashlib.sha256(sources).hexdigest()
+
+    def cover(
+        grid: Array, scopes: Array, frames: Array, entities: Array, sightings: Array, things: Array,
+        sights: Array, rays: Array, shown: Array, with_forecast: bool,
+        rows: Array, summary: Array, picture: Array, moves: Array, views: Array,
+    ) -> None:  # fmt: skip
+        """`sights` and the arrays from `rows` on must come as zeros."""
+        _ = digest
+        scope, here = scopes[0], frames[len(frames) - 1]
+        _read_mapper(scope, entities, sightings, things, sights)
+        infer_walls(grid, scope, frames, things, sights)
+        mark_searched(grid, scope, here)
+        _describe_entities(here, entities, things, rows, summary)
+        _crop(grid, scope, here, picture)
+        if with_forecast:
+            measure_extent(scope, frames, things)
+            forecast(grid, scope, frames, entities, things, sights, rays, shown, moves, views)
+
+    lists = [
+        from_dtype(layout)[::1] for layout in (records.SCOPE, records.FRAME, ENTITY, SIGHTING, records.THING)
+    ]
+    table, block = float32[:, ::1], float32[:, :, ::1]
+    return entry_point(
+        cover,
+        *(from_dtype(records.CELL)[:, ::1], *lists, uint8[:, ::1], block, block, boolean),
+        *(table, float32[::1], block, table, float32[:, :, :, ::1]),
+        notice="scout_gym: compiling the coverage map for this CPU...",
+    )
