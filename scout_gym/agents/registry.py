@@ -16,17 +16,27 @@ BASELINES = {
     "blind": "scout_gym.agents.blind:BlindAgent",
     "sweep": "scout_gym.agents.sweep:SweepAgent",
     "oracle": "scout_gym.agents.trivial:OracleAgent",
+    "random-walk": "scout_gym.agents.explorers.agents:RandomWalkAgent",
+    "scripted-explorer": "scout_gym.agents.explorers.agents:ScriptedAgent",
+    "explorer": "scout_gym.agents.explorers.agents:TrainedAgent",
 }
 DEFAULT_AGENT = "sweep"
 
 
 def agent_class(name: str) -> type[Any]:
-    """A baseline by its name, or `module:Class`, where the module may also be a path to a `.py` file."""
+    """A baseline by its name, or `module:Class`, where the module may also be a path to a `.py` file.
+
+    The path of an `.npz` file is a trained explorer.
+    """
+    if name.lower().endswith(".npz"):
+        from scout_gym.agents.explorers.agents import trained_agent
+
+        return trained_agent(Path(name).expanduser())
     module_name, _, class_name = BASELINES.get(name, name).rpartition(":")
     if not module_name or not class_name:
         raise ScoutError(
             f"There is no agent {name!r}.{did_you_mean(name, BASELINES)} "
-            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class."
+            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class or as a trained explorer.npz."
         )
     module = _import(module_name)
     found = getattr(module, class_name, None)
@@ -43,7 +53,9 @@ def is_privileged(agent: type[Any]) -> bool:
 
 def source_digest(agent: type[Any]) -> str:
     """A hash of the file that defines an agent, by which a run notices that it has been edited."""
-    file = getattr(sys.modules.get(agent.__module__), "__file__", None)
+    file = getattr(agent, "weights_file", None) or getattr(
+        sys.modules.get(agent.__module__), "__file__", None
+    )
     return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else ""
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from scout_gym.agents.registry import BASELINES, DEFAULT_AGENT
+from scout_gym.agents.registry import BASELINES, DEFAULT_AGENT, agent_class
+from scout_gym.cli import conditions
 from scout_gym.cli import model_options as vlm
 from scout_gym.cli.check import print_check
 from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
@@ -32,7 +33,7 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help=f"{', '.join(BASELINES)}, or your own module:Class. [default: {DEFAULT_AGENT}]",
+            help=f"{', '.join(BASELINES)}, your own module:Class, or a trained explorer.npz. [default: {DEFAULT_AGENT}]",
         ),
     ] = None,
     scene: Annotated[
@@ -58,6 +59,10 @@ def run(
     distractors: Distractors = False,
     target_count: TargetCount = None,
     camera_start: CameraStart = None,
+    collisions: conditions.Collisions = None,
+    pose_noise_m: conditions.PoseNoiseM = 0.0,
+    pose_noise_deg: conditions.PoseNoiseDeg = 0.0,
+    withhold_radius: conditions.WithholdRadius = False,
     as_json: AsJson = False,
     model: vlm.Model = None,
     check: vlm.Check = False,
@@ -92,6 +97,8 @@ def run(
     references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit)
     if not (agent or model or scene or limit):
         references = references[:: len(references) // SAMPLE_SIZE]
+    if collisions is None:
+        collisions = bool(agent and getattr(agent_class(agent), "collisions", False))
     settings = Settings(
         agent=MODEL_AGENT if model else agent or DEFAULT_AGENT,
         seed=seed,
@@ -102,6 +109,10 @@ def run(
         distractors=distractors,
         target_count=target_count,
         camera_start=start_pose(camera_start),
+        collisions=collisions,
+        pose_noise_m=pose_noise_m,
+        pose_noise_deg=pose_noise_deg,
+        withhold_radius=withhold_radius,
         vlm=model_settings,
     )
     allowance = Allowance(max_cost, max_task_cost, retries, timeout)

@@ -11,6 +11,7 @@ from scout_gym.agents.vlm.settings import PUBLISHED_FRAME_PX, ModelSettings
 from scout_gym.errors import ScoutError
 from scout_gym.providers.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_S
 from scout_gym.scenes.references import load_scene
+from scout_gym.task.conditions import Conditions
 from scout_gym.task.episode import Episode
 from scout_gym.world.camera import Pose
 from scout_gym.world.scene import Scene
@@ -44,10 +45,15 @@ class Settings:
     distractors: bool = False
     target_count: int | None = None
     camera_start: Pose | None = None
+    collisions: bool = False
+    pose_noise_m: float = 0.0
+    pose_noise_deg: float = 0.0
+    withhold_radius: bool = False
     vlm: ModelSettings | None = None
     """Stored beside the other fields, if there is a model."""
 
     def __post_init__(self) -> None:
+        self.conditions()
         if self.vlm and self.vlm.protocol == "published" and self.resolution != PUBLISHED_FRAME_PX:
             raise ScoutError(
                 f"--protocol published has {PUBLISHED_FRAME_PX} px frames. Leave out --resolution."
@@ -88,8 +94,20 @@ class Settings:
         options = {"camera_start": self.camera_start, "target_count": self.target_count}
         return load_scene(reference, data=data, distractors=self.distractors, **options)  # type: ignore[arg-type]
 
+    def conditions(self) -> Conditions:
+        return Conditions(self.collisions, self.pose_noise_m, self.pose_noise_deg, self.withhold_radius)
+
     def episode(self, scene: Scene) -> Episode:
-        return Episode(scene, self.resolution, backend=self.backend, antialias=self.antialias)
+        conditions = self.conditions()
+        seed = self.task_seed(scene.digest) if conditions.noisy else 0  # The same again in a replay.
+        return Episode(
+            scene,
+            self.resolution,
+            backend=self.backend,
+            antialias=self.antialias,
+            conditions=conditions,
+            seed=seed,
+        )
 
     def task_seed(self, task: str) -> int:
         """Fixed by the task's name, so that order, workers and resuming change nothing."""
