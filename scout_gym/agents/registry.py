@@ -14,6 +14,8 @@ from scout_gym.errors import ScoutError, did_you_mean
 BASELINES = {
     "random": "scout_gym.agents.trivial:RandomAgent",
     "blind": "scout_gym.agents.blind:BlindAgent",
+    "vision": "scout_gym.agents.vision.agent:VisionAgent",
+    "owlvit": "scout_gym.agents.owlvit:OwlViTAgent",
     "sweep": "scout_gym.agents.sweep:SweepAgent",
     "oracle": "scout_gym.agents.trivial:OracleAgent",
     "random-walk": "scout_gym.agents.explorers.agents:RandomWalkAgent",

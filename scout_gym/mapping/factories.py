@@ -12,7 +12,11 @@ from scout_gym.task.calls import Json
 DetectorFactory = Callable[..., Detector]
 """Called as `factory(categories, seed)`, and with `truth=` as well if it has `privileged = True`."""
 
-DETECTORS = {"mask": "scout_gym.mapping.noise:NoisyMasks"}
+DETECTORS = {
+    "mask": "scout_gym.mapping.noise:NoisyMasks",
+    "vision": "scout_gym.mapping.vision.detector:VisionFactory",
+    "owlvit": "scout_gym.mapping.owlvit:OwlViTFactory",
+}
 """What each name imports. Called with the user's options, it gives the factory."""
 
 

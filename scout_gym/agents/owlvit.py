@@ -1,0 +1,17 @@
+"""The `owlvit` baseline: `sweep`'s planner and mapper, with an open-vocabulary detector in place of masks."""
+
+from scout_gym.agents.sweep import sweep
+from scout_gym.mapping.owlvit import DEFAULT_MODEL, OwlViTDetector
+from scout_gym.task.access import Tools
+
+
+class OwlViTAgent:
+    """Subclass it to change the number of `captures`, or to load `model` from a folder."""
+
+    captures = 40  # Each costs most of a second on a CPU.
+    model = DEFAULT_MODEL
+
+    def run(self, tools: Tools, seed: int) -> None:
+        entities = tools.call("list_entities").data["entities"]
+        detector = OwlViTDetector((entity["category"] for entity in entities), self.model)
+        sweep(tools, detector, seed, self.captures, detector.noise_px * len(tools.start_image) / 512)

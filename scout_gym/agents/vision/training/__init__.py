@@ -1,0 +1,1 @@
+"""Training the `vision` detector on `train` homes. Needs torch."""

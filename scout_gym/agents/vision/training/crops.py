@@ -1,0 +1,127 @@
+"""Labelled crops of `train` homes. Most of a frame is bare wall, so crops are aimed at objects."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import find_objects
+
+from scout_gym.mapping.vision.network import CELL_PX
+from scout_gym.mapping.vision.zoom import ZoomRasterizer
+from scout_gym.scenes.homes import build_home, generate_layout
+from scout_gym.world.arrays import Array, Image
+from scout_gym.world.camera import Intrinsics, Pose, clamp_pitch
+from scout_gym.world.scene import Scene
+
+CROP_PX = 96
+CELLS = CROP_PX // CELL_PX
+_CROPS_PER_HOME = 32
+_FOCALS_PX = (105.0, 400.0)
+_SPANS_PX = (20.0, 130.0)
+_EYE_HEIGHTS_M = (0.7, 2.3)
+_AIMLESS_SHARE = 0.14
+_LEAST_PIXELS = 14
+_CELL_OF_PIXEL = np.add.outer(np.arange(CROP_PX) // CELL_PX * CELLS, np.arange(CROP_PX) // CELL_PX)
+_CELL_MIDDLES_PX = (np.indices((CELLS, CELLS))[::-1].transpose(1, 2, 0) + 0.5) * CELL_PX
+
+
+class Crop(NamedTuple):
+    image: Image
+    model: Array
+    """(CELLS, CELLS) the number of the model in each cell, or -1."""
+    weight: Array
+    """(CELLS, CELLS) more for small objects, which have few cells."""
+    span_px: Array
+    offsets_px: Array
+    """(CELLS, CELLS, 6) to the box's centre, and to the left, top, right and bottom of what shows."""
+    listed: Array
+    """(models,) whether the home lists each model's category."""
+
+
+def crops(models: Sequence[str], rng: np.random.Generator) -> Iterator[Crop]:
+    """Without end. Models that have been aimed at least come up most."""
+    aimed: Counter[int] = Counter()
+    while True:
+        home = _Home(build_home(generate_layout(f"train/{rng.integers(10**9)}")), models)
+        for _ in range(_CROPS_PER_HOME):
+            odds = np.array([1 / (3 + aimed[model]) for model in home.models.tolist()])
+            target = int(rng.choice(len(odds), p=odds / odds.sum()))
+            if crop := home.crop(None if rng.random() < _AIMLESS_SHARE else target, rng):
+                aimed[int(home.models[target])] += 1
+                yield crop
+
+
+class _Home:
+    def __init__(self, scene: Scene, models: Sequence[str]) -> None:
+        layout: Any = scene.layout
+        targets, rooms = scene.targets, {t["id"]: t["room"] for t in layout["targets"]}
+        self.models = np.array([models.index(layout["looks"][t.category]["model"]) for t in targets])
+        self._listed = np.array([model.rpartition("_")[0] in layout["looks"] for model in models])
+        self._rooms_m = np.array([room["box"] for room in layout["rooms"]])
+        self._room_of = [rooms[t.id] for t in targets]
+        self._boxes_m = np.array([t.box for t in targets])
+        self._centres_m = self._boxes_m.mean(axis=1)
+        self._diagonals_m = np.array([np.linalg.norm(np.ptp(t.mesh.positions, axis=0)) for t in targets])
+        numbers = {t.id: number + 1 for number, t in enumerate(targets)}
+        self._label_of = np.array([numbers.get(i.id, 0) for i in scene.instances] + [0])
+        self._renderer = ZoomRasterizer(scene, Intrinsics(CROP_PX, CROP_PX))
+
+    def crop(self, target: int | None, rng: np.random.Generator) -> Crop | None:
+        for _ in range(4):
+            pose, focal_px = self._view(target, rng)
+            self._renderer.zoom(focal_px)
+            labels = self._label_of[self._renderer.labels(pose).ids]
+            if target is None or np.count_nonzero(labels == target + 1) >= 2 * _LEAST_PIXELS:
+                return self._labelled(pose, focal_px, labels)
+        return None
+
+    def _view(self, target: int | None, rng: np.random.Generator) -> tuple[Pose, float]:
+        room = self._rooms_m[rng.integers(len(self._rooms_m)) if target is None else self._room_of[target]]
+        eyes_m = rng.uniform(
+            (*room[:2] + 0.1, _EYE_HEIGHTS_M[0]), (*room[2:] - 0.1, _EYE_HEIGHTS_M[1]), (24, 3)
+        )
+        if target is None:
+            pose = Pose._make([*eyes_m[0], rng.uniform(0, 360), rng.uniform(-55, 20)])
+            return pose, math.exp(rng.uniform(*np.log(_FOCALS_PX)))
+        low, high = self._boxes_m[:, 0] - 0.1, self._boxes_m[:, 1] + 0.1
+        buried = ((eyes_m[:, None] > low) & (eyes_m[:, None] < high)).all(axis=2).any(axis=1)
+        distances_m = np.linalg.norm(eyes_m - self._centres_m[target], axis=1)
+        focals_px = math.exp(rng.uniform(*np.log(_SPANS_PX))) * distances_m / self._diagonals_m[target]
+        possible_px = focals_px.clip(*_FOCALS_PX)
+        best = int((np.abs(np.log(focals_px / possible_px)).clip(min=0.3) + 9 * buried).argmin())
+        pose = Pose.looking_at(eyes_m[best], self._centres_m[target])
+        yaw_deg, pitch_deg = np.degrees(rng.uniform(-0.25, 0.25, 2) * CROP_PX / possible_px[best])
+        pose = pose._replace(
+            yaw_deg=pose.yaw_deg + yaw_deg, pitch_deg=clamp_pitch(pose.pitch_deg + pitch_deg)
+        )
+        return pose, float(possible_px[best])
+
+    def _labelled(self, pose: Pose, focal_px: float, labels: Array) -> Crop:
+        count = len(self.models) + 1
+        cover = np.bincount((_CELL_OF_PIXEL * count + labels).ravel(), minlength=CELLS**2 * count)
+        cover = cover.reshape(CELLS, CELLS, count)[..., 1:]
+        areas = cover.sum(axis=(0, 1))
+        ahead_m = pose.to_camera(self._centres_m)
+        depths_m = ahead_m[:, 0].clip(min=0.2)
+        # A small object wins a cell from what it stands on, even if it covers less of it.
+        claims = cover * ((cover >= _LEAST_PIXELS // 2) & (areas >= _LEAST_PIXELS)) / self._diagonals_m**0.7
+        owner, owned = claims.argmax(axis=2), claims.max(axis=2) > 0
+        sides_px = np.zeros((count - 1, 4))
+        for number, found in enumerate(find_objects(labels)):
+            if found:
+                sides_px[number] = found[1].start, found[0].start, found[1].stop, found[0].stop
+        centres_px = CROP_PX / 2 - focal_px * ahead_m[:, 1:] / depths_m[:, None]
+        spans_px = focal_px * self._diagonals_m / depths_m
+        cells = np.bincount(owner[owned], minlength=count - 1).clip(min=3)
+        # What is mostly outside the crop or hidden cannot be told, and would only add noise.
+        weights = cells**-0.6 * (4 * np.sqrt(areas) / spans_px).clip(max=1)
+        return Crop(
+            self._renderer.rgb(pose),
+            np.where(owned, self.models[owner], -1),
+            (weights[owner] * owned).astype(np.float32),
+            spans_px[owner].astype(np.float32),
+            (np.hstack([centres_px, sides_px])[owner] - np.tile(_CELL_MIDDLES_PX, 3)).astype(np.float32),
+            self._listed,
+        )

@@ -1,0 +1,119 @@
+"""An open-vocabulary detector: OWL-ViT (Minderer et al., 2022; Apache-2.0), asked for the listed names."""
+
+import functools
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from scout_gym.errors import ScoutError
+from scout_gym.mapping.detection import Detection
+from scout_gym.world.arrays import Array, Image
+
+DEFAULT_MODEL = "google/owlvit-base-patch32"
+_SIDE_PX = 512  # It was trained at 768, which takes 2.3 times the tokens.
+_MEAN, _DEVIATION = np.float32([122.77, 116.75, 104.09]), np.float32([68.5, 66.63, 70.32])
+_LEAST_SCORE, _SURE_SCORE = 0.05, 0.3
+_MOST_OVERLAP = 0.4
+
+
+class OwlViTDetector:
+    """Finds `categories` by name. `model` is a name on the Hugging Face hub, or a folder."""
+
+    privileged = False
+    noise_px = 4.0
+    """The usual error at a box's edge, in a frame of 512 px."""
+
+    def __init__(
+        self, categories: Iterable[str], model: str = DEFAULT_MODEL, side_px: int = _SIDE_PX
+    ) -> None:
+        if not isinstance(side_px, int) or not 32 <= side_px <= 2048 or side_px % 32:
+            raise ScoutError(f"side_px must be a multiple of 32, up to 2048, not {side_px!r}.")
+        self.categories, self._model, self._side_px = list(dict.fromkeys(categories)), model, side_px
+        self._queries = _embed(model, tuple(map(query_for, self.categories)))
+
+    def __call__(self, frame: str, image: Image) -> list[Detection]:
+        import torch
+
+        network = _load(self._model)[1]
+        square = cv2.resize(image, (self._side_px, self._side_px), interpolation=cv2.INTER_CUBIC)
+        pixels = torch.from_numpy((square - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
+        with torch.inference_mode():
+            grid = network.image_embedder(pixels, interpolate_pos_encoding=True)[0]
+            patches = grid.flatten(1, 2)
+            scores = network.class_predictor(patches, self._queries)[0][0].sigmoid().numpy()
+            boxes = network.box_predictor(patches, grid, interpolate_pos_encoding=True)[0].numpy()
+        return detections_of(scores, boxes, self.categories, image.shape[1::-1])
+
+
+@dataclass(frozen=True)
+class OwlViTFactory:
+    """The explorer env's `detector="owlvit"`."""
+
+    model: str = DEFAULT_MODEL
+    side_px: int = _SIDE_PX
+
+    def __call__(self, categories: Iterable[str], seed: int) -> OwlViTDetector:
+        return OwlViTDetector(categories, self.model, self.side_px)
+
+
+def query_for(category: str) -> str:
+    """`wall_cabinet_01` asks for a wall cabinet."""
+    words = re.findall(r"[^\W\d_]+", category)
+    return f"a photo of a {' '.join(words).lower() or 'thing'}"
+
+
+def detections_of(
+    scores: Array, boxes: Array, categories: list[str], size_px: tuple[int, ...]
+) -> list[Detection]:
+    """From (P, categories) scores and (P, 4) middles and sizes, as shares of the frame. One name a place."""
+    corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]).clip(0, 1)
+    corners_px, best = corners * (size_px * 2), scores.max(axis=1)
+    rectangles = np.hstack([corners_px[:, :2], corners_px[:, 2:] - corners_px[:, :2]])
+    kept = cv2.dnn.NMSBoxes(rectangles.tolist(), best.tolist(), _LEAST_SCORE, _MOST_OVERLAP)
+    return [
+        Detection(
+            categories[scores[n].argmax()], corners_px[n].tolist(), None, min(float(best[n]) / _SURE_SCORE, 1)
+        )
+        for n in kept
+    ]
+
+
+@functools.lru_cache(maxsize=1)
+def _load(name: str) -> tuple[Any, Any]:
+    """The tokenizer and the network. Neither the model's own code nor a pickle is run."""
+    try:
+        import torch  # noqa: F401  (transformers imports without it, and fails later.)
+        import transformers
+    except ImportError:
+        raise ScoutError("OWL-ViT needs the hf extra: pip install 'scout-gym[hf]'") from None
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    try:
+        network = transformers.OwlViTForObjectDetection.from_pretrained(name, use_safetensors=True)
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False), network.eval()
+    except (OSError, ValueError) as cause:
+        raise ScoutError(
+            f"{name!r} could not be loaded as OWL-ViT: {str(cause).splitlines()[0]} "
+            "Its first use downloads about 600 MB from the Hugging Face hub; a folder works offline."
+        ) from None
+
+
+def _embed(name: str, queries: tuple[str, ...]) -> Any:
+    """(1, queries, features), computed once rather than with every frame."""
+    tokenizer, network = _load(name)
+    import torch
+
+    length = network.config.text_config.max_position_embeddings
+    tokens = tokenizer(
+        list(queries), padding="max_length", truncation=True, max_length=length, return_tensors="pt"
+    )
+    with torch.inference_mode():
+        text = network.owlvit.text_model(
+            input_ids=tokens["input_ids"], attention_mask=tokens["attention_mask"]
+        )
+        return network.owlvit.text_projection(text.pooler_output)[None]
