@@ -28,6 +28,9 @@ def print_check(found: dict[str, Any]) -> None:
     else:
         lines.append("\nThe server counts no tokens, so there is no estimate.")
     if found["advice"]:
-        said = [reply["text"][:200] or str(reply["calls"])[:200] for reply in found["replies"]]
-        lines += ["", *found["advice"], "It replied:", *(f"  {text!r}" for text in said)]
+        said = [
+            " ".join([reply["text"][:200], *(f"{c['name']}({c['arguments']})"[:200] for c in reply["calls"])])
+            for reply in found["replies"]
+        ]
+        lines += ["", *found["advice"], "It replied:", *(f"  {text.strip()!r}" for text in said)]
     print(plain("\n".join(lines)))

@@ -72,6 +72,7 @@ def test_a_kill_at_turn_57_costs_only_the_request_in_flight(serve, run, blocks):
         return say(seen, FINISH if seen.turn == 60 else CAPTURE if seen.turn % 20 == 0 else POSE)
 
     server = serve(model=model)
+    server.checks_signatures = False  # That is slow for long histories, and other tests cover it.
     with spawn(server, blocks) as process:
         assert process.wait(120) == -signal.SIGKILL
     found = scores(run(server, "--json"))

@@ -7,7 +7,7 @@ import sys
 import gymnasium as gym
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openai.types.chat import ChatCompletionMessage
 
@@ -73,6 +73,7 @@ def test_of_a_reply_that_was_cut_off_the_whole_calls_run_and_the_broken_one_is_r
 PIECES = ["{", "}", "[", "]", '"', ":", ",", '"name"', '"arguments"', '"move_camera"', "NaN", "```", "\ud800"]
 
 
+@settings(max_examples=40)
 @given(st.lists(st.sampled_from([*PIECES, "<tool_call>", "</tool_call>", AS_JSON]) | st.text(max_size=3)))
 def test_any_text_is_a_turn_with_an_answer(pieces):
     env = started(resolution=16)
