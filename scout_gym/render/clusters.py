@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scout_gym.render.kernels.lanes import LANES
-from scout_gym.render.kernels.records import CACHE_LINE, CLUSTER, GROUP, GROUPS_PER_CLUSTER
+from scout_gym.render.kernels.records import BOUNDS, CACHE_LINE, CLUSTER, GROUP, GROUPS_PER_CLUSTER
+from scout_gym.render.ordering import coherent_order
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Mesh
-
-_SPREAD_BITS = np.sum([((np.arange(1024) >> bit) & 1) << 3 * bit for bit in range(10)], axis=0)
 
 
 class PackedMesh(NamedTuple):
     box: Array
     clusters: Array
-    address: int
+    addresses: tuple[int, int]
+    bounds: Array
     groups: Array
 
 
@@ -24,15 +24,6 @@ def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
     raw = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + count * dtype.itemsize].view(dtype)
-
-
-def _spatial_order(mesh: Mesh, box: Array) -> Array:
-    """Triangles by material, then along a Morton curve."""
-    a, b, c = mesh.positions[mesh.triangles.T]
-    extent = max(float((box[1] - box[0]).max()), 1e-20)
-    cells = _SPREAD_BITS[np.clip(((a + b + c) / 3 - box[0]) * (1023 / extent), 0, 1023).astype(np.intp)]
-    keys = mesh.material_of.astype(np.int64) << 30 | cells[:, 0] | cells[:, 1] << 1 | cells[:, 2] << 2
-    return np.argsort(keys, kind="stable")
 
 
 def _packed_normals(normals: Array) -> Array:
@@ -44,7 +35,7 @@ def _packed_normals(normals: Array) -> Array:
 
 def pack_mesh(mesh: Mesh) -> PackedMesh:
     box = np.array([mesh.positions.min(axis=0), mesh.positions.max(axis=0)])
-    order = _spatial_order(mesh, box)
+    order = coherent_order(mesh)
 
     # Each material fills whole groups. Spare lanes hold a point of its last triangle, which draws nothing.
     counts = np.bincount(mesh.material_of)
@@ -66,10 +57,36 @@ def pack_mesh(mesh: Mesh) -> PackedMesh:
     groups["colour"] = mesh.colours.view(np.int32)[:, 0][corners]
 
     starts = np.flatnonzero(within % GROUPS_PER_CLUSTER == 0)
-    clusters = np.zeros(len(starts), CLUSTER)
-    clusters["box"][:, 0] = np.minimum.reduceat(positions.min(axis=0), starts).min(axis=2)
-    clusters["box"][:, 1] = np.maximum.reduceat(positions.max(axis=0), starts).max(axis=2)
+    lows, highs = positions.min(axis=0).min(axis=2), positions.max(axis=0).max(axis=2)
+    bounds = np.zeros(len(starts), BOUNDS)
+    bounds["box"][:, 0], bounds["box"][:, 1] = (
+        np.minimum.reduceat(lows, starts),
+        np.maximum.reduceat(highs, starts),
+    )
+    bounds["material"] = material[starts]
+
+    clusters = aligned_zeros(len(starts), CLUSTER)
     clusters["groups"] = groups.ctypes.data + starts * GROUP.itemsize
     clusters["group_count"] = np.diff(starts, append=len(groups))
-    clusters["material"] = material[starts]
-    return PackedMesh(box, clusters, clusters.ctypes.data, groups)
+    members = (starts[:, None] + np.arange(LANES)).clip(max=len(groups) - 1)
+    with np.errstate(all="ignore"):  # Whatever overflows is NaN, which is never culled.
+        for field, values in _group_bounds(positions, lows, highs).items():
+            clusters[field] = values[members].transpose(0, 2, 1)
+    return PackedMesh(box, clusters, (bounds.ctypes.data, clusters.ctypes.data), bounds, groups)
+
+
+def _group_bounds(positions: Array, lows: Array, highs: Array) -> dict[str, Array]:
+    """The fields of CLUSTER for each group, with margins for rounding."""
+    a, b, c = positions.astype(np.float64)
+    normals = np.cross(b - a, c - a, axis=1)
+    normals /= np.sqrt((normals * normals).sum(axis=1, keepdims=True))  # NaN with no area, which fmin skips.
+    least, most = np.fmin.reduce(normals, axis=2), np.fmax.reduce(normals, axis=2)
+    centres, margins = (lows + highs) / 2, np.maximum(np.abs(lows), np.abs(highs)) * 1e-6
+    heights = (normals * (a - centres[..., None])).sum(axis=1, keepdims=True)
+    return {
+        "centre": centres,
+        "half_size": (highs - lows) / 2 + margins,
+        "normal": (least + most) / 2,
+        "normal_spread": (most - least) / 2 + 1e-4,
+        "inset": np.fmin.reduce(heights, axis=2) - margins.sum(axis=1, keepdims=True),
+    }

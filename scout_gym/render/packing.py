@@ -126,6 +126,7 @@ def _set_lighting(record: Array, lighting: Lighting) -> None:
     for number, sun in enumerate(lighting.suns):
         record["sun_direction"][number] = np.array(sun.towards) / max(math.hypot(*sun.towards), 1e-30)
         record["sun_colour"][number] = sun.colour
+    record["sun_count"] = len(lighting.suns)
     record["background"] = sum(
         min(max(round(255 * value), 0), 255) << 8 * number for number, value in enumerate(lighting.background)
     )
@@ -144,11 +145,15 @@ def pack_scene(scene: Scene) -> PackedScene:
         # Normals go through the inverse transpose, which is the cofactors over the determinant.
         linear = instances["model_to_world"][:, :, :3]
         cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
-        instances["handedness"] = np.where((linear * cofactors).sum(axis=(1, 2)) < 0, -1, 1)
+        determinants = (linear[:, 0] * cofactors[:, 0]).sum(axis=1)
+        inverses = cofactors.transpose(0, 2, 1) / np.where(determinants, determinants, np.nan)[:, None, None]
+        shifts = -(inverses * instances["model_to_world"][:, None, :, 3]).sum(axis=2, keepdims=True)
+        instances["world_to_model"] = np.concatenate([inverses, shifts], axis=2)
+        instances["handedness"] = np.where(determinants < 0, -1, 1)
         sizes = np.maximum(np.abs(cofactors).max(axis=(1, 2)), 1e-300) * instances["handedness"]
         instances["normal_to_world"] = cofactors / sizes[:, None, None]
         instances["box"] = [mesh.box for mesh in meshes]
-        instances["clusters"] = [mesh.address for mesh in meshes]
+        instances["bounds"], instances["clusters"] = zip(*(mesh.addresses for mesh in meshes), strict=True)
         instances["cluster_count"] = [len(mesh.clusters) for mesh in meshes]
         instances["materials"] = materials.ctypes.data + firsts * MATERIAL.itemsize
         instances["passes"] = np.bitwise_or.reduceat([look.passes for look in looks], firsts)

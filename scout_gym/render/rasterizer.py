@@ -26,7 +26,8 @@ class _Scratch(threading.local):
         self.arrays: dict[str, Array] = {}
         self.last_need: tuple[int, ...] = ()
         self._grow("surfaces", records.SURFACES, records.CACHED_GROUPS)
-        self._grow("patches", records.PATCH, 2 * records.PATCHES)
+        self._grow("patches", records.PATCH, records.PATCHES)
+        self._grow("batches", records.BATCH, records.GROUPS_PER_CLUSTER)
 
     def _grow(self, name: str, dtype: np.dtype[Any], count: int) -> None:
         if name not in self.arrays or len(self.arrays[name]) < count:
@@ -84,8 +85,7 @@ class Rasterizer:
         return Labels(self._cropped(images[0].view(np.float32)), self._cropped(images[1].view(np.int32)))
 
     def _render(self, pose: Pose, output: int, image: Array) -> None:
-        camera = np.array((pose[:3], *pose.axes()), np.float64)
-        self._draw(_scratch.canvas_for(self._need), self._packed.address, camera, *self._lens, output, image)
+        self._draw(_scratch.canvas_for(self._need), self._packed.address, *pose, *self._lens, output, image)
 
     def _cropped(self, image: Array) -> Array:
         width, height, _ = self._lens

@@ -26,6 +26,13 @@ START_PITCH_DEG = -12.0
 Resolution = int | tuple[int, int]
 
 
+def camera_axes(yaw_deg: float, pitch_deg: float) -> tuple[Vec3, Vec3, Vec3]:
+    """Forward, left and up. The rasterizer compiles this, so it must stay plain arithmetic."""
+    yaw, pitch = math.radians(yaw_deg), math.radians(pitch_deg)
+    cy, sy, cp, sp = math.cos(yaw), math.sin(yaw), math.cos(pitch), math.sin(pitch)
+    return (cy * cp, sy * cp, sp), (-sy, cy, 0.0), (-cy * sp, -sy * sp, cp)
+
+
 class Pose(NamedTuple):
     """A camera in the world frame."""
 
@@ -41,9 +48,7 @@ class Pose(NamedTuple):
 
     def axes(self) -> tuple[Vec3, Vec3, Vec3]:
         """Forward, left and up in the world frame, as plain floats."""
-        yaw, pitch = math.radians(self.yaw_deg), math.radians(self.pitch_deg)
-        cy, sy, cp, sp = math.cos(yaw), math.sin(yaw), math.cos(pitch), math.sin(pitch)
-        return (cy * cp, sy * cp, sp), (-sy, cy, 0.0), (-cy * sp, -sy * sp, cp)
+        return camera_axes(self.yaw_deg, self.pitch_deg)
 
     @property
     def camera_to_world(self) -> Array:

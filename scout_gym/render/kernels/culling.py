@@ -1,23 +1,30 @@
-"""Deciding what need not be drawn, and in which order to draw the rest."""
+"""Deciding what need not be drawn. Every test errs towards drawing, so none changes the picture."""
 
 from typing import Any
 
 import numpy as np
 
 from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import bits, floats, greatest, lane_numbers, least, where
-from scout_gym.render.kernels.memory import Record, load
+from scout_gym.render.kernels.lanes import (
+    Floats,
+    absolute,
+    bits,
+    floats,
+    floor,
+    greatest,
+    lane_numbers,
+    least,
+    lowest_bit,
+    to_ints,
+    where,
+)
+from scout_gym.render.kernels.memory import Record, load, store
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
     block_at,
-    cluster_at,
-    instance_at,
-    rank_at,
-    scene_at,
-    view_at,
 )
-from scout_gym.render.kernels.vectors import Triple, transformed
+from scout_gym.render.kernels.vectors import Triple, clamp, dot, load3, minus, transformed
 from scout_gym.world.camera import NEAR_M
 
 ALL_LANES = 0xFF
@@ -49,10 +56,30 @@ def outside_frustum(canvas: Record, corners: Triple) -> bool:
 
 
 @inline
-def _samples_between(positions: Any, first: float, count: int) -> tuple[int, int]:
+def _samples_of_corners(positions: Any, first: float, count: int) -> tuple[int, int]:
     low = min(max(least(positions) - first - SLACK, 0.0), count)
     high = max(min(greatest(positions) - first + SLACK, count - 1.0), -1.0)
     return int(np.ceil(low)), int(np.floor(high))
+
+
+@inline
+def samples_between(low: Floats, high: Floats, first: float, count: int) -> tuple[Floats, Floats]:
+    """The first and last sample from `low` to `high`. With none, the first is the greater."""
+    return (
+        clamp(floor(low - (first - np.float32(1 - SLACK))), 0.0, count),
+        clamp(floor(high - (first - np.float32(SLACK))), -1.0, count - 1),
+    )
+
+
+@inline
+def _nearer_than_drawn(canvas: Record, left: int, right: int, top: int, bottom: int, nearness: float) -> bool:
+    """Whether any sample in a rectangle of blocks is farther than `nearness`."""
+    nearest = floats(nearness) * 1.00001
+    for row in range(top, bottom + 1):
+        for column in range(left, right + 1):
+            if bits(load(block_at(canvas.blocks, row * canvas.columns + column).nearness, 0) < nearest):
+                return True
+    return False
 
 
 @kernel
@@ -64,78 +91,55 @@ def may_show(canvas: Record, view: Record, box: Any) -> bool:
     if bits(corners[2] < NEAR_M):
         return True
     nearness = 1.0 / corners[2]
-    x0, x1 = _samples_between(corners[0] * nearness, canvas.left, canvas.columns * BLOCK_WIDTH)
-    y0, y1 = _samples_between(corners[1] * nearness, canvas.top, canvas.rows * BLOCK_HEIGHT)
+    x0, x1 = _samples_of_corners(corners[0] * nearness, canvas.left, canvas.columns * BLOCK_WIDTH)
+    y0, y1 = _samples_of_corners(corners[1] * nearness, canvas.top, canvas.rows * BLOCK_HEIGHT)
     if x0 > x1 or y0 > y1:
         return False
-    nearest = floats(greatest(nearness)) * 1.00001
-    for row in range(y0 // BLOCK_HEIGHT, y1 // BLOCK_HEIGHT + 1):
-        for column in range(x0 // BLOCK_WIDTH, x1 // BLOCK_WIDTH + 1):
-            if bits(load(block_at(canvas.blocks, row * canvas.columns + column).nearness, 0) < nearest):
-                return True
-    return False
-
-
-@kernel
-def _aim(view: Record, model: Any, camera: Any, focal: float) -> None:
-    """`camera`'s rows are its position, forward, left and up. Float64 keeps far origins exact."""
-    for row, axis, gain in ((0, 2, -focal), (1, 3, -focal), (2, 1, 1.0)):
-        for column in range(4):
-            total = 0.0
-            for i in range(3):
-                total += camera[axis, i] * (model[i, column] - (camera[0, i] if column == 3 else 0.0))
-            view.model_to_screen[row, column] = gain * total
+    return _nearer_than_drawn(canvas, x0 >> 2, x1 >> 2, y0 >> 1, y1 >> 1, greatest(nearness))
 
 
 @inline
-def _copy(source: Record, target: Record) -> None:
-    target.distance, target.instance = source.distance, source.instance
-    target.first, target.end = source.first, source.end
-
-
-@kernel
-def _sort(ranks: int, count: int) -> None:
-    """Shell sort: NumPy's would allocate, and takes seconds to compile. The last place is spare."""
-    moving = rank_at(ranks, count)
-    for gap in (701, 132, 23, 5, 1):
-        for i in range(gap, count):
-            _copy(rank_at(ranks, i), moving)
-            while i >= gap and rank_at(ranks, i - gap).distance > moving.distance:
-                _copy(rank_at(ranks, i - gap), rank_at(ranks, i))
-                i -= gap
-            _copy(moving, rank_at(ranks, i))
+def _span_of_groups(
+    m: Any, axis: int, centre: Triple, half: Triple, nearest: Floats
+) -> tuple[Floats, Floats]:
+    """Where eight boxes lie along one axis of the screen, as their middle and a bound on their reach."""
+    middle = centre[axis] / centre[2]
+    reach = (
+        absolute(m[axis, 0] - middle * m[2, 0]) * half[0]
+        + absolute(m[axis, 1] - middle * m[2, 1]) * half[1]
+        + absolute(m[axis, 2] - middle * m[2, 2]) * half[2]
+    )
+    return middle - reach * nearest, middle + reach * nearest
 
 
 @inline
-def _rank(canvas: Record, instance: int, corners: Triple, first: int, end: int) -> None:
-    rank = rank_at(canvas.ranks, canvas.rank_count)
-    rank.distance, rank.instance, rank.first, rank.end = least(corners[2]), instance, first, end
-    canvas.rank_count += not outside_frustum(canvas, corners)
+def groups_that_may_show(canvas: Record, view: Record, cluster: Record, double_sided: bool) -> int:
+    """The tests of `may_show` for all of a cluster's groups at once, and whether they face away."""
+    m, half = view.model_to_screen, load3(cluster.half_size)
+    ray = minus(load3(cluster.centre), (view.eye[0], view.eye[1], view.eye[2]))
+    doubt = dot(load3(cluster.normal_spread), (absolute(ray[0]), absolute(ray[1]), absolute(ray[2])))
+    away = dot(load3(cluster.normal), ray) + load(cluster.inset, 0) > doubt
+    wanted = ((1 << cluster.group_count) - 1) & ~(0 if double_sided else bits(away))
 
+    centre = transformed(m, load3(cluster.centre))
+    least_depth = centre[2] - dot(half, (abs(m[2, 0]), abs(m[2, 1]), abs(m[2, 2])))
+    nearest = 1.0 / least_depth
+    low, high = _span_of_groups(m, 0, centre, half, nearest)
+    x0, x1 = samples_between(low, high, canvas.left, canvas.columns * BLOCK_WIDTH)
+    low, high = _span_of_groups(m, 1, centre, half, nearest)
+    y0, y1 = samples_between(low, high, canvas.top, canvas.rows * BLOCK_HEIGHT)
+    shown = wanted & bits(least_depth < NEAR_M)  # These have no bounds on the screen.
+    waiting = wanted & ~shown & bits((x0 <= x1) & (y0 <= y1))
 
-@kernel
-def rank_views(canvas: Record, camera: Any, focal: float) -> None:
-    """List what is in the frustum, nearest first, so that it hides what comes later.
-
-    An instance that reaches past the camera, as a home's walls do, is listed cluster by cluster.
-    """
-    scene = scene_at(canvas.scene, 0)
-    canvas.rank_count = 0
-    for number in range(scene.instance_count):
-        instance, view = instance_at(scene.instances, number), view_at(canvas.views, number)
-        _aim(view, instance.model_to_world, camera, focal)
-        corners = corners_on_screen(view, instance.box)
-        if outside_frustum(canvas, corners):
-            continue
-        if not bits(corners[2] < NEAR_M):
-            _rank(canvas, number, corners, 0, instance.cluster_count)
-            continue
-        for index in range(instance.cluster_count):
-            _rank(
-                canvas,
-                number,
-                corners_on_screen(view, cluster_at(instance.clusters, index).box),
-                index,
-                index + 1,
-            )
-    _sort(canvas.ranks, canvas.rank_count)
+    r = canvas.rectangles
+    store(r.columns, 0, to_ints(x0) >> 2)
+    store(r.columns, 1, to_ints(x1) >> 2)
+    store(r.rows, 0, to_ints(y0) >> 1)
+    store(r.rows, 1, to_ints(y1) >> 1)
+    store(r.nearest, 0, nearest)
+    while waiting:
+        n = lowest_bit(waiting)
+        waiting &= waiting - 1
+        left, right, top, bottom = r.columns[0, n], r.columns[1, n], r.rows[0, n], r.rows[1, n]
+        shown |= _nearer_than_drawn(canvas, left, right, top, bottom, r.nearest[0, n]) << n
+    return shown

@@ -1,14 +1,17 @@
 """Drawing triangles into the blocks: which one is nearest at each sample, and what veils it."""
 
+from typing import Any
+
 import numpy as np
 
-from scout_gym.render.kernels.culling import may_show
+from scout_gym.render.kernels.culling import groups_that_may_show, may_show
 from scout_gym.render.kernels.jit import flattened, inline, kernel
 from scout_gym.render.kernels.lanes import (
     LANES,
     Floats,
     Mask,
     bits,
+    lane_numbers,
     lowest_bit,
     minimum,
     opaque,
@@ -19,105 +22,122 @@ from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, 
 from scout_gym.render.kernels.records import (
     ALWAYS,
     CACHE_LINE,
+    CLUSTER,
     CLUSTER_SHIFT,
-    GROUP,
+    CORNER_BYTES,
+    LANE_SHIFT,
     NEVER,
     OVERLAY,
+    QUEUE_LENGTH,
+    batch_at,
     block_at,
+    bounds_at,
     cluster_at,
     group_at,
     instance_at,
     material_at,
     patch_at,
     scene_at,
+    surfaces_at,
     view_at,
     visit_at,
 )
 from scout_gym.render.kernels.setup import covers, set_up
 from scout_gym.render.kernels.shading import shade_now, surface_of
-from scout_gym.render.kernels.spans import list_blocks
+from scout_gym.render.kernels.spans import queue_rows, queue_small
 from scout_gym.render.kernels.texels import mix
-from scout_gym.render.kernels.vectors import Triple, block_samples, clamp, pick, plane_at
+from scout_gym.render.kernels.vectors import block_samples, clamp, pick, plane_at
 from scout_gym.world.camera import NEAR_M
 
-_GROUP_BYTES = GROUP.itemsize
-_CORNER_BYTES = 3 * GROUP["a"].itemsize
+_SMALL_BLOCKS = 32  # Up to this area, testing each block is cheaper than finding each row's ends.
+_CLUSTER_BYTES = CLUSTER.itemsize
 
 
 @inline
-def _owns(edge: Triple, x: Floats, y: Floats) -> Mask:
+def _owns(plane: Any, x: Floats, y: Floats) -> Mask:
     """A sample exactly on a shared edge goes to one triangle only, or a veil would be blended twice."""
+    edge = pick(plane, 0)
     return plane_at(edge, x, y) > (-1e-37 if (edge[0] if edge[0] else edge[1]) > 0 else 0.0)
 
 
 @inline
-def _apply_alpha(block: Record, patch: Record, cutoff: float, veil: bool) -> Mask:
-    """Cut out or blend. Returns the samples that the triangle takes over: none, for a veil."""
-    colour, alpha = shade_now(patch)
-    hit = load(patch.mask, 0) & (alpha >= cutoff)
-    if veil:
-        share = to_ints(clamp(alpha * (256 / 255) + 0.5, 0.0, 256.0)) & hit
-        store(block.content, 0, mix(load(block.content, 0), colour, share))
-    return hit & -int(not veil)
+def _coverage(block: Record, triangle: Record, x: Floats, y: Floats) -> tuple[Floats, Mask]:
+    """The triangle's nearness at a block's samples, and those at which it is in front."""
+    # The plane of a triangle seen edge-on is inexact, so hold it to the nearest corner.
+    nearness = minimum(plane_at(pick(triangle.nearness, 0), x, y), triangle.nearest[0, 0])
+    inside = covers(pick(triangle.edge_a, 0), pick(triangle.edge_b, 0), pick(triangle.edge_c, 0), x, y) >= 0.0
+    return nearness, inside & (nearness > load(block.nearness, 0)) & (nearness <= 1 / NEAR_M)
 
 
 @inline
-def _fill(canvas: Record, triangle: int, patch: Record | None, cutoff: float, veil: bool) -> None:
-    """Draw one triangle of the batch. Without a patch, Numba compiles away all that reads alpha."""
-    batch, spans, blocks, which = canvas.batch, canvas.spans, canvas.blocks, triangle & (LANES - 1)
-    last_row = int(batch.bounds[3, which]) >> 1
-    row = int(batch.bounds[2, which]) >> 1
-    while row <= last_row:
-        count = list_blocks(canvas, which, row, last_row)
-        row += LANES
-        edges = pick(batch.edge_a, which), pick(batch.edge_b, which), pick(batch.edge_c, which)
-        plane, nearest = pick(batch.nearness, which), batch.nearest[0, which]
-        for number in range(count):
-            block = block_at(blocks, spans.block[number])
-            x, y = block_samples(spans.x[number], spans.y[number])
-            # The plane of a triangle seen edge-on is inexact, so hold it to the nearest corner.
-            nearness, drawn = minimum(plane_at(plane, x, y), nearest), load(block.nearness, 0)
-            inside = covers(edges[0], edges[1], edges[2], x, y) >= 0.0
-            hit = inside & (nearness > drawn) & (nearness <= 1 / NEAR_M)
-            if patch is not None:
-                if not bits(hit):
-                    continue
-                hit = hit & _owns(edges[0], x, y) & _owns(edges[1], x, y) & _owns(edges[2], x, y)
-                if bits(hit):
-                    patch.surface, patch.x, patch.y = (
-                        surface_of(canvas, triangle),
-                        spans.x[number],
-                        spans.y[number],
-                    )
-                    store(patch.mask, 0, hit)
-                    store(patch.depth, 0, 1.0 / nearness)
-                    hit = _apply_alpha(block, patch, cutoff, veil)
-            store(block.nearness, 0, opaque(where(hit, nearness, drawn)))
-            store(block.content, 0, opaque(where(hit, triangle, load(block.content, 0))))
+def _take(block: Record, triangle: Record, nearness: Floats, hit: Mask) -> None:
+    store(block.nearness, 0, opaque(where(hit, nearness, load(block.nearness, 0))))
+    store(block.content, 0, opaque(where(hit, triangle.number[0, 0], load(block.content, 0))))
 
 
 @kernel
-def _fill_with_alpha(canvas: Record, triangle: int, cutoff: float, veil: bool) -> None:
-    patch = patch_at(canvas.patches, 0)
-    patch.material = visit_at(canvas.visits, triangle >> CLUSTER_SHIFT).material
-    _fill(canvas, triangle, patch, cutoff, veil)
+def _fill_queued(canvas: Record, length: int, material: Record, stage: int) -> None:
+    queue, blocks, batches, cutoff = canvas.queue, canvas.blocks, canvas.batches, material.cutoff[stage]
+    if cutoff == ALWAYS:
+        for place in range(length):
+            block, triangle = (
+                block_at(blocks, queue.block[place]),
+                batch_at(batches + queue.triangle[place], 0),
+            )
+            x, y = block_samples(queue.x[place], queue.y[place])
+            nearness, hit = _coverage(block, triangle, x, y)
+            _take(block, triangle, nearness, hit)
+        return
+    for place in range(length):
+        block, triangle = block_at(blocks, queue.block[place]), batch_at(batches + queue.triangle[place], 0)
+        x, y = block_samples(queue.x[place], queue.y[place])
+        nearness, hit = _coverage(block, triangle, x, y)
+        hit = hit & _owns(triangle.edge_a, x, y) & _owns(triangle.edge_b, x, y) & _owns(triangle.edge_c, x, y)
+        if bits(hit):
+            surface = surfaces_at(surface_of(canvas, np.int64(triangle.number[0, 0])), 0)
+            colour, alpha = shade_now(patch_at(canvas.patches, 0), surface, material, x, y, nearness, hit)
+            hit = hit & (alpha >= cutoff)
+            if stage < OVERLAY:
+                _take(block, triangle, nearness, hit)
+            else:
+                share = to_ints(clamp(alpha * (256 / 255) + 0.5, 0.0, 256.0)) & hit
+                store(block.content, 0, mix(load(block.content, 0), colour, share))
 
 
 @flattened
-def _draw_cluster(
-    canvas: Record, view: Record, cluster: Record, front: float, cutoff: float, veil: bool
-) -> None:
-    for number in range(cluster.group_count):
-        for line in range(0, _CORNER_BYTES, CACHE_LINE):  # The next cluster's groups follow this one's.
-            prefetch(cluster.groups + (number + 2) * _GROUP_BYTES + line)
-        live = set_up(canvas, view, group_at(cluster.groups, number), front)
-        while live:
-            triangle = (canvas.visit_count << CLUSTER_SHIFT) + number * LANES + lowest_bit(live)
-            live &= live - 1
-            if cutoff == ALWAYS:
-                _fill(canvas, triangle, None, cutoff, False)
-            else:
-                _fill_with_alpha(canvas, triangle, cutoff, veil)
+def _set_up_groups(canvas: Record, view: Record, cluster: Record, groups: int, front: float) -> int:
+    """Returns a bit for each of the cluster's triangles that may cover a sample."""
+    waiting, live = groups, 0
+    while waiting:
+        for line in range(0, CORNER_BYTES, CACHE_LINE):
+            prefetch(address_of(group_at(cluster.groups, lowest_bit(waiting))) + line)
+        waiting &= waiting - 1
+    while groups:
+        number = lowest_bit(groups)
+        groups &= groups - 1
+        batch = batch_at(canvas.batches, number)
+        store(batch.number, 0, lane_numbers() + ((canvas.visit_count << CLUSTER_SHIFT) + number * LANES))
+        live |= set_up(canvas, view, group_at(cluster.groups, number), front, batch) << (number * LANES)
+    return live
+
+
+@flattened
+def _fill_triangles(canvas: Record, live: int, material: Record, stage: int) -> None:
+    length = np.int64(0)
+    while live:
+        number = lowest_bit(live)
+        live &= live - 1
+        triangle = batch_at(canvas.batches + 4 * (number & (LANES - 1)), number >> LANE_SHIFT)
+        skipped = np.int64(0)
+        while skipped < triangle.rows[0, 0]:
+            if length >= QUEUE_LENGTH:
+                _fill_queued(canvas, length, material, stage)
+                length = 0
+            if triangle.area[0, 0] <= _SMALL_BLOCKS:
+                length = queue_small(canvas, triangle, length)
+                break
+            length, skipped = queue_rows(canvas, triangle, skipped, length), skipped + LANES
+    _fill_queued(canvas, length, material, stage)
 
 
 @kernel
@@ -130,12 +150,18 @@ def draw_rank(canvas: Record, rank: Record, stage: int) -> None:
     if rank.end - rank.first > 1 and not may_show(canvas, view, instance.box):
         return
     for index in range(rank.first, rank.end):
-        cluster = cluster_at(instance.clusters, index)
-        material = material_at(instance.materials, cluster.material)
-        if material.cutoff[stage] < NEVER and may_show(canvas, view, cluster.box):
+        bounds, cluster = bounds_at(instance.bounds, index), cluster_at(instance.clusters, index)
+        material = material_at(instance.materials, bounds.material)
+        if material.cutoff[stage] >= NEVER or not may_show(canvas, view, bounds.box):
+            continue
+        for line in range(0, _CLUSTER_BYTES, CACHE_LINE):
+            prefetch(address_of(cluster) + _CLUSTER_BYTES + line)
+        groups = groups_that_may_show(canvas, view, cluster, material.double_sided)
+        front = np.float32(0 if material.double_sided else instance.handedness)
+        live = _set_up_groups(canvas, view, cluster, groups, front)
+        if live:
             visit = visit_at(canvas.visits, canvas.visit_count)
             visit.instance, visit.groups = rank.instance, cluster.groups
             visit.material, visit.textured = address_of(material), material.mip_count > 0
-            front = np.float32(0 if material.double_sided else instance.handedness)
-            _draw_cluster(canvas, view, cluster, front, material.cutoff[stage], stage >= OVERLAY)
+            _fill_triangles(canvas, live, material, stage)
             canvas.visit_count += 1

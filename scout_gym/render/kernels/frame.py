@@ -1,7 +1,8 @@
 """One frame, from start to finish.
 
-1. List the instances in the frustum, nearest first (`culling`).
-2. Find the nearest solid triangle at each sample, skipping hidden clusters (`setup`, `spans`, `filling`).
+1. List the instances in the frustum, nearest first (`ranking`).
+2. Find the nearest solid triangle at each sample, skipping what is hidden (`culling`, `setup`,
+   `spans`, `filling`).
 3. Shade each sample once (`surfaces`, `shading`, `texels`).
 4. Blend overlays, then glass from far to near.
 5. Write the image, averaging 2x2 samples for anti-aliasing.
@@ -11,15 +12,16 @@ Labels stop after the second stage, in which glass then counts as solid.
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import types
 
-from scout_gym.render.kernels.culling import rank_views
 from scout_gym.render.kernels.filling import draw_rank
 from scout_gym.render.kernels.jit import entry_point, flattened, inline, kernel, source_digest
 from scout_gym.render.kernels.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
 from scout_gym.render.kernels.memory import Record, block_writer, load, store
+from scout_gym.render.kernels.ranking import rank_views
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
@@ -35,10 +37,12 @@ from scout_gym.render.kernels.records import (
 )
 from scout_gym.render.kernels.shading import shade_blocks
 from scout_gym.render.kernels.texels import EVEN_BYTES
-from scout_gym.world.camera import FAR_M
+from scout_gym.world import camera
+from scout_gym.world.camera import FAR_M, camera_axes
 
 COLOUR, SMOOTH_COLOUR, LABELS = range(3)
 
+_camera_axes = kernel(camera_axes)
 _write_rgb, _write_words = block_writer(3), block_writer(4)
 _upper_samples, _lower_samples = shuffler(0, 1, 2, 3, 8, 9, 10, 11), shuffler(4, 5, 6, 7, 12, 13, 14, 15)
 _even_samples, _odd_samples = shuffler(*range(0, 16, 2)), shuffler(*range(1, 16, 2))
@@ -110,15 +114,17 @@ def _draw_pass(canvas: Record, stage: int) -> None:
 
 @cache
 def compiled_draw() -> Callable[..., None]:
-    """`draw(canvas, scene, camera, width, height, focal, output, image)`, compiled on first use.
+    """`draw(canvas, scene, *pose, width, height, focal, output, image)`, compiled on first use.
 
     `canvas` and `scene` are addresses. `image` is the bytes of the result, padded to whole blocks.
     """
-    digest = source_digest()
+    digest = source_digest(Path(__file__).parent, Path(camera.__file__))
 
     def draw(
-        canvas_address: int, scene: int, camera: Any, width: int, height: int, focal: float, output: int,
-        image: Any,
+        canvas_address: int, scene: int,
+        x: float, y: float, z: float, yaw_deg: float, pitch_deg: float,
+        width: int, height: int, focal: float,
+        output: int, image: Any,
     ) -> None:  # fmt: skip
         _ = digest  # Part of the cache's key.
         canvas, scale = canvas_at(canvas_address, 0), 2 if output == SMOOTH_COLOUR else 1
@@ -126,7 +132,7 @@ def compiled_draw() -> Callable[..., None]:
         canvas.columns, canvas.rows = -(-width // BLOCK_WIDTH) * scale, -(-height // BLOCK_HEIGHT) * scale
         canvas.left, canvas.top = (1 - width * scale) / 2, (1 - height * scale) / 2
         _clear(canvas)
-        rank_views(canvas, camera, focal * scale)
+        rank_views(canvas, (x, y, z), _camera_axes(yaw_deg, pitch_deg), focal * scale)
         for stage in range(LABEL, LABEL + 1) if output == LABELS else range(SOLID, GLASS + 1):
             _draw_pass(canvas, stage)
             if stage == SOLID:
@@ -137,4 +143,5 @@ def compiled_draw() -> Callable[..., None]:
             _write_colour(canvas, image.ctypes.data, scale)
 
     whole, real = types.int64, types.float64
-    return entry_point(draw, (whole, whole, real[:, ::1], whole, whole, real, whole, types.uint8[:, :, ::1]))
+    arguments = whole, whole, *[real] * 5, whole, whole, real, whole, types.uint8[:, :, ::1]
+    return entry_point(draw, arguments, compiles="the renderer")

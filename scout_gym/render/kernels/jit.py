@@ -3,6 +3,7 @@
 There is no `fastmath`, so every CPU rounds alike, and no `prange`, which breaks fork and threads.
 """
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
@@ -24,39 +25,43 @@ flattened = numba.njit(**_INTERNAL, inline="always")
 """The same, for a thin caller of large kernels. LLVM would optimise them all again for its sake."""
 
 
-def source_digest() -> str:
-    """A hash of all kernels. Numba's cache watches one file, so the entry point closes over this."""
-    here = Path(__file__).parent
-    sources = [*sorted(here.glob("*.py")), here.parent.parent / "world" / "camera.py"]
+def source_digest(kernels: Path, *others: Path) -> str:
+    """A hash of a folder of kernels. Numba's cache watches one file, so an entry point closes over this."""
+    sources = [*sorted(kernels.glob("*.py")), *others]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-def entry_point(function: Callable[..., None], signature: Any) -> Callable[..., None]:
+def entry_point(function: Callable[..., Any], argument_types: Any, compiles: str = "") -> Callable[..., Any]:
     """Compile `function`, or load it from Numba's cache, to run without the GIL.
 
     Numba caches beside the source, or in the user's cache folder when that is read-only.
+    `compiles` names what the user is waiting for, in a notice that is printed only if there is a wait.
     """
     compiled = numba.njit(**_OPTIONS, nogil=True)(function)
     try:
         compiled.enable_caching()
-        cached = True
+        how_often = "once"
     except RuntimeError:  # Neither place can be written.
-        cached = False
+        how_often = "every time, until NUMBA_CACHE_DIR names a writable folder"
 
     class Notice(numba.core.event.Listener):  # type: ignore[misc]
         def on_start(self, event: Any) -> None:
-            if event.data["dispatcher"] is compiled:
-                advice = "once" if cached else "every time, until NUMBA_CACHE_DIR names a writable folder"
-                print(f"scout_gym: compiling the renderer for this CPU ({advice})...", file=sys.stderr)
+            if compiles and event.data["dispatcher"] is compiled:
+                print(f"scout_gym: compiling {compiles} for this CPU ({how_often})...", file=sys.stderr)
 
         def on_end(self, event: Any) -> None:
             pass
 
-    with numba.core.event.install_listener("numba:compile", Notice()):
-        try:
-            compiled.compile(signature)
-        except OSError:  # A full disk: the code is compiled, though it could not be saved.
-            if not compiled.signatures:
-                raise
+    collecting = gc.isenabled()
+    gc.disable()  # The compiler makes millions of objects, and sweeping them costs seconds.
+    try:
+        with numba.core.event.install_listener("numba:compile", Notice()):
+            compiled.compile(argument_types)
+    except OSError:  # A full disk: the code is compiled, though it could not be saved.
+        if not compiled.signatures:
+            raise
+    finally:
+        if collecting:
+            gc.enable()
     compiled.disable_compile()
     return compiled

@@ -154,6 +154,7 @@ to_ints = _unary(FLOATS, INTS, lambda b, v: b.fptosi(v, INT_VECTOR))
 bit_pattern = _unary(FLOATS, INTS, lambda b, v: b.bitcast(v, INT_VECTOR))
 bits = _unary(INTS, types.int64, lambda b, v: b.zext(b.bitcast(_is_set(b, v), ir.IntType(8)), ir.IntType(64)))
 """A mask as a number, with lane 0 as its lowest bit."""
+bit_count = _unary(types.int64, types.int64, lambda b, v: b.ctpop(v))
 lowest_bit = _unary(
     types.int64, types.int64, lambda b, v: call_llvm(b, "llvm.cttz.i64", v.type, v, cgutils.true_bit)
 )

@@ -15,8 +15,9 @@ LANE_SHIFT = 3
 CLUSTER_SHIFT = 6  # A triangle's number is (visit << CLUSTER_SHIFT) + 8 * group + lane.
 BLOCK_WIDTH, BLOCK_HEIGHT = 4, 2
 CACHED_GROUPS = 512
-MAX_COLUMNS = 2 * MAX_FRAME_PX // BLOCK_WIDTH
-PATCHES = 64  # Enough to hide latency, and few enough to stay in the first-level cache.
+QUEUE_LENGTH = 256
+QUEUE_ROOM = QUEUE_LENGTH + LANES * (2 * MAX_FRAME_PX // BLOCK_WIDTH + 1)  # Eight whole rows may be added.
+PATCHES = 32  # Enough to hide latency, and few enough to stay in the first-level cache.
 
 # The passes over the geometry. A material says what it does in each.
 LABEL, SOLID, OVERLAY, GLASS = range(4)
@@ -45,8 +46,15 @@ GROUP = _layout(
     colour=_ints(3),  # RGBA bytes.
     spare=_ints(1),  # Makes a group a whole number of cache lines.
 )  # fmt: skip
-CLUSTER = _layout(box=(np.float32, (2, 3)), groups=ADDRESS, group_count=np.int32, material=np.int32)
-"""Up to 64 neighbouring triangles of one material."""
+CORNER_BYTES = 3 * GROUP["a"].itemsize
+CLUSTER = _layout(
+    # Up to eight neighbouring groups of one material, each in a lane, as its box and its normals' box.
+    centre=_floats(3), half_size=_floats(3), normal=_floats(3), normal_spread=_floats(3),
+    inset=_floats(1),  # The least height of a triangle's plane over the centre.
+    groups=ADDRESS, group_count=COUNT, spare=(COUNT, 2),
+)  # fmt: skip
+BOUNDS = _layout(box=(np.float32, (2, 3)), material=COUNT)
+"""Of a cluster. They are kept apart, since most clusters are culled by these alone."""
 MIP = _layout(texels=ADDRESS, stride=COUNT, width=np.float32, height=np.float32)
 """One level of a texture, with a border of one texel so that filtering never wraps."""
 MATERIAL = _layout(
@@ -61,9 +69,11 @@ MATERIAL = _layout(
 )
 INSTANCE = _layout(
     model_to_world=(np.float64, (3, 4)),
+    world_to_model=(np.float64, (3, 4)),  # NaN if there is none.
     normal_to_world=(np.float32, (3, 3)),
     handedness=np.float32,  # -1 if mirrored.
     box=(np.float32, (2, 3)),  # In the model's frame.
+    bounds=ADDRESS,
     clusters=ADDRESS,
     cluster_count=COUNT,
     materials=ADDRESS,
@@ -75,6 +85,7 @@ SCENE = _layout(
     ambient=(np.float32, (2, 3)),  # The mean, and the gain for facing up.
     sun_direction=(np.float32, (3, 3)),
     sun_colour=(np.float32, (3, 3)),
+    sun_count=COUNT,
     background=np.int32,
 )
 
@@ -85,8 +96,11 @@ BLOCK = _layout(nearness=_floats(1), content=_ints(1))
 
 Content is the nearest triangle's number, or -1, until shading replaces it with a packed colour.
 """
-VIEW = _layout(model_to_screen=(np.float32, (3, 4)))
-"""An instance in this frame: to (x, y, 1) * depth, in samples from the centre, with y down."""
+VIEW = _layout(
+    # An instance in this frame.
+    model_to_screen=(np.float32, (3, 4)),  # To (x, y, 1) * depth, in samples from the centre, y down.
+    eye=(np.float32, 4),  # The camera, in the model's frame.
+)
 RANK = _layout(distance=np.float32, instance=np.int32, first=np.int32, end=np.int32)
 """A run of an instance's clusters, in the order of drawing."""
 VISIT = _layout(instance=COUNT, groups=ADDRESS, material=ADDRESS, textured=COUNT)
@@ -95,14 +109,19 @@ BATCH = _layout(
     # A group, ready to fill. A plane's rows are its gain in x, its gain in y and its constant.
     edge_a=_floats(3), edge_b=_floats(3), edge_c=_floats(3), nearness=_floats(3),
     nearest=_floats(1),
-    bounds=_floats(4),  # First and last sample across, then down.
+    reach=_floats(3),  # Each edge's constant, raised so that a block's first sample stands for all eight.
+    first_column=_floats(1), first_row=_floats(1), columns=_floats(1), rows=_floats(1),
+    inverse_columns=_floats(1),
+    area=_ints(1), number=_ints(1),
 )  # fmt: skip
-SPANS = _layout(
-    # The blocks that a triangle touches in eight rows: first as runs, then one by one.
-    first=_ints(1), count=_ints(1), first_x=_floats(1), row_y=_floats(1),
-    block=(np.int32, LANES * (MAX_COLUMNS + 1)),
-    x=(np.float32, LANES * (MAX_COLUMNS + 1)),
-    y=(np.float32, LANES * (MAX_COLUMNS + 1)),
+SPANS = _layout(first=_ints(1), count=_ints(1), first_x=_floats(1), y=_floats(1))
+"""The run of blocks that a triangle touches in each of eight rows."""
+RECTANGLES = _layout(columns=_ints(2), rows=_ints(2), nearest=_floats(1))
+"""The first and last blocks of eight groups."""
+QUEUE = _layout(
+    # Blocks that wait to be filled, each with its triangle as a byte offset into the batches.
+    block=(np.int32, QUEUE_ROOM), triangle=(np.int32, QUEUE_ROOM),
+    x=(np.float32, QUEUE_ROOM), y=(np.float32, QUEUE_ROOM),
 )  # fmt: skip
 SURFACES = _layout(
     # A group, ready to shade. Each attribute is a plane that gives its value over depth.
@@ -110,22 +129,20 @@ SURFACES = _layout(
     texel_area=_floats(1),  # Under one sample, at a depth of 1 m.
 )  # fmt: skip
 PATCH = _layout(
-    # The samples of one block that show one triangle, on their way through the stages of shading.
-    mask=_ints(1), depth=_floats(1),
+    # The samples of one block that show one textured triangle, on their way through shading.
+    mask=_ints(1), tint=_floats(3),
     place=_ints(3),  # The texel's index, and 256ths of a texel across and down.
-    texel=_ints(1),
-    block=ADDRESS,
-    surface=ADDRESS,  # A SURFACES record, shifted so that the triangle is lane 0.
-    material=ADDRESS, mip=ADDRESS,
-    x=np.float32, y=np.float32,
-    spare=(COUNT, 3),  # Keeps the next patch's rows aligned.
+    block=ADDRESS, texels=ADDRESS, next_texels=ADDRESS,  # The mip level's first row, and its second.
+    spare=COUNT,
 )  # fmt: skip
 CANVAS = _layout(
-    batch=BATCH,
     spans=SPANS,
+    rectangles=RECTANGLES,
+    queue=QUEUE,
     cached=(np.int32, CACHED_GROUPS),  # Which group each of `surfaces` holds.
+    batches=ADDRESS,  # One for each group of a cluster.
     surfaces=ADDRESS,
-    patches=ADDRESS,  # PATCHES plain ones, then as many with a texture.
+    patches=ADDRESS,
     blocks=ADDRESS,
     views=ADDRESS,
     ranks=ADDRESS,
@@ -142,4 +159,4 @@ CANVAS = _layout(
 group_at, cluster_at, mip_at, material_at = map(accessor, (GROUP, CLUSTER, MIP, MATERIAL))
 instance_at, scene_at, block_at, view_at = map(accessor, (INSTANCE, SCENE, BLOCK, VIEW))
 rank_at, visit_at, surfaces_at, canvas_at = map(accessor, (RANK, VISIT, SURFACES, CANVAS))
-patch_at = accessor(PATCH)
+patch_at, bounds_at, batch_at = map(accessor, (PATCH, BOUNDS, BATCH))

@@ -4,14 +4,23 @@ Edges and depth are planes through the camera (2D homogeneous rasterization), so
 clipped: only the bounds of a triangle that crosses the near plane need extra work.
 """
 
-from scout_gym.render.kernels.culling import SLACK
+from scout_gym.render.kernels.culling import SLACK, samples_between
 from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import Floats, absolute, bits, floats, floor, maximum, minimum, where
+from scout_gym.render.kernels.lanes import (
+    Floats,
+    absolute,
+    bits,
+    floats,
+    floor,
+    maximum,
+    minimum,
+    to_ints,
+    where,
+)
 from scout_gym.render.kernels.memory import Record, store
 from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
 from scout_gym.render.kernels.vectors import (
     Triple,
-    clamp,
     cross,
     dot,
     edge,
@@ -66,23 +75,20 @@ def _bounds(a: Triple, b: Triple, c: Triple) -> tuple[Bounds, Floats]:
 
 
 @inline
-def _samples(low: Floats, high: Floats, first: float, count: int) -> tuple[Floats, Floats]:
-    """The first and last sample from `low` to `high`. With none, the first is the greater."""
-    return (
-        clamp(floor(low - first + (1 - SLACK)), 0.0, count),
-        clamp(floor(high - first + SLACK), -1.0, count - 1),
-    )
-
-
-@inline
 def covers(edge_a: Triple, edge_b: Triple, edge_c: Triple, x: Floats, y: Floats) -> Floats:
     """Not negative for a sample inside all three edges."""
     return minimum(minimum(plane_at(edge_a, x, y), plane_at(edge_b, x, y)), plane_at(edge_c, x, y))
 
 
 @inline
-def set_up(canvas: Record, view: Record, group: Record, front: float) -> int:
-    """Fill `canvas.batch`, and return a bit for each triangle that may cover a sample.
+def _reach(edge: Triple) -> Floats:
+    across = maximum(edge[0] * (BLOCK_WIDTH - 1 + SLACK), edge[0] * -SLACK)
+    return edge[2] + across + maximum(edge[1] * (BLOCK_HEIGHT - 1 + SLACK), edge[1] * -SLACK)
+
+
+@inline
+def set_up(canvas: Record, view: Record, group: Record, front: float, batch: Record) -> int:
+    """Fill a batch, and return a bit for each triangle that may cover a sample.
 
     `front` is the instance's handedness, or 0 to keep back faces too.
     """
@@ -91,30 +97,33 @@ def set_up(canvas: Record, view: Record, group: Record, front: float) -> int:
     volume = dot(normal, a)
     live = (volume * front <= 0.0) & (absolute(volume) > 0.0)
     bounds, nearest = _bounds(a, b, c)
-    x0, x1 = _samples(bounds[0], bounds[1], canvas.left, canvas.columns * BLOCK_WIDTH)
-    y0, y1 = _samples(bounds[2], bounds[3], canvas.top, canvas.rows * BLOCK_HEIGHT)
+    x0, x1 = samples_between(bounds[0], bounds[1], canvas.left, canvas.columns * BLOCK_WIDTH)
+    y0, y1 = samples_between(bounds[2], bounds[3], canvas.top, canvas.rows * BLOCK_HEIGHT)
     live = live & (x0 <= x1) & (y0 <= y1)
     if not bits(live):
         return 0
 
     sign = where(volume < 0.0, floats(-1.0), 1.0)
     edge_a, edge_b, edge_c = scaled(edge(b, c), sign), scaled(edge(c, a), sign), scaled(edge(a, b), sign)
-    # Most triangles span at most 2x2 samples and miss them all. Find those without a branch.
+    store3(batch.edge_a, edge_a)
+    store3(batch.edge_b, edge_b)
+    store3(batch.edge_c, edge_c)
+    store3(batch.reach, (_reach(edge_a), _reach(edge_b), _reach(edge_c)))
+    store3(batch.nearness, scaled(normal, 1.0 / volume))
+    store(batch.nearest, 0, nearest)
+    first_column, first_row = floor(x0 * (1 / BLOCK_WIDTH)), floor(y0 * (1 / BLOCK_HEIGHT))
+    columns = floor(x1 * (1 / BLOCK_WIDTH)) - first_column + 1.0
+    rows = floor(y1 * (1 / BLOCK_HEIGHT)) - first_row + 1.0
+    store(batch.first_column, 0, first_column)
+    store(batch.first_row, 0, first_row)
+    store(batch.columns, 0, columns)
+    store(batch.rows, 0, rows)
+    store(batch.inverse_columns, 0, 1.0 / columns)
+    store(batch.area, 0, to_ints(columns * rows))
+    # Most small triangles miss every sample in their bounds. Find those without a branch.
     left, right, top, bottom = x0 + canvas.left, x1 + canvas.left, y0 + canvas.top, y1 + canvas.top
     upper = maximum(covers(edge_a, edge_b, edge_c, left, top), covers(edge_a, edge_b, edge_c, right, top))
     lower = maximum(
         covers(edge_a, edge_b, edge_c, left, bottom), covers(edge_a, edge_b, edge_c, right, bottom)
     )
-    live = live & ((maximum(upper, lower) >= 0.0) | (maximum(x1 - x0, y1 - y0) > 1.0))
-
-    batch = canvas.batch
-    store3(batch.edge_a, edge_a)
-    store3(batch.edge_b, edge_b)
-    store3(batch.edge_c, edge_c)
-    store3(batch.nearness, scaled(normal, 1.0 / volume))
-    store(batch.nearest, 0, nearest)
-    store(batch.bounds, 0, x0)
-    store(batch.bounds, 1, x1)
-    store(batch.bounds, 2, y0)
-    store(batch.bounds, 3, y1)
-    return bits(live)
+    return bits(live & ((maximum(upper, lower) >= 0.0) | (maximum(x1 - x0, y1 - y0) > 1.0)))

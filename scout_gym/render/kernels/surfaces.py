@@ -13,11 +13,16 @@ from scout_gym.render.kernels.lanes import (
     to_floats,
     where,
 )
-from scout_gym.render.kernels.memory import Record, load, store
+from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
 from scout_gym.render.kernels.records import (
+    ALWAYS,
+    CACHE_LINE,
     CLUSTER_SHIFT,
+    CORNER_BYTES,
+    GROUP,
     GROUPS_PER_CLUSTER,
     LANE_SHIFT,
+    SOLID,
     group_at,
     instance_at,
     material_at,
@@ -29,7 +34,8 @@ from scout_gym.render.kernels.records import (
 from scout_gym.render.kernels.setup import corners_of
 from scout_gym.render.kernels.texels import channel
 from scout_gym.render.kernels.vectors import Triple, cross, dot, edge, load3, minus, scaled, store3
-from scout_gym.world.lighting import MAX_SUNS
+
+_GROUP_BYTES = GROUP.itemsize
 
 
 @inline
@@ -47,7 +53,7 @@ def _light(scene: Record, instance: Record, bytes_: Ints, side: Floats) -> Tripl
     red = normal[2] * scene.ambient[1, 0] + scene.ambient[0, 0]
     green = normal[2] * scene.ambient[1, 1] + scene.ambient[0, 1]
     blue = normal[2] * scene.ambient[1, 2] + scene.ambient[0, 2]
-    for sun in range(MAX_SUNS):
+    for sun in range(scene.sun_count):
         share = maximum(dot(normal, _row(scene.sun_direction, sun)), 0.0)
         red = red + share * scene.sun_colour[sun, 0]
         green = green + share * scene.sun_colour[sun, 1]
@@ -71,6 +77,8 @@ def prepare(canvas: Record, number: int, surfaces: Record) -> None:
     scene = scene_at(canvas.scene, 0)
     instance = instance_at(scene.instances, visit.instance)
     group = group_at(visit.groups, number & (GROUPS_PER_CLUSTER - 1))
+    for line in range(CORNER_BYTES + CACHE_LINE // 2, _GROUP_BYTES, CACHE_LINE):
+        prefetch(address_of(group) + line)
     a, b, c = corners_of(view, group)
     normal = cross(minus(b, a), minus(c, a))
     inverse_volume = 1.0 / dot(normal, a)
@@ -87,8 +95,10 @@ def prepare(canvas: Record, number: int, surfaces: Record) -> None:
         store(surfaces.green, corner, channel(colour, 1) * light[1] * material.colour[1])
         store(surfaces.blue, corner, channel(colour, 2) * light[2] * material.colour[2])
         store(surfaces.alpha, corner, channel(colour, 3) * material.colour[3])
-    for attribute in (surfaces.red, surfaces.green, surfaces.blue, surfaces.alpha):
+    for attribute in (surfaces.red, surfaces.green, surfaces.blue):
         _to_plane(attribute, nearness, weight_b, weight_c)
+    if material.cutoff[SOLID] != ALWAYS:
+        _to_plane(surfaces.alpha, nearness, weight_b, weight_c)
     if material.mip_count:
         u, v = scaled(load3(group.u), material.uv_scale[0]), scaled(load3(group.v), material.uv_scale[1])
         uv_area = (u[1] - u[0]) * (v[2] - v[0]) - (u[2] - u[0]) * (v[1] - v[0])

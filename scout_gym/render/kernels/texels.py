@@ -18,8 +18,7 @@ from scout_gym.render.kernels.lanes import (
     to_floats,
     to_ints,
 )
-from scout_gym.render.kernels.memory import Record, gather_pairs, load, store
-from scout_gym.render.kernels.records import mip_at
+from scout_gym.render.kernels.memory import Record, gather_pairs, load
 from scout_gym.render.kernels.vectors import clamp
 
 EVEN_BYTES = 0x00FF00FF
@@ -73,10 +72,9 @@ def texel_place(coordinate: Floats, repeats: float, size: float) -> Ints:
 
 
 @inline
-def fetch_texels(patch: Record) -> None:
+def fetch_texels(patch: Record) -> Ints:
     """Filter the four texels around each of a patch's places."""
-    mip = mip_at(patch.mip, 0)
-    top_left, top_right = gather_pairs(mip.texels, patch.place)
-    bottom_left, bottom_right = gather_pairs(mip.texels + 4 * mip.stride, patch.place)
+    top_left, top_right = gather_pairs(patch.texels, patch.place)
+    bottom_left, bottom_right = gather_pairs(patch.next_texels, patch.place)
     across, down = load(patch.place, 1), load(patch.place, 2)
-    store(patch.texel, 0, mix(mix(top_left, top_right, across), mix(bottom_left, bottom_right, across), down))
+    return mix(mix(top_left, top_right, across), mix(bottom_left, bottom_right, across), down)
