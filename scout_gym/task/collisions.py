@@ -23,18 +23,30 @@ _solids: WeakKeyDictionary[Scene, tuple[Array, Array, Array, Array]] = WeakKeyDi
 def stopping_place(scene: Scene, start_m: Sequence[float], goal_m: Sequence[float]) -> Vec3 | None:
     """Where a flight between two world points is stopped, or None if it arrives."""
     length_m = math.dist(start_m, goal_m)
-    if length_m < 1e-9:
+    hit_m = _first_surface_m(scene, start_m, goal_m, length_m, length_m + CLEARANCE_M)
+    if hit_m >= length_m + CLEARANCE_M:
         return None
+    share = max(hit_m - CLEARANCE_M, 0.0) / length_m
+    x, y, z = (a + (b - a) * share for a, b in zip(start_m, goal_m, strict=True))
+    return x, y, z
+
+
+def is_clear(scene: Scene, start_m: Sequence[float], goal_m: Sequence[float]) -> bool:
+    """Whether no surface is between two world points."""
+    length_m = math.dist(start_m, goal_m)
+    return _first_surface_m(scene, start_m, goal_m, length_m, length_m) >= length_m
+
+
+def _first_surface_m(
+    scene: Scene, start_m: Sequence[float], goal_m: Sequence[float], length_m: float, reach_m: float
+) -> float:
+    if length_m < 1e-9:
+        return reach_m
     x, y, z = start_m
     dx, dy, dz = (goal_m[0] - x) / length_m, (goal_m[1] - y) / length_m, (goal_m[2] - z) / length_m
     if (solids := _solids.get(scene)) is None:
         solids = _solids[scene] = _pack(scene)
-    cast: Any = _compiled_cast()
-    hit_m = cast(*solids, x, y, z, dx, dy, dz, length_m + CLEARANCE_M)
-    if hit_m >= length_m + CLEARANCE_M:
-        return None
-    free_m = max(hit_m - CLEARANCE_M, 0.0)
-    return x + dx * free_m, y + dy * free_m, z + dz * free_m
+    return _compiled_cast()(*solids, x, y, z, dx, dy, dz, reach_m)
 
 
 def _pack(scene: Scene) -> tuple[Array, Array, Array, Array]:
@@ -92,7 +104,7 @@ def _volume(a: Vec3, b: Vec3, c: Vec3) -> float:
 
 @kernel
 def _distance(positions: Array, triangles: Array, number: int, start: Vec3, direction: Vec3) -> float:
-    """To either face of a triangle. The volumes that the line spans with the edges are barycentric weights."""
+    """To either face of a triangle. The volumes that the line spans with its edges weigh its corners."""
     a = _from(positions, triangles[number, 0], start)
     b = _from(positions, triangles[number, 1], start)
     c = _from(positions, triangles[number, 2], start)

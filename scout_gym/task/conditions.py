@@ -26,7 +26,7 @@ class Conditions:
 
     Attributes:
         collisions: a move goes in a straight line, and stops short of the first surface.
-        pose_noise_m, pose_noise_deg: the standard deviation of each reported coordinate, and of yaw and pitch.
+        pose_noise_m, pose_noise_deg: standard deviations of each reported coordinate, and of yaw and pitch.
         withhold_radius: the tools give a loose bound in place of the target radius.
     """
 
@@ -45,6 +45,23 @@ class Conditions:
     @property
     def noisy(self) -> bool:
         return bool(self.pose_noise_m or self.pose_noise_deg)
+
+    def notices(self) -> list[str]:
+        """What a model must be told, since the prompt describes the published task."""
+        notices = []
+        if self.collisions:
+            notices.append(
+                "In this run the camera does not pass through things: every move and jump goes in a straight "
+                "line, stops short of what is in the way, and says so with `collided`."
+            )
+        if self.noisy:
+            notices.append(
+                f"In this run each reported pose has random errors of about {self.pose_noise_m:g} m "
+                f"and {self.pose_noise_deg:g} degrees."
+            )
+        if self.withhold_radius:
+            notices.append("In this run target_radius_m is only a loose bound.")
+        return notices
 
     def told_radius_m(self, radius_m: float) -> float:
         """A withheld radius is still a true bound, so that prompts and agents need no second case."""

@@ -84,7 +84,8 @@ def _rounded(value: Any) -> Any:
 
 def opening(turns: Turns) -> str:
     """The text that goes with frame 0."""
-    return f"The task begins. {frame_name(0)} was taken from this pose: {as_text(turns.episode.start_pose)}"
+    start = f"The task begins. {frame_name(0)} was taken from this pose: {as_text(turns.episode.start_pose)}"
+    return "\n".join([start, *turns.episode.conditions.notices()])
 
 
 def respond(turns: Turns, calls: Sequence[ToolCall], coordinates: str, room: Room | None = None) -> Feedback:

@@ -2,14 +2,13 @@
 
 One small network scores every view, so what it learns of one holds for all 504. Its inputs are the
 view's forecast, and a context for the move: the move's own columns, the best of its views, the status,
-and what a small CNN makes of the way ahead.
+and what a small CNN makes of the way ahead. The context also scores the place where the move ends.
 """
 
 from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from scout_gym.envs.explore.survey import STATUS_COLUMNS
 from scout_gym.envs.observations import Observation
@@ -37,16 +36,21 @@ FACINGS = np.array(
     ],
     np.float32,
 )
-"""For each move and facing: whether it looks on along the flight, whether it keeps the heading, and its pitch."""
+"""For each move and facing: how far it looks along the flight, and along the old heading, and its pitch."""
 
 SIGHT_COLUMNS, SUMMARY_SIZE = 2, 32
-CONVOLUTIONS = {"eye1": (12, 3), "eye2": (24, 12), "eye3": (32, 24)}
-"""Outputs and inputs. Each is 4 x 4, with stride 2 and padding 1."""
+PATCH_PX, PATCHES = 4, IMAGE_PX // 4
 LINEARS = {
-    "sight1": (64, 32 * (IMAGE_PX // 8) ** 2 + STATUS_COLUMNS),
+    # Two convolutions, written as products, which is several times quicker at this size: one over square
+    # patches, and one across the picture, over three neighbouring columns of them.
+    "sight_patch": (24, 3 * PATCH_PX**2),
+    "sight_column": (32, 3 * PATCHES * 24),
+    "sight1": (64, (PATCHES - 2) * 32 + STATUS_COLUMNS),
     "sight2": (MOVE_COUNT * SIGHT_COLUMNS, 64),
     "context1": (48, MOVE_COLUMNS + 2 * VIEW_COLUMNS + STATUS_COLUMNS + SIGHT_COLUMNS),
     "context2": (32, 48),
+    "place1": (32, 48),
+    "place2": (1, 32),
     "view1": (32, VIEW_COLUMNS + FACINGS.shape[-1]),
     "view2": (16, 32),
     "view3": (1, 16),
@@ -59,13 +63,14 @@ MEMORY_LINEARS = {
     "memory_output": (MOVE_COUNT * FACING_COUNT, SUMMARY_SIZE),
 }
 """A recurrent explorer's LSTM, which reads the summary and adds to each view's score."""
+CONTRAST = 40.0
+PROSPECT_WORTH = 0.3
 SHARPNESS = 12.0
 """Logits for each unit of the network's output, which imitation teaches to be a gain in summed IoU."""
 
 
 def weight_shapes(recurrent: bool) -> dict[str, tuple[int, ...]]:
-    layers = {name: (*sizes, 4, 4) for name, sizes in CONVOLUTIONS.items()} | LINEARS
-    layers |= MEMORY_LINEARS if recurrent else {}
+    layers = LINEARS | MEMORY_LINEARS if recurrent else LINEARS
     return {
         f"{name}.{part}": shape if part == "weight" else shape[:1]
         for name, shape in layers.items()
@@ -101,19 +106,22 @@ class TrainedPolicy:
         context = np.hstack(
             [moves, pooled, np.tile(status, (MOVE_COUNT, 1)), self._sight(observation, status)]
         )
-        context = self._linear("context2", self._relu("context1", context))
-        hidden = self._linear("view1", np.concatenate([views, FACINGS], axis=2)) + context[:, None]
-        logits = SHARPNESS * self._linear("view3", self._relu("view2", np.maximum(hidden, 0))).ravel()
+        context = self._relu("context1", context)
+        facings = np.concatenate([views, FACINGS], axis=2).reshape(MOVE_COUNT * FACING_COUNT, -1)
+        hidden = self._linear("view1", facings) + self._linear("context2", context).repeat(
+            FACING_COUNT, axis=0
+        )
+        gains = self._linear("view3", self._relu("view2", np.maximum(hidden, 0))).ravel()
+        prospects = self._linear("place2", self._relu("place1", context)).repeat(FACING_COUNT)
+        logits = SHARPNESS * (gains + PROSPECT_WORTH * prospects)
         return logits + self._recall(status, pooled) if "memory_input.weight" in self._weights else logits
 
     def _sight(self, observation: Observation, status: Array) -> Array:
-        image = thumbnail(observation["rgb"]).astype(np.float32) / 64 - 2
-        for name in CONVOLUTIONS:
-            padded = np.zeros((len(image), image.shape[1] + 2, image.shape[2] + 2), np.float32)
-            padded[:, 1:-1, 1:-1] = image
-            patches = sliding_window_view(padded, (4, 4), (1, 2))[:, ::2, ::2]  # type: ignore[call-overload]
-            image = np.tensordot(self._weights[f"{name}.weight"], patches, ((1, 2, 3), (0, 3, 4)))
-            image = np.maximum(image + self._weights[f"{name}.bias"][:, None, None], 0)
+        image = thumbnail(observation["rgb"]).astype(np.float32)
+        image = (image - image.mean(axis=(1, 2), keepdims=True)) / CONTRAST
+        patches = image.reshape(3, PATCHES, PATCH_PX, PATCHES, PATCH_PX).transpose(3, 1, 0, 2, 4)
+        columns = self._relu("sight_patch", patches.reshape(PATCHES**2, -1)).reshape(PATCHES, -1)
+        image = self._relu("sight_column", np.hstack([columns[:-2], columns[1:-1], columns[2:]]))
         sight = self._linear("sight2", self._relu("sight1", np.concatenate([image.ravel(), status])))
         return 2 * np.tanh(sight / 2).reshape(MOVE_COUNT, SIGHT_COLUMNS)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING
 from scout_gym.envs.observations import Observation
-from scout_gym.mapping.coverage import forecast, records
+from scout_gym.mapping.coverage import flights, forecast, records
 from scout_gym.world.arrays import Array
 
 Policy = Callable[[Observation], int]
@@ -40,6 +40,10 @@ class Worths(NamedTuple):
     next_view: float = 0.3
     """The share of a place's other views that counts, since the next photos are taken near by."""
     bump: float = 0.05
+    towards_doubt: float = 0.15
+    towards_new: float = 0.15
+    corridor: float = 0.15
+    towards_unsearched: float = 0.3
 
 
 class NextBestView:
@@ -65,6 +69,8 @@ class NextBestView:
         weights[forecast.REPEAT] = -worth.repeat
         views = (2 * squashed / (1 - squashed)) @ weights
         places = worth.next_view * time_left * views.mean(axis=1)
-        places += worth.new_ground * urge * moves[:, forecast.NOVELTY]
-        places -= worth.bump * (moves[:, forecast.STRIDE] - moves[:, forecast.TRAVEL])
+        places += worth.new_ground * urge * moves[:, flights.NOVELTY]
+        places -= worth.bump * (moves[:, flights.STRIDE] - moves[:, flights.TRAVEL])
+        pulls = worth.towards_doubt, worth.towards_new, worth.corridor, worth.towards_unsearched * urge
+        places += time_left * moves[:, flights.TOWARDS_DOUBT :] @ pulls
         return (views + places[:, None]).ravel()

@@ -75,9 +75,7 @@ def load_explorer(path: str | Path = SHIPPED) -> Explorer:
     for name, shape in shapes.items():
         array = arrays.get(name)
         if array is None or array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
-            raise ScoutError(
-                f"{path} is no explorer: {name} must be finite numbers of shape {shape}. Name an explorer.npz."
-            )
+            raise ScoutError(f"{path} is no explorer: {name} must be finite numbers of shape {shape}.")
     if captures.shape or captures.dtype.kind != "i" or not 1 <= captures <= MAX_CAPTURES:
         raise ScoutError(f"{path} is no explorer: captures must be a whole number from 1 to {MAX_CAPTURES}.")
     return Explorer({name: arrays[name].astype(np.float32) for name in shapes}, int(captures))

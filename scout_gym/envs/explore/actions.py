@@ -14,7 +14,7 @@ MAX_HEIGHT_M, MAX_TURN_DEG, MAX_PITCH_DEG = 1.0, 180.0, 60.0
 
 
 class View(NamedTuple):
-    """Fly, turn, and take a photo. The first two and the turn are relative to the heading before the flight."""
+    """Fly, turn, and take a photo. The flight and the turn are relative to the heading before them."""
 
     forward_m: float
     left_m: float
@@ -24,6 +24,11 @@ class View(NamedTuple):
     """To the left."""
     pitch_deg: float
     """From level."""
+
+    def flight_m(self, yaw_deg: float) -> tuple[float, float]:
+        """The change in x and y, from a heading."""
+        cos, sin = math.cos(math.radians(yaw_deg)), math.sin(math.radians(yaw_deg))
+        return self.forward_m * cos - self.left_m * sin, self.forward_m * sin + self.left_m * cos
 
 
 VIEWS = tuple(

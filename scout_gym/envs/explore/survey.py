@@ -65,7 +65,7 @@ class Survey:
         listing, lens, turned, _ = tools.turn(
             [ToolCall("list_entities"), ToolCall("get_camera_intrinsics"), *quarter_turns]
         )
-        # The camera never rolls, so its left is level. Unlike a move up, that survives pose noise and ceilings.
+        # The camera never rolls, so its left is level. Unlike a move up, that is exact under pose noise.
         (_, left_x, _), _, (_, left_z, _) = turned.data["camera_to_task_rotation"]
         self.detector = make_detector(factory, listing.data, seed, truth)
         noise_px = getattr(self.detector, "noise_px", 0.5)
@@ -78,8 +78,7 @@ class Survey:
     def look(self, view: View) -> list[str]:
         """Spend a capture, and return the ids that were submitted. The last capture ends the episode."""
         pose = self.pose
-        cos, sin = math.cos(math.radians(pose.yaw_deg)), math.sin(math.radians(pose.yaw_deg))
-        dx, dy = view.forward_m * cos - view.left_m * sin, view.forward_m * sin + view.left_m * cos
+        dx, dy = view.flight_m(pose.yaw_deg)
         goal = self.mapper.task_position(pose.x + dx, pose.y + dy, view.height_m)
         turn = {"yaw_deg": view.turn_deg, "pitch_deg": view.pitch_deg - pose.pitch_deg}
         calls = [ToolCall("set_camera_position", goal), ToolCall("rotate_camera", turn), _CAPTURE]

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from scout_gym.mapping.coverage.grid import HIGH_M, LOW_M, beyond_extent_m
+from scout_gym.mapping.coverage.flights import fly
+from scout_gym.mapping.coverage.grid import HIGH_M, LOW_M
 from scout_gym.mapping.coverage.records import (
     MISSED,
     MOVE_TABLE,
@@ -13,50 +14,22 @@ from scout_gym.mapping.coverage.records import (
     SHOWN,
     TURN_COUNT,
     cell_at,
-    fade,
     survival,
     unit,
 )
 from scout_gym.mapping.kernels.records import Record
 from scout_gym.render.kernels.jit import kernel
-from scout_gym.task.collisions import CLEARANCE_M
 from scout_gym.world.arrays import Array
 
 SECOND_SIGHT, FIXING, NEW_ANGLE, CLOSE_UP, KNOWN, DOUBTFUL, SEEN_ONCE, CUT_OFF = range(8)
 SEARCH_OPEN, SEARCH_UNKNOWN, REPEAT, DEPTH = range(8, 12)
-STRIDE, TRAVEL, ARRIVAL, NOVELTY, BEYOND, OPEN, AHEAD, FROM_START = range(8)
 
 _TURN = 2 * math.pi / TURN_COUNT
 _RAYS = 2 * TURN_COUNT  # Between the turns, so that each view holds four.
 _RAY_TABLE = np.array([(math.cos(a), math.sin(a)) for a in (np.arange(_RAYS) + 0.5) * _TURN / 2])
 _TURN_TABLE = np.array([(math.cos(a), math.sin(a)) for a in np.arange(TURN_COUNT) * _TURN])
-_RAY_STEP_M, _RAY_STEPS, _FLIGHT_STEP_M = 0.4, 11, 0.125
+_RAY_STEP_M, _RAY_STEPS = 0.4, 11
 _LEAST_CHANCE = 0.04
-
-
-@kernel
-def _fly(grid: Array, scope: Record, frames: Array, move: int, row: Array) -> tuple[float, float]:
-    """Describe a move in `row`, and return where it is expected to end."""
-    here, length_m, per_m = frames[len(frames) - 1], MOVE_TABLE[move, 0], scope.cells_per_m
-    cos, sin = math.cos(here.yaw + MOVE_TABLE[move, 1]), math.sin(here.yaw + MOVE_TABLE[move, 1])
-    chance, travel_m, steps = 1.0, 0.0, round(length_m / _FLIGHT_STEP_M)
-    for step in range(steps):
-        ahead_m = (step + 1) * length_m / steps + CLEARANCE_M
-        cell = cell_at(grid, per_m, here.eye[0] + cos * ahead_m, here.eye[1] + sin * ahead_m)
-        chance *= fade(cell.opacity * length_m / steps)
-        travel_m += chance * length_m / steps
-    x, y = here.eye[0] + cos * travel_m, here.eye[1] + sin * travel_m
-    nearest = math.inf
-    for number in range(len(frames)):
-        nearest = min(nearest, (frames[number].eye[0] - x) ** 2 + (frames[number].eye[1] - y) ** 2)
-    goal_x, goal_y = here.eye[0] + cos * length_m, here.eye[1] + sin * length_m
-    row[STRIDE], row[TRAVEL], row[ARRIVAL] = length_m / 2.5, travel_m / 2.5, chance
-    row[NOVELTY] = unit(math.sqrt(nearest) / 2)
-    row[BEYOND] = unit(0.5 + beyond_extent_m(scope, goal_x, goal_y) / 5)
-    row[OPEN] = cell_at(grid, per_m, goal_x, goal_y).known
-    row[AHEAD] = (1 + math.cos(MOVE_TABLE[move, 1])) / 2
-    row[FROM_START] = unit(math.sqrt(goal_x**2 + goal_y**2) / (scope.radius_m + 2))
-    return x, y
 
 
 @kernel
@@ -112,7 +85,7 @@ def _fixing(entity: Record, scope: Record, dx: float, dy: float, dz: float, dist
 
 @kernel
 def _history(rays: Array, sights: Array, slot: int, dx: float, dy: float) -> tuple[float, float]:
-    """For a unit direction to an entity: the sine of its least angle to a past sight, and a discount for misses."""
+    """For a direction to an entity: the sine of its least angle to a past sight, and the share of hits."""
     closest, hits, misses = 0.0, 0.6, 0.0
     for number in range(sights.shape[1]):
         if sights[slot, number]:
@@ -175,7 +148,7 @@ def forecast(
     here = frames[len(frames) - 1]
     cos, sin = math.cos(here.yaw), math.sin(here.yaw)
     for move in range(len(MOVE_TABLE)):
-        x, y = _fly(grid, scope, frames, move, moves[move])
+        x, y = fly(grid, scope, frames, things, move, moves[move])
         own = views[move]
         _search(grid, scope, x, y, cos, sin, shown, own)
         for slot in range(len(things)):

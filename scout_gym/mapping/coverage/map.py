@@ -80,15 +80,14 @@ class CoverageMapper(Mapper):
         compiled_cover()(self._grid, self._scope, *known, *working, self._shown, with_forecast, *knowledge)
         return knowledge
 
-    def fork(self) -> Self:
-        """A copy that can take frames without changing this one. It is far quicker than `deepcopy`."""
+    def fork(self, spare: Self | None = None) -> Self:
+        """A copy for trying `add` on. It takes over the memory of a `spare` fork, which is far quicker."""
         twin = copy.copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):  # As bytes, since NumPy copies records field by field.
-                setattr(
-                    twin,
-                    name,
-                    value.view(np.uint8).copy().view(value.dtype) if value.dtype.names else value.copy(),
-                )
         twin.captures = list(self.captures)
+        for name in ("_sightings", "_tracks", "_categories", "_entities", "_state"):
+            own, other = getattr(self, name), getattr(spare, name, None)
+            if other is None or len(other) != len(own):
+                other = np.empty_like(own)
+            other.view(np.uint8)[:] = own.view(np.uint8)  # NumPy would copy records field by field.
+            setattr(twin, name, other)
         return twin

@@ -53,7 +53,7 @@ UNSEEN, SHOWN, MISSED = range(3)
 """A frame and an entity: out of the frame, detected, or in the frame and not detected."""
 
 MAP_CELLS, MAP_CELL_M, MAP_LAYERS = 16, 0.5, 3
-ENTITY_COLUMNS, MOVE_COLUMNS, VIEW_COLUMNS, SUMMARY_COLUMNS = 10, 8, 12, 6
+ENTITY_COLUMNS, MOVE_COLUMNS, VIEW_COLUMNS, SUMMARY_COLUMNS = 10, 12, 12, 6
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The coverage map's entry point: take in the latest frame, and describe the state from where it was taken."""
+"""The coverage map's entry point: take in the latest frame, and describe the state from its pose."""
 
 import hashlib
 import math

@@ -1,4 +1,4 @@
-"""Imitation: the student plays, the teacher judges a few of its options at each step, and it learns the verdicts."""
+"""Imitation: the student plays, the teacher judges a few of its options, and it learns the verdicts."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -21,8 +21,8 @@ Lessons = dict[str, Array]
 
 DISCOUNT, REWARD_SCALE = 0.9, 10.0
 """PPO's too, so that it starts with a critic."""
-FIND_WORTH, PROSPECT_WORTH = 0.15, 0.2
-_BOLDNESS = (2.0, 0.7, 0.5, 0.35, 0.2)
+_FIND_WORTH = 0.12
+_BOLDNESS = (3.0, 1.0, 0.6, 0.3)
 """One option is drawn with the student's logits times each. It plays the first."""
 _BATCH, _PASSES = 128, 14
 _MIRRORED = [MOVES.index((length_m, -bearing if bearing % 180 else bearing)) for length_m, bearing in MOVES]
@@ -43,12 +43,11 @@ def collect(
         student, rewards, over = TrainedPolicy(weights), [], False
         while not over:
             options = _options(student.logits(observation), rng)
-            verdicts, shares = teacher.judge(options)
             views, pooled = scaled_views(observation)
             rows["thumbnails"].append(thumbnail(observation["rgb"]))
             rows["options"].append(np.array(options))
             numbers = {"status": observation["status"], "moves": observation["moves"], "pooled": pooled}
-            numbers |= {"views": views.reshape(ACTIONS, -1)[options], "verdicts": verdicts, "shares": shares}
+            numbers |= {"views": views.reshape(ACTIONS, -1)[options], **teacher.judge(options)._asdict()}
             for name, values in numbers.items():
                 rows[name].append(values.astype(np.float16))
             observation, reward, over, _, info = env.step(options[0])
@@ -85,7 +84,7 @@ def fit(
         }
         losses = _losses(scorer, batch, mirrored=update % 2 == 1)
         optimizer.zero_grad()
-        (losses["gain"] + 2 * losses["flight"] + 0.1 * losses["value"]).backward()
+        (losses["gain"] + 0.3 * losses["prospect"] + losses["flight"] + 0.1 * losses["value"]).backward()
         optimizer.step()
         for name, loss in losses.items():
             totals[f"{name}_loss"] += loss.item() / updates
@@ -98,13 +97,14 @@ def _losses(scorer: ViewScorer, batch: dict[str, Tensor], mirrored: bool) -> dic
     sight = scorer.sight(batch["thumbnails"].flip(3) if mirrored else batch["thumbnails"], status)
     sight = sight[:, _MIRRORED] if mirrored else sight
     context = scorer.context(batch["moves"], batch["pooled"], status, sight)
-    context = context.take_along_dim((options // FACING_COUNT)[..., None], 1)
-    gains = scorer.gains(batch["views"], scorer.facings.flatten(0, 1)[options], context)
-    won, found, prospects = batch["verdicts"].unbind(2)
+    chosen = scorer.layers["context2"](context.take_along_dim((options // FACING_COUNT)[..., None], 1))
+    gains = scorer.gains(batch["views"], scorer.facings.flatten(0, 1)[options], chosen)
+    # Neither a find nor a good place is worth anything once there is no photo left to follow it up.
     time_left = (2 * (status[:, CAPTURES_SOON, None] - 1 / 8)).clamp(0, 1)
-    errors = gains - (won + time_left * (FIND_WORTH * found + PROSPECT_WORTH * prospects))
     return {
-        "gain": errors.var(dim=1).mean(),  # Only the differences between one state's options matter.
-        "flight": binary_cross_entropy_with_logits(sight[:, 1:, 0], batch["shares"][:, 1:]),
+        # Variances, since only the differences between one state's options matter.
+        "gain": (gains - batch["won"] - _FIND_WORTH * time_left * batch["found"]).var(dim=1).mean(),
+        "prospect": (scorer.prospects(context) - time_left * batch["prospects"]).var(dim=1).mean(),
+        "flight": binary_cross_entropy_with_logits(sight[:, 1:, 0], batch["flown"][:, 1:]),
         "value": mse_loss(scorer.critic(scorer.summary(batch["pooled"], status))[:, 0], batch["returns"]),
     }

@@ -11,7 +11,14 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d
 
 from scout_gym.agents.explorers import network
-from scout_gym.agents.explorers.network import FACING_COUNT, MOVE_COUNT, SHARPNESS, SUMMARY_SIZE
+from scout_gym.agents.explorers.network import (
+    FACING_COUNT,
+    MOVE_COUNT,
+    PATCH_PX,
+    PATCHES,
+    SHARPNESS,
+    SUMMARY_SIZE,
+)
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.coverage.records import VIEW_COLUMNS
 from scout_gym.world.arrays import Array
@@ -30,11 +37,7 @@ class ViewScorer(BaseFeaturesExtractor):
             raise ScoutError("This policy needs SpatialScoutExplore-v0, with forecasts=True.")
         super().__init__(observation_space, ACTIONS + 1 + SUMMARY_SIZE)
         self.layers = nn.ModuleDict(
-            {
-                name: nn.Conv2d(inputs, outputs, 4, 2, 1)
-                for name, (outputs, inputs) in network.CONVOLUTIONS.items()
-            }
-            | {name: nn.Linear(inputs, outputs) for name, (outputs, inputs) in network.LINEARS.items()}
+            {name: nn.Linear(*shape[::-1]) for name, shape in network.LINEARS.items()}
         )
         self.critic = nn.Linear(SUMMARY_SIZE, 1)
         self.register_buffer("view_gains", torch.tensor(network.VIEW_GAINS), persistent=False)
@@ -46,22 +49,31 @@ class ViewScorer(BaseFeaturesExtractor):
         pooled = torch.cat([views.amax(2), views.mean(2)], 2)
         sight = self.sight(adaptive_avg_pool2d(observations["rgb"], network.IMAGE_PX) * 255, status)
         context = self.context(observations["moves"], pooled, status, sight)
-        gains = self.gains(views, self.facings.expand(len(views), -1, -1, -1), context[:, :, None])
+        gains = self.gains(
+            views, self.facings.expand(len(views), -1, -1, -1), self.layers["context2"](context)[:, :, None]
+        )
+        gains = gains + network.PROSPECT_WORTH * self.prospects(context)[..., None]
         summary = self.summary(pooled, status)
         return torch.cat([SHARPNESS * gains.flatten(1), self.critic(summary), summary], 1)
 
     def sight(self, thumbnails: Tensor, status: Tensor) -> Tensor:
         """(batch, moves, 2). Imitation teaches the first to be the logit of the share that can be flown."""
-        image = thumbnails / 64 - 2
-        for name in network.CONVOLUTIONS:
-            image = self.layers[name](image).relu()
+        image = (thumbnails - thumbnails.mean((2, 3), keepdim=True)) / network.CONTRAST
+        patches = image.reshape(-1, 3, PATCHES, PATCH_PX, PATCHES, PATCH_PX).permute(0, 4, 2, 1, 3, 5)
+        columns = self.layers["sight_patch"](patches.flatten(3)).relu().flatten(2)
+        image = self.layers["sight_column"](
+            torch.cat([columns[:, :-2], columns[:, 1:-1], columns[:, 2:]], 2)
+        ).relu()
         hidden = self.layers["sight1"](torch.cat([image.flatten(1), 2 * status - 1], 1)).relu()
         return self.layers["sight2"](hidden).view(-1, MOVE_COUNT, network.SIGHT_COLUMNS)
 
     def context(self, moves: Tensor, pooled: Tensor, status: Tensor, sight: Tensor) -> Tensor:
         shared = (2 * status - 1)[:, None].expand(-1, MOVE_COUNT, -1)
         parts = [2 * moves.view(len(moves), MOVE_COUNT, -1) - 1, pooled, shared, 2 * (sight / 2).tanh()]
-        return self.layers["context2"](self.layers["context1"](torch.cat(parts, 2)).relu())
+        return self.layers["context1"](torch.cat(parts, 2)).relu()
+
+    def prospects(self, context: Tensor) -> Tensor:
+        return self.layers["place2"](self.layers["place1"](context).relu())[..., 0]
 
     def gains(self, views: Tensor, facings: Tensor, context: Tensor) -> Tensor:
         hidden = (self.layers["view1"](torch.cat([views, facings], -1)) + context).relu_()

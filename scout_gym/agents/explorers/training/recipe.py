@@ -11,9 +11,9 @@ class Recipe:
     """Each field is the option of `scout train` with the same name."""
 
     seed: int = 0
-    lessons: int = 40_960
+    lessons: int = 36_864
     """Steps of imitation."""
-    steps: int = 65_536
+    steps: int = 16_384
     """Steps of PPO. This alone may change when a run resumes."""
     save_every: int = 4096
     recurrent: bool = False

@@ -33,7 +33,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.sb3 import as_vec_env
 
 _ROLLOUT_STEPS, _BATCH = 2048, 256
-_LESSON_VISITS, _PPO_VISITS = 3, 6
+_LESSON_VISITS, _PPO_VISITS = 4, 6
 
 
 class Revisit(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -171,7 +171,7 @@ class _Trainer:
 
         for name, parameter in model.policy.features_extractor.layers.named_parameters():
             # Imitation taught the CNN from far denser targets than rewards are.
-            parameter.requires_grad_(not (self._recipe.lessons and name.startswith(("eye", "sight"))))
+            parameter.requires_grad_(not (self._recipe.lessons and name.startswith("sight")))
         model.set_random_seed(seed)
         model._last_obs = None  # Makes `learn` reset the envs, with that seed.
         model.learn(steps, watch, reset_num_timesteps=False)

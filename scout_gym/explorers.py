@@ -1,0 +1,25 @@
+"""The public names for exploring. The two SB3 policies need the `[train]` extra, and load on first use."""
+
+from typing import TYPE_CHECKING, Any
+
+from scout_gym.agents.explorers.agents import ExplorerAgent
+from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
+from scout_gym.agents.explorers.store import load_explorer
+from scout_gym.envs.explore.actions import VIEWS
+from scout_gym.envs.explore.wrapper import ExploreWrapper
+
+if TYPE_CHECKING:
+    from scout_gym.agents.explorers.training.model import ExplorerPolicy as ExplorerPolicy
+    from scout_gym.agents.explorers.training.model import RecurrentExplorerPolicy as RecurrentExplorerPolicy
+
+__all__ = ["VIEWS", "ExploreWrapper", "ExplorerAgent", "NextBestView", "RandomWalk", "load_explorer"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in ("ExplorerPolicy", "RecurrentExplorerPolicy"):
+            raise AttributeError(f"module 'scout_gym.explorers' has no attribute {name!r}")
+        import scout_gym.sb3  # noqa: F401  (It names the extra if that is missing.)
+        from scout_gym.agents.explorers.training import model
+
+        return getattr(model, name)
