@@ -59,7 +59,7 @@ class _Adapter(VecEnv):
     def step_wait(self) -> Any:
         batch, rewards, terminated, truncated, stacked = self._vector.step(self._actions)
         ended, infos = terminated | truncated, [_one(stacked, number) for number in range(self.num_envs)]
-        for number in ended.nonzero()[0]:
+        for number in ended.nonzero()[0].tolist():
             self.reset_infos[number] = infos[number]
             infos[number] = _one(stacked["final_info"], number)
             infos[number]["terminal_observation"] = stacked["final_obs"][number]
