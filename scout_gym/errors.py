@@ -20,3 +20,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests near names, with a space before it; empty if none is near."""
     near = difflib.get_close_matches(name[:200], list(known), n=3, cutoff=0.6)
     return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+
+
+def install_extra(extra: str) -> str:
+    """How to get an optional extra. The package is on no index, so its name would fetch a stranger's."""
+    return f'pip install ".[{extra}]" in the scout_gym checkout'

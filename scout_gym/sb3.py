@@ -5,16 +5,16 @@ from typing import Any
 import gymnasium
 from gymnasium.vector import AutoresetMode
 
+from scout_gym.envs.vector import ThreadedVectorEnv
+from scout_gym.errors import ScoutError, install_extra
+
 try:
     from stable_baselines3.common.env_util import is_wrapped
     from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 except ModuleNotFoundError as cause:
     raise ModuleNotFoundError(
-        f'scout_gym.sb3 needs the [train] extra: pip install ".[train]" ({cause})'
+        f"scout_gym.sb3 needs the train extra ({cause}): {install_extra('train')}"
     ) from None
-
-from scout_gym.envs.vector import ThreadedVectorEnv
-from scout_gym.errors import ScoutError
 
 __all__ = ["make_vec_env"]
 

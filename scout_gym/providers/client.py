@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, install_extra
 from scout_gym.providers.budget import Budget, Charge
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import Garbled, Halt, Misconfigured, ProviderError, Transient, Unreachable
@@ -138,4 +138,4 @@ def connect(endpoint: Endpoint, timeout_s: float = DEFAULT_TIMEOUT_S) -> Backend
 def _missing_extra(endpoint: Endpoint, cause: ImportError | None = None) -> ScoutError:
     extra = "hf" if endpoint.provider == "hf" else "vlm"
     detail = f" ({' '.join(str(cause).split())[:200]})" if cause else ""
-    return ScoutError(f"{endpoint.model} needs the {extra} extra: pip install 'scout-gym[{extra}]'{detail}")
+    return ScoutError(f"{endpoint.model} needs the {extra} extra: {install_extra(extra)}{detail}")

@@ -73,4 +73,4 @@ def test_a_missing_extra_is_named(scout, blocks, monkeypatch, model, module, ext
     monkeypatch.setitem(sys.modules, module, None)
     done = scout("run", "--scene", blocks, "--model", model, *LOCAL * (extra == "vlm"))
     assert done.status == 2
-    assert f"pip install 'scout-gym[{extra}]'" in done.err
+    assert f'pip install ".[{extra}]"' in done.err

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 from PIL import Image
 
+from scout_gym.errors import install_extra
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.world.arrays import Array
@@ -77,7 +78,7 @@ class Textures:
         except ImportError:
             self._document.folder.reading.warn(
                 "KTX2/Basis textures are drawn as plain colours, since their decoder is not installed. "
-                "Run `pip install 'scout-gym[basis]'`."
+                f"Run {install_extra('basis')}."
             )
             return None
         texture = opengl_basisu.open(content)
