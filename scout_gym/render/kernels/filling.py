@@ -21,6 +21,7 @@ from scout_gym.render.kernels.lanes import (
 from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
 from scout_gym.render.kernels.records import (
     ALWAYS,
+    BLOCK_WIDTH,
     CACHE_LINE,
     CLUSTER,
     CLUSTER_SHIFT,
@@ -44,11 +45,12 @@ from scout_gym.render.kernels.records import (
 )
 from scout_gym.render.kernels.setup import covers, set_up
 from scout_gym.render.kernels.shading import shade_now, surface_of
-from scout_gym.render.kernels.spans import queue_rows, queue_small
+from scout_gym.render.kernels.spans import find_spans, queue_small, queue_spans
 from scout_gym.render.kernels.texels import mix
-from scout_gym.render.kernels.vectors import block_samples, clamp, pick, plane_at
+from scout_gym.render.kernels.vectors import Triple, block_samples, clamp, pick, plane_at
 from scout_gym.world.camera import NEAR_M
 
+_LONG_BLOCKS = 6
 _SMALL_BLOCKS = 32  # Up to this area, testing each block is cheaper than finding each row's ends.
 _CLUSTER_BYTES = CLUSTER.itemsize
 
@@ -61,18 +63,38 @@ def _owns(plane: Any, x: Floats, y: Floats) -> Mask:
 
 
 @inline
-def _coverage(block: Record, triangle: Record, x: Floats, y: Floats) -> tuple[Floats, Mask]:
-    """The triangle's nearness at a block's samples, and those at which it is in front."""
+def _planes(triangle: Record) -> tuple[Triple, Triple, Triple, Triple, float]:
+    edges = pick(triangle.edge_a, 0), pick(triangle.edge_b, 0), pick(triangle.edge_c, 0)
+    return edges[0], edges[1], edges[2], pick(triangle.nearness, 0), triangle.nearest[0, 0]
+
+
+@inline
+def _coverage(block: Record, planes: Any, x: Floats, y: Floats) -> tuple[Floats, Mask]:
+    """A triangle's nearness at a block's samples, and those at which it is in front."""
+    edge_a, edge_b, edge_c, plane, nearest = planes
     # The plane of a triangle seen edge-on is inexact, so hold it to the nearest corner.
-    nearness = minimum(plane_at(pick(triangle.nearness, 0), x, y), triangle.nearest[0, 0])
-    inside = covers(pick(triangle.edge_a, 0), pick(triangle.edge_b, 0), pick(triangle.edge_c, 0), x, y) >= 0.0
+    nearness = minimum(plane_at(plane, x, y), nearest)
+    inside = covers(edge_a, edge_b, edge_c, x, y) >= 0.0
     return nearness, inside & (nearness > load(block.nearness, 0)) & (nearness <= 1 / NEAR_M)
 
 
 @inline
-def _take(block: Record, triangle: Record, nearness: Floats, hit: Mask) -> None:
+def _take(block: Record, number: int, nearness: Floats, hit: Mask) -> None:
     store(block.nearness, 0, opaque(where(hit, nearness, load(block.nearness, 0))))
-    store(block.content, 0, opaque(where(hit, triangle.number[0, 0], load(block.content, 0))))
+    store(block.content, 0, opaque(where(hit, number, load(block.content, 0))))
+
+
+@kernel
+def _fill_spans(canvas: Record, triangle: Record) -> None:
+    """Long rows of an opaque triangle skip the queue, and keep their planes in registers."""
+    spans, blocks, planes, number = canvas.spans, canvas.blocks, _planes(triangle), triangle.number[0, 0]
+    for row in range(LANES):
+        x, y = block_samples(spans.first_x[0, row], spans.y[0, row])
+        for index in range(spans.first[0, row], spans.first[0, row] + spans.count[0, row]):
+            block = block_at(blocks, index)
+            nearness, hit = _coverage(block, planes, x, y)
+            _take(block, number, nearness, hit)
+            x = x + BLOCK_WIDTH
 
 
 @kernel
@@ -85,20 +107,20 @@ def _fill_queued(canvas: Record, length: int, material: Record, stage: int) -> N
                 batch_at(batches + queue.triangle[place], 0),
             )
             x, y = block_samples(queue.x[place], queue.y[place])
-            nearness, hit = _coverage(block, triangle, x, y)
-            _take(block, triangle, nearness, hit)
+            nearness, hit = _coverage(block, _planes(triangle), x, y)
+            _take(block, triangle.number[0, 0], nearness, hit)
         return
     for place in range(length):
         block, triangle = block_at(blocks, queue.block[place]), batch_at(batches + queue.triangle[place], 0)
         x, y = block_samples(queue.x[place], queue.y[place])
-        nearness, hit = _coverage(block, triangle, x, y)
+        nearness, hit = _coverage(block, _planes(triangle), x, y)
         hit = hit & _owns(triangle.edge_a, x, y) & _owns(triangle.edge_b, x, y) & _owns(triangle.edge_c, x, y)
         if bits(hit):
             surface = surfaces_at(surface_of(canvas, np.int64(triangle.number[0, 0])), 0)
             colour, alpha = shade_now(patch_at(canvas.patches, 0), surface, material, x, y, nearness, hit)
             hit = hit & (alpha >= cutoff)
             if stage < OVERLAY:
-                _take(block, triangle, nearness, hit)
+                _take(block, triangle.number[0, 0], nearness, hit)
             else:
                 share = to_ints(clamp(alpha * (256 / 255) + 0.5, 0.0, 256.0)) & hit
                 store(block.content, 0, mix(load(block.content, 0), colour, share))
@@ -123,7 +145,7 @@ def _set_up_groups(canvas: Record, view: Record, cluster: Record, groups: int, f
 
 @flattened
 def _fill_triangles(canvas: Record, live: int, material: Record, stage: int) -> None:
-    length = np.int64(0)
+    length: Any = np.int64(0)  # A literal would compile the callees twice.
     while live:
         number = lowest_bit(live)
         live &= live - 1
@@ -136,7 +158,12 @@ def _fill_triangles(canvas: Record, live: int, material: Record, stage: int) -> 
             if triangle.area[0, 0] <= _SMALL_BLOCKS:
                 length = queue_small(canvas, triangle, length)
                 break
-            length, skipped = queue_rows(canvas, triangle, skipped, length), skipped + LANES
+            find_spans(canvas, triangle, skipped)
+            skipped += LANES
+            if material.cutoff[stage] == ALWAYS and bits(load(canvas.spans.count, 0) > _LONG_BLOCKS):
+                _fill_spans(canvas, triangle)
+            else:
+                length = queue_spans(canvas, triangle, length)
     _fill_queued(canvas, length, material, stage)
 
 

@@ -46,7 +46,7 @@ _FLOAT_EXPONENT_BIAS = 127
 
 @inline
 def surface_of(canvas: Record, triangle: int) -> int:
-    """The address of a triangle's prepared group, from a direct-mapped cache, shifted so that it is lane 0."""
+    """The address of a triangle's prepared group, in a cache, shifted so that the triangle is lane 0."""
     group = triangle >> LANE_SHIFT
     slot = group & (CACHED_GROUPS - 1)
     if canvas.cached[slot] != group:
@@ -122,7 +122,8 @@ def _finish(patches: int, count: int) -> None:
 def shade_blocks(canvas: Record) -> None:
     """Shade each block once for each triangle that it shows. Most show one."""
     background = ints(scene_at(canvas.scene, 0).background)
-    patches, blocks, columns, queued = canvas.patches, canvas.blocks, canvas.columns, np.int64(0)
+    patches, blocks, columns = canvas.patches, canvas.blocks, canvas.columns
+    queued: Any = np.int64(0)  # A literal would compile `_finish` twice.
     for row in range(canvas.rows):
         x, y = block_samples(canvas.left, canvas.top + np.float32(row * BLOCK_HEIGHT))
         for column in range(columns):

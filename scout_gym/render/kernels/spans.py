@@ -85,8 +85,8 @@ def _narrowed(low: Floats, high: Floats, edge: Triple, y: Floats) -> tuple[Float
 
 
 @inline
-def queue_rows(canvas: Record, triangle: Record, skipped: int, length: int) -> int:
-    """Find where eight rows, after those `skipped`, cross the edges. Returns the queue's new length."""
+def find_spans(canvas: Record, triangle: Record, skipped: int) -> None:
+    """Fill `canvas.spans` with where eight rows, after those `skipped`, cross the edges."""
     spans, left, down = canvas.spans, canvas.left, to_floats(lane_numbers() + skipped)
     rows = down + triangle.first_row[0, 0]
     y = rows * BLOCK_HEIGHT + canvas.top
@@ -101,6 +101,12 @@ def queue_rows(canvas: Record, triangle: Record, skipped: int, length: int) -> i
     store(spans.first, 0, to_ints(rows * canvas.columns) + (first >> 2))
     store(spans.first_x, 0, to_floats(first & -BLOCK_WIDTH) + left)
     store(spans.y, 0, y)
+
+
+@inline
+def queue_spans(canvas: Record, triangle: Record, length: int) -> int:
+    """Returns the queue's new length."""
+    spans = canvas.spans
     for row in range(LANES):
         blocks = lane_numbers() + spans.first[0, row]
         x = to_floats(lane_numbers() * BLOCK_WIDTH) + spans.first_x[0, row]
