@@ -54,7 +54,7 @@ class _Disturbed:
             if outline is None or rng.random() < noise.miss_rate:
                 continue
             if rng.random() < noise.confusion_rate:
-                category = self._categories[rng.integers(len(self._categories))]
+                category = self._categories[int(rng.integers(len(self._categories)))]
             old: Array = np.reshape(box, (2, 2))
             # A side at the frame's edge stays there: that is how the mapper knows that the object goes on.
             shifts = rng.normal(0, noise.edge_px, (2, 2)) * ((old > 0) & (old < corner))

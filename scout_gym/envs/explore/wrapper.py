@@ -22,7 +22,7 @@ from scout_gym.task.running_score import RunningScore
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.limits import MAX_CAPTURES
 
-_DEFAULTS = {"resolution": 64, "antialias": False, "collisions": True}
+_DEFAULTS: dict[str, Any] = {"resolution": 64, "antialias": False, "collisions": True}
 _TOOL_KEYWORDS = ("max_steps", "max_frames", "auto_capture")
 
 

@@ -58,10 +58,8 @@ def _pulls(
             left = grid[i, j].low
             if left > 0.3:
                 dx, dy = (i + 0.5 - side / 2) / per_m - x, (j + 0.5 - side / 2) / per_m - y
-                unsearched, total = (
-                    unsearched + left * _nearing(dx, dy, cos * length_m, sin * length_m),
-                    total + left,
-                )
+                unsearched += left * _nearing(dx, dy, cos * length_m, sin * length_m)
+                total += left
     row[TOWARDS_DOUBT], row[TOWARDS_NEW] = _signed(doubt), _signed(2 * new)
     row[CORRIDOR], row[TOWARDS_UNSEARCHED] = corridor / (corridor + 1), _signed(15 * unsearched / total)
 

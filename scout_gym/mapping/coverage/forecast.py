@@ -188,4 +188,6 @@ def forecast(
                         * unit(2 * (ahead * _TURN_TABLE[turn, 0] + left * _TURN_TABLE[turn, 1]) - 1) ** 2
                     )
                     for pitch in range(PITCH_COUNT):
-                        own[turn, pitch, REPEAT] += alike * (1 - abs(past.axes[0, 2] - PITCH_TABLE[pitch, 1]))
+                        own[turn, pitch, REPEAT] += alike * unit(
+                            1 - abs(past.axes[0, 2] - PITCH_TABLE[pitch, 1])
+                        )

@@ -36,7 +36,9 @@ def collect(
     advance: Callable[[int], None],
 ) -> tuple[Lessons, float]:
     """Whole episodes, of `steps` steps or just over, and their mean score."""
-    rng, rows, scores = np.random.default_rng(seed), defaultdict(list), []
+    rng = np.random.default_rng(seed)
+    rows: dict[str, list[Any]] = defaultdict(list)
+    scores: list[float] = []
     while len(rows["status"]) < steps:
         observation, info = env.reset(seed=None if scores else seed)
         teacher = Teacher(env.get_wrapper_attr("episode"), env.get_wrapper_attr("survey"))

@@ -99,7 +99,7 @@ class _Head(nn.Module):
         return own if self.recall is None else own + self.recall(features[:, -SUMMARY_SIZE:])
 
 
-_SHAPE = {"features_extractor_class": ViewScorer, "net_arch": [], "ortho_init": False}
+_SHAPE: dict[str, Any] = {"features_extractor_class": ViewScorer, "net_arch": [], "ortho_init": False}
 
 
 def _fit_heads(policy: Any, memory: bool) -> None:

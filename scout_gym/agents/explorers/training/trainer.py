@@ -162,7 +162,8 @@ class _Trainer:
         return score
 
     def _reinforce(self, steps: int, seed: int) -> float | None:
-        model, scores = self.model, []
+        model = self.model
+        scores: list[float] = []
 
         def watch(variables: dict[str, Any], _: Any) -> bool:
             scores.extend(info["all_mean_iou"] for info in variables["infos"] if "episode" in info)
