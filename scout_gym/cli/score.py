@@ -1,12 +1,15 @@
 """`scout score`, and the results table that `scout run` ends with."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from scout_gym.cli.options import AsJson
+from scout_gym.cli.analysis import print_analysis, print_causes, say_not_replayed
+from scout_gym.cli.options import AsJson, Data
 from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say
+from scout_gym.errors import ScoutError
 from scout_gym.providers.money import dollars
 
 _COLUMNS = {
@@ -23,12 +26,41 @@ _MODEL_COLUMNS = {"turns": "turns", "cost_usd": "USD"}
 _MOST_NAMES = 8
 
 
+class Rows(StrEnum):
+    tasks = "tasks"
+    targets = "targets"
+
+
 def score(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder, ours or the original's.")],
     as_json: AsJson = False,
+    causes: Annotated[
+        bool, typer.Option("--causes", help="Replay the run, and give a cause for each target.")
+    ] = False,
+    csv: Annotated[Rows | None, typer.Option(help="Print CSV, with a row for each of these.")] = None,
+    data: Data = None,
 ) -> None:
     """Score a run folder. If a task is damaged or incomplete, name it, leave it out and exit with 1."""
-    if not print_run(folder.expanduser(), as_json):
+    from scout_gym.runs.diagnosis import tables
+    from scout_gym.runs.diagnosis.run import diagnose
+    from scout_gym.runs.scores import read_run, score_run
+
+    if csv and as_json:
+        raise ScoutError("Give --csv or --json, not both.")
+    if causes and csv == Rows.tasks:
+        raise ScoutError("Causes belong to targets. Use --csv targets.")
+    run = read_run(folder := folder.expanduser())
+    scores = score_run(run)
+    diagnosis = diagnose(folder, run, data) if causes or csv == Rows.targets else None
+    if diagnosis:
+        scores["causes"] = diagnosis.summary()
+        say_not_replayed(diagnosis.not_replayed)
+    if csv:
+        rows = tables.target_rows(scores, diagnosis) if diagnosis else tables.task_rows(scores)
+        print(tables.as_csv(rows), end="")
+    else:
+        _print(scores, as_json, analysis=True)
+    if not _say_faults(scores):
         raise typer.Exit(INCOMPLETE)
 
 
@@ -37,12 +69,27 @@ def print_run(folder: Path, as_json: bool) -> bool:
     from scout_gym.runs.scores import read_run, score_run
 
     scores = score_run(read_run(folder))
+    _print(scores, as_json, analysis=False)
+    return _say_faults(scores)
+
+
+def _print(scores: dict[str, Any], as_json: bool, analysis: bool) -> None:
     if as_json:
         print_json(scores)
-    elif scores["tasks"]:
-        _print_scores(scores)
-    if scores["spending"] and not as_json:
+        return
+    if scores["tasks"]:
+        _print_table(scores)
+        if analysis:
+            print_analysis(scores["analysis"], scores["privileged"])
+        if "causes" in scores:
+            print_causes(scores["causes"], scores["privileged"])
+        _print_headline(scores)
+    if scores["spending"]:
         _print_spending(scores["spending"])
+
+
+def _say_faults(scores: dict[str, Any]) -> bool:
+    """Returns whether the scores cover every task."""
     for name, messages in scores["warnings"].items():
         say(f"Warning: {name}: {' '.join(messages)}")
     for name, reason in scores["damaged"].items():
@@ -61,7 +108,7 @@ def _row(columns: dict[str, str], label: str, figures: dict[str, Any] | None) ->
     return [label, *("" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in values)]
 
 
-def _print_scores(scores: dict[str, Any]) -> None:
+def _print_table(scores: dict[str, Any]) -> None:
     tasks, finished = scores["tasks"], scores["finished_only"]
     columns = _COLUMNS | _MODEL_COLUMNS if scores["model"] else _COLUMNS
     totals = [
@@ -72,6 +119,9 @@ def _print_scores(scores: dict[str, Any]) -> None:
     rows = [_row(columns, name + _remark(task), task) for name, task in tasks.items()]
     print_table(["task", *columns.values()], rows, totals)
 
+
+def _print_headline(scores: dict[str, Any]) -> None:
+    tasks = scores["tasks"]
     label = " (privileged)" if scores["privileged"] else ""
     label += " (published protocol)" if scores["protocol"] == "published" else ""
     who = f"{scores['model'] or scores['agent']}{label}: " if scores["agent"] else ""

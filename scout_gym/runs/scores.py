@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from scout_gym.errors import ScoutError
+from scout_gym.runs.diagnosis.trajectory import analyse
 from scout_gym.runs.folder import Manifest, read_manifest
 from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
 from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
 from scout_gym.runs.trace import TRACE
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json
+from scout_gym.task.turns import DEFAULT_MAX_TURNS
 
 BOOTSTRAP_SAMPLES = 10_000
 _TASK_FILES = (GROUND_TRUTH, PREDICTIONS, TRACE, RECORD)
@@ -99,6 +101,7 @@ def score_run(run: StoredRun) -> Json:
             "macro": scoring.macro(finished),
             "micro": scoring.micro(finished),
         },
+        "analysis": analyse(run.tasks, settings.get("max_turns", DEFAULT_MAX_TURNS)),
         "spending": spending if "model" in settings else None,
         "damaged": run.damaged,
         "incomplete": run.incomplete,

@@ -1,0 +1,107 @@
+"""The triangulations in a trace, and which of them each submission rests on.
+
+A trace may be another harness's, so a row that lacks what is needed is passed over.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from scout_gym.runs.task_folder import StoredTask
+from scout_gym.task.calls import Json
+
+SAME_POINT_M = 0.2
+"""A submission this near to a twin's triangulation is taken to have come from it."""
+
+
+class Mark(NamedTuple):
+    frame: str
+    u: float
+    v: float
+
+
+class Triangulation(NamedTuple):
+    row: int
+    """Its place in the trace."""
+    id: str
+    marks: list[Mark]
+    xyz_m: list[float]
+    ray_rms_m: float | None
+    cautioned: bool
+
+
+def field(value: Any, *keys: str) -> Any:
+    """`value[key][key]...`, or None where there is no such thing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def numbers(value: Any, count: int) -> list[float] | None:
+    """`value`, if it is a list of so many finite numbers."""
+    if not isinstance(value, list) or len(value) != count:
+        return None
+    usable = all(type(number) in (int, float) and abs(number) < 1e12 for number in value)
+    return [float(number) for number in value] if usable else None
+
+
+def is_refused(row: Json) -> bool:
+    return field(row, "result", "error") is not None
+
+
+def marks_of(row: Json) -> list[Mark]:
+    """The pixels that a call points at, whether or not it was refused."""
+    return [
+        Mark(entry["frame"], *pixel)
+        for entry in _entries(row, "observations")
+        if isinstance(entry.get("frame"), str) and (pixel := numbers(entry.get("pixel_xy"), 2))
+    ]
+
+
+def accepted_in(row: Json) -> dict[str, list[float]]:
+    """The positions that a row stored, by id."""
+    if row.get("tool") != "submit_positions" or is_refused(row):
+        return {}
+    lists = (field(row, "result", key) for key in ("rejected_unknown_ids", "rejected_outside_radius"))
+    rejected = [id for ids in lists if isinstance(ids, list) for id in ids]
+    return {
+        entry["id"]: xyz_m
+        for entry in _entries(row, "predictions")
+        if isinstance(entry.get("id"), str)
+        and entry["id"] not in rejected
+        and (xyz_m := numbers(entry.get("xyz_m"), 3))
+    }
+
+
+def triangulations(trace: list[Json]) -> list[Triangulation]:
+    """Those that gave a point."""
+    found = []
+    for number, row in enumerate(trace):
+        if row.get("tool") != "triangulate_observations":
+            continue
+        id = field(row, "result", "id") or field(row, "arguments", "id")
+        if isinstance(id, str) and (xyz_m := numbers(field(row, "result", "xyz_m"), 3)):
+            rms = numbers([row["result"].get("ray_rms_m")], 1)
+            cautioned = bool(row["result"].get("caution"))
+            found.append(Triangulation(number, id, marks_of(row), xyz_m, rms[0] if rms else None, cautioned))
+    return found
+
+
+def backing(task: StoredTask) -> dict[str, Triangulation]:
+    """For each submitted id that has one, the nearest earlier triangulation of it or of a twin there."""
+    groups = dict(zip(task.answer.ids, task.answer.groups, strict=True))
+    submitted_at = {id: number for number, row in enumerate(task.trace) for id in accepted_in(row)}
+    fixes, backed = triangulations(task.trace), {}
+    for id, xyz_m in task.submissions.items():
+        earlier = [
+            (math.dist(fix.xyz_m, xyz_m), -fix.row, fix)
+            for fix in fixes
+            if groups.get(fix.id) == groups[id] and fix.row < submitted_at.get(id, len(task.trace))
+        ]
+        if usable := [entry for entry in earlier if entry[2].id == id or entry[0] <= SAME_POINT_M]:
+            backed[id] = min(usable)[2]
+    return backed
+
+
+def _entries(row: Json, key: str) -> list[Json]:
+    entries = field(row, "arguments", key)
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

@@ -1,0 +1,21 @@
+import pytest
+
+from scout_gym.scenes.export import export_glb
+from tests.cli.conftest import scout
+from tests.report.agents import boxes
+
+__all__ = ["scout"]
+
+
+@pytest.fixture
+def run_agent(scout):
+    """Runs one of `agents.py` on its room, into a folder of the agent's name."""
+
+    def run(agent, *options, scene=None):
+        export_glb(scene or boxes(), "boxes.glb")
+        arguments = ("--agent", f"tests.report.agents:{agent}", "--scene", "boxes.glb", "--out", agent)
+        done = scout("run", *arguments, *options)
+        assert done.status == 0, done.err
+        return done
+
+    return run
