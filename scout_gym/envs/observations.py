@@ -119,8 +119,8 @@ class Memory:
         for id, xyz_m in submissions.items():
             self._submissions[self.slots[id]] = 1, *_clipped(xyz_m)
 
-    def observe(self, tool: str, failed: bool, steps_left: float) -> Observation:
-        """New arrays, which share memory with nothing."""
+    def observe(self, tool: str, failed: bool, steps_left: float, share_frame: bool) -> Observation:
+        """New arrays, which share memory with nothing. With `share_frame`, `rgb` is the frame itself."""
         last_call = np.zeros(_REFUSED + 1, np.float32)
         if tool in _TOOL_NUMBERS:
             last_call[_TOOL_NUMBERS[tool]] = 1
@@ -132,7 +132,7 @@ class Memory:
             "groups": self._groups.copy(),
             "last_call": last_call,
             "pose": self._pose.copy(),
-            "rgb": self._rgb.copy(),
+            "rgb": self._rgb if share_frame else self._rgb.copy(),
             "steps_left": np.array((steps_left,), np.float32),
             "submissions": self._submissions.flatten(),
             "target_radius": self._radius.copy(),

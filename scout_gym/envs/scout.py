@@ -49,6 +49,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
+    share_frames = False
+    """Set by the vector env, which copies frames itself once its threads have drawn them."""
 
     def __init__(
         self,
@@ -230,7 +232,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "finished": episode.finished,
             "all_mean_iou": self._paid if self._over else 0.0,
         }
-        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps), info
+        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps, self.share_frames), info
 
 
 def _as_json(data: Info) -> str:

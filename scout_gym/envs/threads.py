@@ -3,7 +3,10 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import Any
+
+from scout_gym.render.backlog import Backlog
 
 
 def usable_cores() -> int:
@@ -15,7 +18,7 @@ class Crew:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._pool: ThreadPoolExecutor | None = None
+        self._running: tuple[ThreadPoolExecutor, Backlog] | None = None
         self._process = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -32,9 +35,8 @@ class Crew:
         if self.size == 1:
             drain()
             return
-        if self._pool is None or self._process != os.getpid():
-            self._pool, self._process = ThreadPoolExecutor(self.size - 1, "scout_gym"), os.getpid()
-        helpers = [self._pool.submit(drain) for _ in range(self.size - 1)]
+        pool, _ = self._started()
+        helpers = [pool.submit(drain) for _ in range(self.size - 1)]
         try:
             drain()
         finally:
@@ -44,7 +46,22 @@ class Crew:
         for helper in helpers:
             helper.result()
 
+    def run_and_draw(self, work: Callable[[int], None], count: int) -> None:
+        """The same, but all on this thread, with the others only drawing the frames that it asks for.
+
+        This scales better. `work` must not look at those frames, which are whole only on return.
+        """
+        with self._started()[1] if self.size > 1 else nullcontext():
+            for number in range(count):
+                work(number)
+
     def close(self) -> None:
-        if self._pool is not None and self._process == os.getpid():
-            self._pool.shutdown()
-        self._pool = None
+        if self._running and self._process == os.getpid():
+            self._running[0].shutdown()
+        self._running = None
+
+    def _started(self) -> tuple[ThreadPoolExecutor, Backlog]:
+        if self._running is None or self._process != os.getpid():
+            pool = ThreadPoolExecutor(self.size - 1, "scout_gym")
+            self._running, self._process = (pool, Backlog(pool, self.size - 1)), os.getpid()
+        return self._running

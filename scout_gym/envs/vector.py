@@ -48,6 +48,10 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
 
         threads = min(usable_cores(), _USEFUL_THREADS) if num_threads is None else num_threads
         self._crew = Crew(min(checked_count("num_threads", threads, 1, 1024), self.num_envs))
+        # A bare env never looks at its frames, so they can be drawn while other envs step.
+        self._draw_later = all(type(env) is SpatialScoutEnv for env in self.envs)
+        if self._draw_later:
+            self.set_attr("share_frames", True)
         self._latest: list[Any] = [None] * self.num_envs
         self._ended = [False] * self.num_envs
 
@@ -64,14 +68,12 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             raise gymnasium.error.ResetNeeded("Reset all the envs before using reset_mask.")
 
         infos: Info = {}
-        batch = self._new_batch()
         for number, env in enumerate(self.envs):  # Making a scene holds the GIL, so threads would not help.
             if mask[number]:
                 self._latest[number], info = env.reset(seed=seeds[number], options=options or None)
                 self._ended[number] = False
                 infos = self._add_info(infos, info, number)
-            self._write(batch, number)
-        return batch, infos
+        return self._batch(), infos
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         """`actions` is an element of `action_space`, or a list with an action or `ToolCall` for each env."""
@@ -80,7 +82,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             raise ScoutError(f"There are {self.num_envs} envs, but {len(actions)} actions.")
         if self.autoreset_mode is AutoresetMode.DISABLED and any(self._ended):
             raise gymnasium.error.ResetNeeded("An env has ended. Reset it with options={'reset_mask': ...}.")
-        batch, finals = self._new_batch(), {}
+        finals = {}
         outcomes: list[Any] = [None] * self.num_envs
 
         def advance(number: int) -> None:
@@ -97,14 +99,13 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
                 observation, info = env.reset()
                 self._ended[number] = False
             self._latest[number], outcomes[number] = observation, (reward, terminated, truncated, info)
-            self._write(batch, number)
 
-        self._crew.run(advance, self.num_envs)
+        (self._crew.run_and_draw if self._draw_later else self._crew.run)(advance, self.num_envs)
         rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
         infos = self._stacked(each_info)
         for number in sorted(finals):
             infos = self._add_info(infos, finals[number], number)
-        return batch, np.array(rewards, float), np.array(terminations), np.array(truncations), infos
+        return self._batch(), np.array(rewards, float), np.array(terminations), np.array(truncations), infos
 
     def render(self) -> Any:
         return self.call("render")
@@ -127,13 +128,9 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         for env in self.envs:
             env.close()
 
-    def _new_batch(self) -> Observation:
-        parts: Any = self.observation_space
-        return {key: np.empty(part.shape, part.dtype) for key, part in parts.items()}
-
-    def _write(self, batch: Observation, number: int) -> None:
-        for key, value in self._latest[number].items():
-            batch[key][number] = value
+    def _batch(self) -> Observation:
+        parts: Any = self.single_observation_space
+        return {key: np.array([one[key] for one in self._latest], part.dtype) for key, part in parts.items()}
 
     def _stacked(self, infos: Sequence[Info]) -> Info:
         """What `_add_info` would give, a key at a time, since every env has every key."""

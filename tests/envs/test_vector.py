@@ -40,6 +40,31 @@ def test_results_are_exactly_those_of_sync_vector_env(mode, action_mode):
     assert data_equivalence(ours.get_attr("max_steps"), theirs.get_attr("max_steps"))
 
 
+@pytest.mark.parametrize("resolution", [32, (33, 17)])
+def test_frames_drawn_on_other_threads_are_whole_with_more_envs_than_the_backlog_holds(resolution):
+    keywords = SMALL | {"resolution": resolution}
+    turns = [ToolCall("rotate_camera", {"yaw_deg": number / 2, "pitch_deg": 0}) for number in range(300)]
+    frames = []
+    for threads in (1, 4):
+        envs = gym.make_vec(ENV_ID, len(turns), num_threads=threads, **keywords)
+        envs.reset(seed=0)
+        frames.append([envs.step(turns)[0]["rgb"] for _ in range(3)])
+    np.testing.assert_array_equal(*frames)
+
+
+def test_wrapped_envs_see_their_frames_at_once():
+    def inverted():
+        env = gym.make(ENV_ID, **SMALL)
+        return gym.wrappers.TransformObservation(env, lambda seen: seen | {"rgb": ~seen["rgb"]}, None)
+
+    ours, theirs = (
+        ThreadedVectorEnv([inverted() for _ in range(6)], 2),
+        gym.vector.SyncVectorEnv([inverted] * 6),
+    )
+    looks = np.array([[5] + [0] * 22] * 6)
+    assert data_equivalence(*((envs.reset(seed=0), envs.step(looks)) for envs in (ours, theirs)), exact=True)
+
+
 def test_tool_calls_step_a_vector_env_and_a_copy_goes_on_alike():
     envs = gym.make_vec(ENV_ID, 2, num_threads=2, **SMALL)
     envs.reset(seed=0)

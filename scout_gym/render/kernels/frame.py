@@ -20,7 +20,7 @@ from numba import types
 from scout_gym.render.kernels.filling import draw_rank
 from scout_gym.render.kernels.jit import entry_point, flattened, inline, kernel, source_digest
 from scout_gym.render.kernels.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
-from scout_gym.render.kernels.memory import Record, block_writer, load, store
+from scout_gym.render.kernels.memory import Record, block_writer, count_up, load, read_counter, store
 from scout_gym.render.kernels.ranking import rank_views
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
@@ -32,7 +32,9 @@ from scout_gym.render.kernels.records import (
     SOLID,
     block_at,
     canvas_at,
+    job_at,
     rank_at,
+    ring_at,
     visit_at,
 )
 from scout_gym.render.kernels.shading import shade_blocks
@@ -105,43 +107,58 @@ def _write_labels(canvas: Record, image: int) -> None:
 
 
 @flattened
-def _draw_pass(canvas: Record, stage: int) -> None:
-    for place in range(canvas.rank_count):
-        draw_rank(
-            canvas, rank_at(canvas.ranks, canvas.rank_count - 1 - place if stage == GLASS else place), stage
-        )
+def _draw_job(canvas: Record, job: Record) -> None:
+    output, pose = job.output, job.pose
+    scale = 2 if output == SMOOTH_COLOUR else 1
+    canvas.scene = job.scene
+    canvas.columns, canvas.rows = -(-job.width // BLOCK_WIDTH) * scale, -(-job.height // BLOCK_HEIGHT) * scale
+    canvas.left, canvas.top = (1 - job.width * scale) / 2, (1 - job.height * scale) / 2
+    _clear(canvas)
+    rank_views(canvas, (pose[0], pose[1], pose[2]), _camera_axes(pose[3], pose[4]), job.focal * scale)
+    for stage in range(LABEL, LABEL + 1) if output == LABELS else range(SOLID, GLASS + 1):
+        for place in range(canvas.rank_count):
+            rank = canvas.rank_count - 1 - place if stage == GLASS else place
+            draw_rank(canvas, rank_at(canvas.ranks, rank), stage)
+        if stage == SOLID:
+            shade_blocks(canvas)
+    if output == LABELS:
+        _write_labels(canvas, job.image)
+    else:
+        _write_colour(canvas, job.image, scale)
 
 
 @cache
 def compiled_draw() -> Callable[..., None]:
-    """`draw(canvas, scene, *pose, width, height, focal, output, image)`, compiled on first use.
+    """`draw(canvas, ring, most, scene, *pose, width, height, focal, output, image)`, compiled on first use.
 
-    `canvas` and `scene` are addresses. `image` is the bytes of the result, padded to whole blocks.
+    It posts a frame to a ring of jobs, unless `scene` is 0, and then draws up to `most` that wait there.
+    One thread may post, and any may draw. `image` is the result's bytes, padded to whole blocks.
     """
     digest = source_digest(Path(__file__).parent, Path(camera.__file__))
 
     def draw(
-        canvas_address: int, scene: int,
+        canvas_address: int, ring_address: int, most: int, scene: int,
         x: float, y: float, z: float, yaw_deg: float, pitch_deg: float,
-        width: int, height: int, focal: float,
-        output: int, image: Any,
+        width: int, height: int, focal: float, output: int, image: Any,
     ) -> None:  # fmt: skip
         _ = digest  # Part of the cache's key.
-        canvas, scale = canvas_at(canvas_address, 0), 2 if output == SMOOTH_COLOUR else 1
-        canvas.scene = scene
-        canvas.columns, canvas.rows = -(-width // BLOCK_WIDTH) * scale, -(-height // BLOCK_HEIGHT) * scale
-        canvas.left, canvas.top = (1 - width * scale) / 2, (1 - height * scale) / 2
-        _clear(canvas)
-        rank_views(canvas, (x, y, z), _camera_axes(yaw_deg, pitch_deg), focal * scale)
-        for stage in range(LABEL, LABEL + 1) if output == LABELS else range(SOLID, GLASS + 1):
-            _draw_pass(canvas, stage)
-            if stage == SOLID:
-                shade_blocks(canvas)
-        if output == LABELS:
-            _write_labels(canvas, image.ctypes.data)
-        else:
-            _write_colour(canvas, image.ctypes.data, scale)
+        canvas, ring = canvas_at(canvas_address, 0), ring_at(ring_address, 0)
+        if scene:
+            posted = read_counter(ring.posted)
+            job = job_at(ring.jobs, posted % ring.room)
+            job.scene, job.image, job.output = scene, image.ctypes.data, output
+            job.width, job.height, job.focal = width, height, focal
+            job.pose[0], job.pose[1], job.pose[2], job.pose[3], job.pose[4] = x, y, z, yaw_deg, pitch_deg
+            count_up(ring.posted, posted)
+        while most:
+            claimed = read_counter(ring.claimed)
+            if claimed >= read_counter(ring.posted):
+                return
+            if count_up(ring.claimed, claimed):
+                job = job_at(ring.jobs, claimed % ring.room)
+                _draw_job(canvas, job)
+                most -= 1
 
     whole, real = types.int64, types.float64
-    arguments = whole, whole, *[real] * 5, whole, whole, real, whole, types.uint8[:, :, ::1]
+    arguments = *[whole] * 4, *[real] * 5, whole, whole, real, whole, types.uint8[:, :, ::1]
     return entry_point(draw, arguments, compiles="the renderer")
