@@ -15,6 +15,7 @@ from scout_gym.cli.check import print_check
 from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, print_json, say
 from scout_gym.cli.progress import RunProgress
+from scout_gym.cli.report import WithReport, end_with_report
 from scout_gym.cli.score import print_run
 from scout_gym.errors import ScoutError
 
@@ -64,6 +65,7 @@ def run(
     pose_noise_deg: conditions.PoseNoiseDeg = 0.0,
     withhold_radius: conditions.WithholdRadius = False,
     as_json: AsJson = False,
+    report: WithReport = True,
     model: vlm.Model = None,
     check: vlm.Check = False,
     max_cost: vlm.MaxCost = None,
@@ -132,6 +134,8 @@ def run(
     if outcomes and all(outcome.bad_input for outcome in outcomes):
         raise typer.Exit(BAD_INPUT)
     whole = print_run(out, as_json)
+    if report:
+        end_with_report(out, data)
     say(f"The run is in {out}" if whole else f"The run in {out} is not complete. {_RESUME}")
     if not whole:
         raise typer.Exit(BAD_INPUT if any(outcome.bad_input for outcome in outcomes) else INCOMPLETE)

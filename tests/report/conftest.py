@@ -1,10 +1,11 @@
 import pytest
 
 from scout_gym.scenes.export import export_glb
+from tests.browser import browser, page
 from tests.cli.conftest import scout
 from tests.report.agents import boxes
 
-__all__ = ["scout"]
+__all__ = ["browser", "page", "scout"]
 
 
 @pytest.fixture

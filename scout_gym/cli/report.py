@@ -1,0 +1,81 @@
+"""`scout report`, and the report that a run ends with."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from scout_gym.cli.analysis import say_not_replayed
+from scout_gym.cli.options import Data
+from scout_gym.cli.output import INCOMPLETE, plain, say
+
+if TYPE_CHECKING:
+    from scout_gym.runs.report.entry import Entry
+
+WithReport = Annotated[bool, typer.Option(help="End by writing report.html in the run folder.")]
+
+
+def report(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Run folders, ours or the original's.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="FILE", help="[default: DIR/report.html; for several, report.html]"
+        ),
+    ] = None,
+    data: Data = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Draw small, rough pictures.")] = False,
+) -> None:
+    """Write one HTML file that shows runs turn by turn, compares them, and works offline."""
+    from scout_gym.runs.report.build import REPORT
+
+    folders = [folder.expanduser() for folder in folders]
+    out = out.expanduser() if out else folders[0] / REPORT if len(folders) == 1 else Path(REPORT)
+    entries = _write(folders, out, data, quick)
+    for entry in entries:
+        say_not_replayed(entry.diagnosis.not_replayed)
+        if entry.left_out:
+            say(f"{entry.diagnosis.folder}: {len(entry.left_out)} damaged or incomplete, and left out.")
+    print(plain(out))
+    if any(entry.left_out for entry in entries):
+        raise typer.Exit(INCOMPLETE)
+
+
+def end_with_report(folder: Path, data: str | None) -> None:
+    """The run is already saved, so nothing that goes wrong here may fail it."""
+    try:
+        from scout_gym.runs.report.build import REPORT
+        from scout_gym.runs.scores import read_run
+
+        if not read_run(folder).tasks:
+            return
+        _write([folder], folder / REPORT, data, quick=True)
+    except (Exception, KeyboardInterrupt) as cause:
+        why = str(cause) or type(cause).__name__
+        say(f"Warning: the run is saved, but its report was not written ({why}). Try: scout report {folder}")
+    else:
+        say(f"The report is {folder / REPORT}")
+
+
+def _write(folders: list[Path], out: Path, data: str | None, quick: bool) -> "list[Entry]":
+    from scout_gym.runs.report.build import write_report
+
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Drawing the report", total=None)
+    bar.start()
+    try:
+        return write_report(
+            folders,
+            out,
+            data=data,
+            quick=quick,
+            advance=lambda n, of: bar.update(task, completed=n, total=of),
+        )
+    finally:
+        if not bar.disable:  # Stopping it would print an empty line.
+            bar.stop()

@@ -1,0 +1,1 @@
+"""Adapters between an `Episode` and other programs."""

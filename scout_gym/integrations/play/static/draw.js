@@ -1,0 +1,101 @@
+// Drawing the page from `task` and `work`. Names are only ever set as text.
+
+import { along, axes, dot, epipolarLine, levelForward, project } from "./geometry.js";
+import { frameUrl, latestFrame, task } from "./task.js";
+
+export const byId = (id) => document.getElementById(id);
+const photo = (frame) => `photo ${Number(frame.match(/\d+/)[0])}`;
+
+function shape(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+const dotAt = (kind, point, r) => (point ? [shape("circle", { class: kind, cx: point[0], cy: point[1], r })] : []);
+const line = (kind, points) => (points ? [shape("polyline", { class: kind, points: points.join(" ") })] : []);
+
+function button(content, onclick) {
+  const element = Object.assign(document.createElement("button"), { onclick });
+  element.append(content);
+  return element;
+}
+
+function drawPane(id, frame, work) {
+  const [image, overlay, caption] = byId(id).children;
+  const [{ lens }, pose] = [task, task.frames.get(frame)];
+  if (image.getAttribute("src") !== frameUrl(frame)) image.src = frameUrl(frame);
+  caption.textContent = `${id === "live" ? "Camera" : "Earlier"} · ${photo(frame)}`;
+  const others = [...work.marks].filter(([name]) => name !== frame);
+  const size = lens.width / 128;
+  overlay.setAttribute("viewBox", `0 0 ${lens.width} ${lens.height}`);
+  overlay.replaceChildren(
+    ...others.flatMap(([name, pixel]) => line("guide", epipolarLine(lens, task.frames.get(name), pixel, pose))),
+    ...[...task.submitted.values()].flatMap((centre) => dotAt("sent", project(lens, pose, centre), size)),
+    ...dotAt("mark", work.marks.get(frame), 2.5 * size),
+    ...dotAt("draft", work.centre && project(lens, pose, work.centre), size),
+  );
+}
+
+function drawStrip(work, actions) {
+  const strip = byId("strip");
+  [...task.frames.keys()].forEach((frame, index) => {
+    if (!strip.children[index]) {
+      const image = Object.assign(new Image(), { loading: "lazy", alt: photo(frame), src: frameUrl(frame) });
+      strip.append(button(image, () => actions.compareWith(frame)));
+      strip.scrollLeft = strip.scrollWidth;
+    }
+    strip.children[index].classList.toggle("marked", work.marks.has(frame));
+    strip.children[index].classList.toggle("chosen", frame === work.earlier);
+  });
+}
+
+function drawEntities(work, actions) {
+  const list = byId("entities");
+  task.entities.forEach(({ id }, index) => {
+    if (!list.children[index]) list.append(button(id, () => actions.choose(id)));
+    list.children[index].classList.toggle("done", task.submitted.has(id));
+    list.children[index].classList.toggle("chosen", id === work.id);
+  });
+}
+
+// From above, with the start's heading up the page.
+function drawMap(work) {
+  const poses = [...task.frames.values()];
+  const ahead = levelForward(poses);
+  const flat = (point) => [-point[1], -dot(point, ahead)];
+  const reach = Math.max(task.radius, ...poses.map((pose) => Math.hypot(...flat(pose.xyz_m)))) * 1.08;
+  const [here, [forward, left]] = [poses.at(-1).xyz_m, axes(poses.at(-1))];
+  const edge = (side) => along(along(here, forward, reach / 3), left, (side * reach * task.lens.cx) / task.lens.fx / 3);
+  byId("map").setAttribute("viewBox", `${-reach} ${-reach} ${2 * reach} ${2 * reach}`);
+  byId("map").replaceChildren(
+    ...dotAt("reach", [0, 0], task.radius),
+    ...line("path", poses.map((pose) => flat(pose.xyz_m))),
+    ...line("camera", [here, edge(-1), edge(1), here].map(flat)),
+    ...[...task.submitted.values()].flatMap((centre) => dotAt("sent", flat(centre), reach / 30)),
+    ...dotAt("draft", work.centre && flat(work.centre), reach / 30),
+  );
+}
+
+function drawAnswer(work, actions) {
+  const fix = task.fixes.get(work.id);
+  const chips = [...work.marks.keys()].map((frame) => button(`${photo(frame)} ×`, () => actions.unmark(frame)));
+  byId("chosen").textContent = work.id;
+  byId("marks").replaceChildren(...(chips.length ? chips : ["No points yet."]));
+  byId("fix").textContent = fix
+    ? (fix.caution ?? `Rays ${fix.max_parallax_deg.toFixed(0)}° apart, missing by ${(100 * fix.ray_rms_m).toFixed(1)} cm.`)
+    : "";
+  byId("triangulate").disabled = work.marks.size < 2;
+  for (const id of ["submit", "nearer", "deeper"]) byId(id).disabled = !work.centre;
+}
+
+export function draw(work, actions) {
+  const counts = [`${task.submitted.size} of ${task.entities.length} submitted`, `${task.frames.size - 1} captures`];
+  byId("progress").textContent = [`Home ${task.number} of ${task.total}`, ...counts].join(" · ");
+  drawPane("live", latestFrame(), work);
+  drawPane("earlier", work.earlier, work);
+  drawStrip(work, actions);
+  drawEntities(work, actions);
+  drawAnswer(work, actions);
+  drawMap(work);
+}

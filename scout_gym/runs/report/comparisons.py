@@ -1,0 +1,87 @@
+"""Runs against each other, and each run's parts against each other."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from scout_gym.runs.diagnosis.causes import Verdict
+from scout_gym.runs.report.entry import Entry
+from scout_gym.runs.scores import bootstrap_interval
+from scout_gym.runs.task_folder import StoredTask
+
+_SIZES_M = {"under 0.2 m": 0.2, "0.2 to 0.5 m": 0.5, "0.5 to 1 m": 1.0, "1 m and over": float("inf")}
+
+
+class Difference(NamedTuple):
+    """`first` minus `second`, over the tasks that both have."""
+
+    first: Entry
+    second: Entry
+    tasks: int
+    mean: float
+    interval: tuple[float, float] | None
+    wins: int
+    losses: int
+
+
+class Cell(NamedTuple):
+    mean_iou: float
+    targets: int
+
+
+def scores_by_task(entry: Entry) -> dict[tuple[str, frozenset[str]], float]:
+    """Two tasks are the same if their names and their targets' ids are, in whichever batch folder."""
+    tasks = entry.diagnosis.run.tasks
+    short = {name: name.rpartition("/")[2] for name in tasks}
+    uses = Counter(short.values())
+    return {
+        (short[name] if uses[short[name]] == 1 else name, frozenset(tasks[name].answer.ids)): row[
+            "all_mean_iou"
+        ]
+        for name, row in entry.scores["tasks"].items()
+    }
+
+
+def differences(entries: Sequence[Entry]) -> list[Difference]:
+    found = []
+    for first, second in itertools.combinations(entries, 2):
+        ours, theirs = scores_by_task(first), scores_by_task(second)
+        if gaps := [score - theirs[task] for task, score in ours.items() if task in theirs]:
+            wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+            found.append(
+                Difference(first, second, len(gaps), fmean(gaps), bootstrap_interval(gaps), wins, losses)
+            )
+    return found
+
+
+def breakdowns(entries: Sequence[Entry]) -> dict[str, dict[str, list[Cell | None]]]:
+    """By title and then by part, each run's mean IoU over the pooled targets of that part."""
+    return {
+        "Room type": _breakdown(entries, _room_type, ()),
+        "Longest side": _breakdown(entries, _size, list(_SIZES_M)),
+        "Twins": _breakdown(entries, lambda _, verdict: "has a twin" if verdict.has_twin else "unique", ()),
+    }
+
+
+def _room_type(task: StoredTask, _: Verdict) -> str:
+    return (task.record and task.record.kind.replace("_", " ")) or "unknown"
+
+
+def _size(_: StoredTask, verdict: Verdict) -> str:
+    return next(name for name, below_m in _SIZES_M.items() if verdict.size_m < below_m)
+
+
+def _breakdown(
+    entries: Sequence[Entry], part_of: Callable[[StoredTask, Verdict], str], order: Sequence[str]
+) -> dict[str, list[Cell | None]]:
+    ious: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in entries])
+    for number, entry in enumerate(entries):
+        for name, verdicts in entry.diagnosis.verdicts.items():
+            for verdict in verdicts:
+                ious[part_of(entry.diagnosis.run.tasks[name], verdict)][number].append(verdict.iou)
+    return {
+        part: [Cell(fmean(values), len(values)) if values else None for values in ious[part]]
+        for part in sorted(ious, key=order.index if order else str)
+    }

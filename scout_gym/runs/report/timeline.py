@@ -1,0 +1,106 @@
+"""A trace as the turns that the page steps through. Places are in the world frame."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from scout_gym.runs.diagnosis.evidence import accepted_in, field, is_refused, marks_of, numbers
+from scout_gym.runs.diagnosis.matching import to_world
+from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.task_folder import StoredTask
+from scout_gym.task.calls import Json
+from scout_gym.world.arrays import Array
+
+_MOST_WORDS, _MOST_CALL = 20_000, 600  # Characters.
+_UNSAID = {"camera_to_task_rotation", "axes", "units", "K", "ray_distances_m", "observation_count"}
+
+
+def rounded(values: Any) -> Any:
+    return np.round(np.asarray(values, float), 3).tolist()
+
+
+def start_camera(task: StoredTask) -> list[float]:
+    return _camera(task.answer.origin_m, task.answer.task_to_world[:, 0])
+
+
+def timeline(task: StoredTask, sight: Sight | None) -> list[Json]:
+    """A trace that does not number its turns gets one for each row."""
+    turns: list[Json] = []
+    for place, row in enumerate(task.trace):
+        number = row["turn"] if type(row.get("turn")) is int else len(turns) + 1
+        if not turns or turns[-1]["number"] != number:
+            turns.append({"number": number, "calls": []})
+        words = {key: field(row, "reply", key) for key in ("thinking", "text")} | {
+            "notice": row.get("notice")
+        }
+        turns[-1] |= {key: _clipped(str(text), _MOST_WORDS) for key, text in words.items() if text}
+        if "tool" in row or "late_tool" in row:
+            turns[-1]["calls"].append(_call(task, place, sight))
+    return turns
+
+
+def _call(task: StoredTask, place: int, sight: Sight | None) -> Json:
+    """Keys with nothing to say are left out: there are tens of thousands of calls in a report."""
+    row = task.trace[place]
+    point_m = numbers(field(row, "result", "xyz_m"), 3)
+    frame, subject = field(row, "result", "frame"), field(row, "arguments", "id")
+    call = {
+        "tool": _clipped(str(row.get("tool", row.get("late_tool"))), _MOST_CALL),
+        "arguments": _said(row.get("arguments", {})),
+        "result": _said(field(row, "result", "error") or row.get("result", {})),
+        "refused": is_refused(row),
+        "frame": frame if isinstance(frame, str) else None,
+        "camera": _camera_after(task, place, sight),
+        "subject": _clipped(subject, _MOST_CALL) if isinstance(subject, str) else None,
+        "marks": [[mark.frame, round(mark.u, 1), round(mark.v, 1)] for mark in marks_of(row)],
+        "point": point_m and marks_of(row) and rounded(to_world(task.answer, point_m)),
+        "stored": [[id, rounded(to_world(task.answer, xyz_m))] for id, xyz_m in accepted_in(row).items()],
+    }
+    return {"row": place} | {key: value for key, value in call.items() if value}
+
+
+def _camera_after(task: StoredTask, place: int, sight: Sight | None) -> list[float] | None:
+    """For a call that reports a pose. A replay knows the true one, which differs under pose noise."""
+    result = task.trace[place].get("result")
+    told = field(result, "pose") or result
+    position_m, rows = numbers(field(told, "xyz_m"), 3), field(told, "camera_to_task_rotation")
+    rotation = [numbers(row, 3) for row in rows] if isinstance(rows, list) else []
+    if not position_m or len(rotation) != 3 or not all(rotation):
+        return None
+    if sight:
+        return rounded(sight.poses[place][:4])
+    return _camera(to_world(task.answer, position_m), task.answer.task_to_world @ np.array(rotation)[:, 0])
+
+
+def _camera(position_m: Array, forward: Array) -> list[float]:
+    """x, y, z and yaw in degrees."""
+    return rounded([*position_m, math.degrees(math.atan2(forward[1], forward[0]))])
+
+
+def _said(value: Any) -> str:
+    if isinstance(value, dict):
+        parts = (f"{key}={_json(item)}" for key, item in value.items() if key not in _UNSAID)
+        value = "  ".join(parts)
+    return _clipped(value if isinstance(value, str) else _json(value), _MOST_CALL)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(_short(value, 0), ensure_ascii=False)
+
+
+def _short(value: Any, depth: int) -> Any:
+    if isinstance(value, dict | list) and depth > 6:
+        return "..."
+    if isinstance(value, dict):
+        return {key: _short(item, depth + 1) for key, item in value.items() if key not in _UNSAID}
+    if isinstance(value, list):
+        return [_short(item, depth + 1) for item in value]
+    return round(value, 3) + 0.0 if isinstance(value, float) else value
+
+
+def _clipped(text: str, most: int) -> str:
+    return (
+        text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters in the trace)"
+    )
