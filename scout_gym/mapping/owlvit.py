@@ -16,7 +16,8 @@ from scout_gym.world.arrays import Array, Image
 
 DEFAULT_MODEL = "google/owlvit-base-patch32"
 _SIDE_PX = 512  # It was trained at 768, which takes 2.3 times the tokens.
-_MEAN, _DEVIATION = np.float32([122.77, 116.75, 104.09]), np.float32([68.5, 66.63, 70.32])
+_MEAN = np.array([122.77, 116.75, 104.09], np.float32)
+_DEVIATION = np.array([68.5, 66.63, 70.32], np.float32)
 _LEAST_SCORE, _SURE_SCORE = 0.05, 0.3
 _MOST_OVERLAP = 0.4
 

@@ -1,5 +1,6 @@
 """The `vision` baseline: maps a home from tool results and RGB images alone."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from scout_gym.agents.vision.planner import Planner
 from scout_gym.mapping.vision.atlas import Atlas, Found
 from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.task.access import Tools
-from scout_gym.task.calls import ToolCall, frame_name
+from scout_gym.task.calls import Json, ToolCall, frame_name
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.limits import MAX_CALLS_PER_TURN
 
-_CAPTURES_PER_TURN = 8
+_CAPTURES_PER_TURN = 10
+_LEAST_CAPTURES = 36
+"""A home gets these and one for each square metre, if the budget allows."""
 _MOST_AERIAL_PHOTOS = 4
 _MOST_OBSERVATIONS = 4
 
@@ -38,15 +41,18 @@ def explore(
     tools: Tools, pilot: WallPilot, seed: int, captures: int, weights: str | Path | None
 ) -> tuple[Atlas, list[str]]:
     """Spend the captures. Returns the map, and the name of each of its photos."""
-    categories = [entity["category"] for entity in pilot.listing["entities"]]
+    categories = [_library_name(entity) for entity in pilot.listing["entities"]]
     lens = Intrinsics(pilot.intrinsics["width"], pilot.intrinsics["height"])
     atlas = Atlas(VisionDetector(categories, weights), categories, lens)
     footprint = pilot.survey(min(captures // 4, _MOST_AERIAL_PHOTOS))
     atlas.add(pilot.level_pose(tools.start_pose), tools.start_image)
     frames = [frame_name(0)]
+    captures = min(captures, _LEAST_CAPTURES + round(footprint.indoors.sum() * footprint.cell_m**2))
     planner = Planner(atlas, footprint, lens, np.random.default_rng(seed))
     while atlas.counts and (left := captures - len(pilot.captures)) > 0:
-        for capture in pilot.photograph(planner.next_views(min(left, _CAPTURES_PER_TURN))):
+        for capture in pilot.photograph(
+            planner.next_views(min(left, _CAPTURES_PER_TURN), 1 - left / captures)
+        ):
             if capture.image is not None:
                 atlas.add(pilot.level_pose(capture.data["pose"]), capture.image)
                 frames.append(capture.data["frame"])
@@ -57,7 +63,7 @@ def submit(tools: Tools, pilot: WallPilot, atlas: Atlas, frames: list[str], plac
     """Nothing tells which twin has which id, so they are handed out in order."""
     free_ids = defaultdict(list)
     for entity in reversed(pilot.listing["entities"]):
-        free_ids[entity["category"]].append(entity["id"])
+        free_ids[_library_name(entity)].append(entity["id"])
     found = {free_ids[one.candidate.category].pop(): one for one in placed}
     centres_m = {id: (pilot.level_to_task @ one.placement.centre_m).tolist() for id, one in found.items()}
     calls = [call for id, one in found.items() if (call := _triangulation(id, one, atlas, frames))]
@@ -68,6 +74,11 @@ def submit(tools: Tools, pilot: WallPilot, atlas: Atlas, frames: list[str], plac
     predictions = [{"id": id, "xyz_m": centre_m} for id, centre_m in centres_m.items()]
     submission = [ToolCall("submit_positions", {"predictions": predictions})] if predictions else []
     tools.turn([*submission, ToolCall("finish_mapping")])
+
+
+def _library_name(entity: Json) -> str:
+    """Other data sets number their models, as in `bowl_07`, and the library's bowls are the best guess."""
+    return re.sub(r"_\d+$", "", entity["category"])
 
 
 def _triangulation(id: str, found: Found, atlas: Atlas, frames: list[str]) -> ToolCall | None:

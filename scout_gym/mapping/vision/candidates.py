@@ -132,10 +132,12 @@ def _meetings(rays: _Rays, chances: Array, diagonal_m: float, seeds: int) -> tup
 
     def nearness(points_m: Array, softness: float) -> Array:
         squares = (points_m[:, :, None] * points_m[:, None]).reshape(-1, 9) @ flat.T
-        return (1 + (squares - 2 * points_m @ pulls.T + constants) / (12 * softness)) ** -4
+        return np.square(
+            np.square(1 / (1 + (squares - 2 * points_m @ pulls.T + constants) / (12 * softness)))
+        )
 
     points_m = ends_m[:seeds]
-    for softness in (3, 2, 1, 1, 0.6):
+    for softness in (3, 1.5, 1, 0.6):
         weights = nearness(points_m, softness) * (rays.strengths * np.sqrt(chances))
         points_m = np.linalg.solve((weights @ flat).reshape(-1, 3, 3), (weights @ pulls)[..., None])[..., 0]
     return points_m, nearness(points_m, 1.5)

@@ -9,13 +9,14 @@ from scout_gym.mapping.vision.candidates import Candidate
 from scout_gym.mapping.vision.templates import Figure, Photo
 from scout_gym.world.arrays import Array
 
-_ROUGH, _FINE = Search(40, 10, 0.8), Search(80, 6, 0.7)
+_ROUGH, _WIDE, _FINE = Search(40, 10, 0.8), Search(40, 12, 0.8), Search(80, 6, 0.7)
 _ROUGH_PHOTOS, _FINE_PHOTOS = 3, 4
 _SQUARE_YAWS_DEG = (0, 90, 180, 270)
 _SLANTED_YAWS_DEG = (30, 60, 120, 150, 210, 240, 300, 330)
 _CONVINCING = 0.55
 """An agreement after which other yaws and models are not worth trying."""
-_MOST_MODELS, _LEAST_MODEL_CHANCE = 4, 0.06
+_DOUBTFUL = 0.42
+_MOST_MODELS, _LEAST_MODEL_CHANCE = 3, 0.1
 _MOST_SLANTED_M = 1.5
 """The diagonal of the largest things that may stand at any angle, such as armchairs."""
 
@@ -52,6 +53,8 @@ class Placer:
         return best
 
     def finely(self, candidate: Candidate, rough: Placement) -> Placement:
+        if rough.agreement < _DOUBTFUL:
+            rough = self._reconsider(candidate, rough)
         figure = self._figure(rough.model)
         aligner = Aligner(
             self._best_photos(candidate, _FINE_PHOTOS), rough.centre_m, figure.diagonal_m, _FINE
@@ -69,6 +72,21 @@ class Placer:
         """(2, 3) lowest and highest corner."""
         box_m = self._figure(placement.model).box_m(placement.yaw_deg)
         return box_m - box_m.mean(axis=0) + placement.centre_m
+
+    def _reconsider(self, candidate: Candidate, rough: Placement) -> Placement:
+        """The network names categories better than their models, so try them all, on one more photo."""
+        photos, tried = self._best_photos(candidate, _FINE_PHOTOS), []
+        known = self._known.get(candidate.category)
+        for model in [known] if known else candidate.models:
+            aligner = Aligner(photos, candidate.centre_m, self._figure(model).diagonal_m, _WIDE)
+            yaws_deg = sorted({*_SQUARE_YAWS_DEG, rough.yaw_deg})
+            tried.append(self._best(aligner, model, yaws_deg))
+        best = max(tried, key=_agreement)
+        figure = self._figure(best.model)
+        best = Aligner(photos, best.centre_m, figure.diagonal_m, _ROUGH).place(
+            best.model, figure, best.yaw_deg
+        )
+        return max(rough, best, key=_agreement)
 
     def _best(self, aligner: Aligner, model: str, yaws_deg: Sequence[float]) -> Placement:
         return max((aligner.place(model, self._figure(model), yaw) for yaw in yaws_deg), key=_agreement)

@@ -1,0 +1,73 @@
+import json
+import string
+import sys
+
+import numpy as np
+import pytest
+
+from scout_gym import Episode, load_scene
+from scout_gym.agents.owlvit import OwlViTAgent
+from scout_gym.errors import ScoutError
+from scout_gym.mapping import owlvit
+from scout_gym.mapping.factories import detector_factory
+from scout_gym.task.access import tools_for
+from scout_gym.task.turns import Turns
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """A folder with an untrained OWL-ViT, whose tokens are letters."""
+    transformers = pytest.importorskip("transformers")
+    pytest.importorskip("torch").manual_seed(0)
+    folder = tmp_path_factory.mktemp("owlvit")
+    letters = string.ascii_lowercase
+    tokens = ["!", *letters, *(f"{letter}</w>" for letter in letters), "<|startoftext|>", "<|endoftext|>"]
+    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(tokens)}))
+    (folder / "merges.txt").write_text("#version: 0.2\n")
+    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    text = {"vocab_size": len(tokens), "max_position_embeddings": 32, "bos_token_id": 53, "eos_token_id": 54}
+    config = transformers.OwlViTConfig(
+        text_config=size | text, vision_config=size | {"image_size": 96}, projection_dim=16
+    )
+    transformers.OwlViTForObjectDetection(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_embedding_the_names_once_gives_the_scores_and_boxes_of_a_whole_pass(tiny, monkeypatch):
+    import torch
+
+    image = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
+    monkeypatch.setattr(owlvit, "detections_of", lambda scores, boxes, *_: (scores, boxes))
+    detector = detector_factory("owlvit", {"model": tiny, "side_px": 64})(["Wall_cabinet_01", "mug"], 0)
+    scores, boxes = detector("frame", image)
+    tokenizer, network = owlvit._load(tiny)
+    tokens = tokenizer(["a photo of a wall cabinet", "a photo of a mug"], padding=True, return_tensors="pt")
+    pixels = torch.from_numpy((image - owlvit._MEAN) / owlvit._DEVIATION).permute(2, 0, 1)[None]
+    whole = network(**tokens, pixel_values=pixels, interpolate_pos_encoding=True)
+    assert not np.allclose(scores[:, 0], scores[:, 1])
+    np.testing.assert_allclose(scores, whole.logits[0].sigmoid().detach(), atol=1e-4)
+    np.testing.assert_allclose(boxes, whole.pred_boxes[0].detach(), atol=1e-4)
+
+
+def test_each_place_gets_its_best_name_in_the_frames_pixels():
+    scores = np.array([[0.1, 0.6], [0.2, 0.0], [0.15, 0.0], [0.01, 0.01]])
+    boxes = np.array([[0.5, 0.5, 0.2, 0.4], [0.51, 0.5, 0.2, 0.4], [0, 0.2, 0.2, 0.2], [0.9, 0.9, 0.1, 0.1]])
+    sofa, mug = owlvit.detections_of(scores, boxes, ["mug", "sofa"], (200, 100))
+    assert (sofa.category, sofa.box, sofa.confidence) == ("sofa", pytest.approx([80, 30, 120, 70]), 1)
+    assert (mug.category, mug.box, mug.confidence) == ("mug", pytest.approx([0, 10, 20, 30]), 0.5)
+
+
+def test_the_agent_plays_a_whole_episode(tiny):
+    episode, agent = Episode(load_scene("val/2"), 64), OwlViTAgent()
+    agent.model, agent.captures = tiny, 4
+    agent.run(tools_for(Turns(episode, 100)), 0)
+    assert episode.finished
+    assert len(episode.frames) == 5
+
+
+def test_a_folder_with_no_model_and_a_missing_extra_are_named(tiny, tmp_path, monkeypatch):
+    with pytest.raises(ScoutError, match="could not be loaded as OWL-ViT"):
+        owlvit.OwlViTDetector(["mug"], str(tmp_path))
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(ScoutError, match=r"scout-gym\[hf\]"):
+        owlvit.OwlViTDetector(["mug"], str(tmp_path))
