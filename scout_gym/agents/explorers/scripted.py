@@ -25,24 +25,24 @@ class RandomWalk:
 
 
 class Worths(NamedTuple):
-    """What each forecast is worth. `benchmarks/explorer_tuning.py` searches for these on `train`."""
+    """What each forecast is worth. `benchmarks/explorer_tuning.py` found these on `train`."""
 
-    second_sight: float = 1.0
-    fixing: float = 0.5
-    new_angle: float = 0.05
-    close_up: float = 0.2
-    search_open: float = 2.0
-    search_unknown: float = 1.0
-    search_floor: float = 0.05
+    second_sight: float = 0.756
+    fixing: float = 1.834
+    new_angle: float = 0.122
+    close_up: float = 0.143
+    search_open: float = 3.341
+    search_unknown: float = 0.928
+    search_floor: float = 0.053
     """Added to the share that is missing, since a twin may be found twice and hide another."""
-    repeat: float = 0.1
-    new_ground: float = 0.2
-    next_view: float = 0.3
+    repeat: float = 0.219
+    new_ground: float = 0.272
+    next_view: float = 0.247
     """The share of a place's other views that counts, since the next photos are taken near by."""
-    bump: float = 0.05
-    towards_doubt: float = 0.15
-    towards_new: float = 0.15
-    corridor: float = 0.15
+    bump: float = 0.056
+    towards_doubt: float = 0.206
+    towards_new: float = 0.24
+    corridor: float = 0.158
     towards_unsearched: float = 0.3
 
 
