@@ -10,6 +10,7 @@ from rich.progress import Progress
 from scout_gym.cli.analysis import say_not_replayed
 from scout_gym.cli.options import Data
 from scout_gym.cli.output import INCOMPLETE, plain, say
+from scout_gym.cli.tracks import commands_for
 
 if TYPE_CHECKING:
     from scout_gym.runs.report.entry import Entry
@@ -35,6 +36,10 @@ def report(
 
     folders = [folder.expanduser() for folder in folders]
     out = out.expanduser() if out else folders[0] / REPORT if len(folders) == 1 else Path(REPORT)
+    if track := commands_for(folders[0]):
+        whole = track.write_report(folders, out)
+        print(plain(out))
+        raise typer.Exit(0 if whole else INCOMPLETE)
     entries = _write(folders, out, data, quick)
     for entry in entries:
         say_not_replayed(entry.diagnosis.not_replayed)

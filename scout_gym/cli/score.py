@@ -9,6 +9,7 @@ import typer
 from scout_gym.cli.analysis import print_analysis, print_causes, say_not_replayed
 from scout_gym.cli.options import AsJson, Data
 from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say
+from scout_gym.cli.tracks import commands_for
 from scout_gym.errors import ScoutError
 from scout_gym.providers.money import dollars
 
@@ -49,7 +50,11 @@ def score(
         raise ScoutError("Give --csv or --json, not both.")
     if causes and csv == Rows.tasks:
         raise ScoutError("Causes belong to targets. Use --csv targets.")
-    run = read_run(folder := folder.expanduser())
+    if track := commands_for(folder := folder.expanduser()):
+        if causes or csv:
+            raise ScoutError(f"--causes and --csv are for runs of `scout run`, which {folder} is not.")
+        raise typer.Exit(0 if track.print_run(folder, as_json) else INCOMPLETE)
+    run = read_run(folder)
     scores = score_run(run)
     diagnosis = diagnose(folder, run, data) if causes or csv == Rows.targets else None
     if diagnosis:

@@ -10,7 +10,7 @@ from typing import Any
 import filelock
 from pydantic import BaseModel, ConfigDict
 
-from scout_gym._files import write_json
+from scout_gym._files import read_json, write_json
 from scout_gym._version import __version__
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
@@ -45,10 +45,18 @@ class Manifest(BaseModel):
     tasks: dict[str, TaskEntry] = {}
 
 
+def track_of(folder: Path) -> str | None:
+    """`draw` or `guard`, if the folder holds a run of one of those tracks."""
+    content = read_json(folder / MANIFEST) if (folder / MANIFEST).is_file() else None
+    return str(content["track"]) if isinstance(content, dict) and "track" in content else None
+
+
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder without one, such as a run of the original harness."""
     if not (folder / MANIFEST).exists():
         return None
+    if track := track_of(folder):
+        raise ScoutError(f"{folder} holds a run of `scout {track}`, not of `scout run`. Give another folder.")
     manifest = read_model(folder / MANIFEST, Manifest)
     for name in manifest.tasks:
         if Path(name).name != name or name in ("", ".."):

@@ -1,10 +1,8 @@
 """Many of a model's tasks at once. They mostly wait, so each is a thread, and all share one client."""
 
-import queue
-import threading
 import warnings
-from collections import deque
 from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -13,15 +11,13 @@ from scout_gym.agents.vlm.settings import ModelSettings
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.providers.budget import Budget
 from scout_gym.providers.client import Client, connect, tariff_for
-from scout_gym.providers.failures import Halt, Misconfigured
 from scout_gym.providers.messages import Backend
 from scout_gym.runs.job import Job, Outcome, Watcher
 from scout_gym.runs.model_job import run_model_job
 from scout_gym.runs.settings import Allowance
 from scout_gym.runs.spending import task_journal
 from scout_gym.runs.task_folder import read_record
-
-MAX_BROKEN_IN_A_ROW = 3
+from scout_gym.runs.threads import in_threads
 
 
 class ModelCrew:
@@ -56,58 +52,18 @@ class ModelCrew:
         if not jobs:
             return
         # Tasks that broke before go last, so that a few which always do cannot hold up the rest.
-        client, waiting = self.client(folders), deque(sorted(jobs, key=_broke_before))
+        client, waiting = self.client(folders), sorted(jobs, key=_broke_before)
         if self._allowance.max_cost is None and self._tariff:
             self._watcher.note("No --max-cost is set. --check estimates what a run costs.")
-        results: queue.SimpleQueue[Outcome | BaseException | None] = queue.SimpleQueue()
-        self._broken = 0
-        work = partial(self._work, client, waiting, results)
-        threads = [threading.Thread(target=work, daemon=True) for _ in range(min(workers, len(jobs)))]
-        running = 0
-        with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The records keep them.
-            try:
-                for thread in threads:
-                    thread.start()
-                    running += 1
-                while running:
-                    if (result := results.get()) is None:
-                        running -= 1
-                    elif isinstance(result, BaseException):
-                        raise result
-                    elif not (result.record and result.record.status == "stopped"):
-                        yield result
-            except BaseException as cause:
-                client.halt(Halt("The run was interrupted."))
-                if isinstance(cause, KeyboardInterrupt | GeneratorExit):
-                    self._watcher.note(
-                        "Saving the replies that are on their way. Ctrl-C again gives them up."
-                    )
-                for thread in filter(threading.Thread.is_alive, threads):
-                    thread.join()
-                raise
-        if isinstance(client.halted, Misconfigured):
-            raise ScoutError(str(client.halted))
 
-    def _work(
-        self,
-        client: Client,
-        waiting: deque[Job],
-        results: "queue.SimpleQueue[Outcome | BaseException | None]",
-    ) -> None:
-        try:
-            while not client.halted and (job := _next(waiting)):
-                on_turn = partial(self._tell, job.folder.name, client)
-                outcome = run_model_job(job, client, self._allowance.max_task_cost, on_turn)
-                self._broken = self._broken + 1 if outcome.record and outcome.record.error else 0
-                if self._broken >= MAX_BROKEN_IN_A_ROW and waiting and not client.halted:
-                    client.halt(halt := Halt(f"The provider broke {self._broken} tasks in a row."))
-                    self._watcher.note(f"{halt} No more are begun.")
-                results.put(outcome)
-        except BaseException as cause:
-            client.halt(Halt("The run was interrupted."))
-            results.put(cause)
-        finally:
-            results.put(None)
+        def work(job: Job) -> Outcome:
+            on_turn = partial(self._tell, job.folder.name, client)
+            return run_model_job(job, client, self._allowance.max_task_cost, on_turn)
+
+        outcomes = in_threads(work, waiting, workers, client, _is_broken, self._watcher.note)
+        # The records keep the warnings.
+        with warnings.catch_warnings(action="ignore", category=SceneWarning), closing(outcomes):
+            yield from (end for end in outcomes if not (end.record and end.record.status == "stopped"))
 
     def _tell(self, task: str, client: Client, turn: int) -> None:
         self._watcher.turn(task, turn, client.budget.spent_usd if self._tariff else None)
@@ -118,8 +74,5 @@ def _broke_before(job: Job) -> bool:
     return record is not None and record.status == "broken"
 
 
-def _next(waiting: deque[Job]) -> Job | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
+def _is_broken(outcome: Outcome) -> bool:
+    return bool(outcome.record and outcome.record.error)

@@ -26,7 +26,7 @@ def write_report(
 ) -> list[Entry]:
     """Write one page for these runs, with `sections` after its own. `quick` draws small, rough pictures."""
     entries = read_entries(folders, data)
-    _check_destination(out)
+    check_destination(out)
     tasks = task_section(entries, quick, advance)
     count = len({task for entry in entries for task in scores_by_task(entry)})
     who = entries[0].label if len(entries) == 1 else f"{len(entries)} runs"
@@ -35,7 +35,7 @@ def write_report(
     return entries
 
 
-def _check_destination(out: Path) -> None:
+def check_destination(out: Path) -> None:
     """Before the slow part. The suffix keeps a slip from replacing one of a run's own files."""
     if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
         raise ScoutError(f"Give -o a file whose name ends in .html, not {out}.")

@@ -27,12 +27,13 @@ class Section:
     js: str = ""
 
 
-def static(*names: str) -> str:
-    return "\n".join((files(_PACKAGE) / "static" / name).read_text("utf-8") for name in names)
+def static(*names: str, package: str = _PACKAGE) -> str:
+    return "\n".join((files(package) / "static" / name).read_text("utf-8") for name in names)
 
 
-def fragment(template: str, **values: Any) -> Markup:
-    return Markup(_templates().get_template(template).render(values))
+def fragment(template: str, /, package: str = _PACKAGE, **values: Any) -> Markup:
+    """From `package`'s own `templates` folder, or else from ours."""
+    return Markup(_templates(package).get_template(template).render(values))
 
 
 def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> bytes:
@@ -48,9 +49,9 @@ def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> bytes
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates(package: str) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(_PACKAGE),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package), jinja2.PackageLoader(_PACKAGE)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

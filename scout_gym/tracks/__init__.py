@@ -1,0 +1,1 @@
+"""Sibling benchmarks on the same simulator, and the run folder of independent items that they share."""
