@@ -12,7 +12,7 @@ from scout_gym.cli.output import INCOMPLETE, say
 from scout_gym.cli.report import WithReport, end_with_report
 from scout_gym.cli.run import DEFAULT_SUITE
 from scout_gym.cli.score import print_run
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, install_extra
 
 
 def play(
@@ -38,16 +38,14 @@ def play(
     try:
         from scout_gym.integrations.play.server import PlayServer, listen
     except ModuleNotFoundError as cause:
-        raise ScoutError(f"scout play needs {cause.name}: pip install 'scout-gym[play]'") from None
-    from scout_gym.integrations.play.session import HUMAN_AGENT, open_session
+        raise ScoutError(f"scout play needs {cause.name}: {install_extra('play')}") from None
+    from scout_gym.integrations.session import HUMAN_AGENT, open_session
     from scout_gym.runs.settings import Settings
     from scout_gym.scenes.references import expand_references
 
     references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit or (None if scene else 1))
-    settings, out = (
-        Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count),
-        out.expanduser(),
-    )
+    settings = Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count)
+    out = out.expanduser()
     with listen(port) as listener, open_session(settings, references, out, data) as session:
         if session.attempt:
             server = PlayServer(session, listener)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scout_gym._files import write_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.original import RunInfo, in_our_form, kind_of, read_info
 from scout_gym.runs.spending import Spending, saved_turns, task_journal
 from scout_gym.runs.trace import TRACE, is_finished, read_trace
 from scout_gym.task.calls import Json
@@ -82,11 +83,24 @@ class _Predictions(BaseModel):
 
 @dataclass(frozen=True)
 class StoredTask:
+    folder: Path
     answer: Answer
     submissions: Submissions
     trace: list[Json]
     record: TaskRecord | None
     """None for a task of the original harness."""
+    info: RunInfo | None = None
+    """Only for a task of the original harness."""
+
+    @property
+    def kind(self) -> str:
+        """The type of room, or empty."""
+        return self.record.kind if self.record else kind_of(self.folder)
+
+    @property
+    def last_turn(self) -> int | None:
+        """None if the trace does not number its turns."""
+        return max((row["turn"] for row in self.trace if type(row.get("turn")) is int), default=None)
 
     @property
     def finished(self) -> bool:
@@ -120,7 +134,10 @@ def read_task(folder: Path) -> StoredTask:
     answer = Answer(
         ids, groups, boxes, np.array(truth.origin_world_m), np.array(truth.camera_to_world_rotation)
     )
-    return StoredTask(answer, submissions, read_trace(folder / TRACE), read_record(folder))
+    trace, record = read_trace(folder / TRACE), read_record(folder)
+    if record is None:
+        return StoredTask(folder, answer, submissions, in_our_form(trace), None, read_info(folder))
+    return StoredTask(folder, answer, submissions, trace, record)
 
 
 def write_results(folder: Path, episode: Episode) -> None:

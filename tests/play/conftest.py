@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from scout_gym.integrations.play.server import PlayServer, listen
-from scout_gym.integrations.play.session import open_session
+from scout_gym.integrations.session import open_session
 from scout_gym.runs.settings import Settings
 from scout_gym.scenes.export import export_glb
 from tests.browser import browser, page

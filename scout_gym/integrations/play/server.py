@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from scout_gym.errors import ScoutError
-from scout_gym.integrations.play.session import Session
+from scout_gym.integrations.session import Session
 from scout_gym.task.calls import ToolCall
 from scout_gym.world.limits import MAX_ARGUMENT_BYTES
 
@@ -71,7 +71,7 @@ class PlayServer:
         self._server = uvicorn.Server(config)
 
     def serve(self, on_ready: Callable[[], object] = lambda: None) -> None:
-        """Until the last task ends, Ctrl-C or `stop`. Raises whatever kept a task from being saved or opened."""
+        """Until the last task ends, Ctrl-C or `stop`. Raises what kept a task from saving or opening."""
         with contextlib.suppress(KeyboardInterrupt):
             on_ready()  # Connections wait in the listener's queue.
             self._server.run([self._listener])

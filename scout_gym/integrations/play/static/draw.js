@@ -3,6 +3,8 @@
 import { along, axes, dot, epipolarLine, levelForward, project } from "./geometry.js";
 import { frameUrl, latestFrame, task } from "./task.js";
 
+const ZOOM = 4;
+
 export const byId = (id) => document.getElementById(id);
 const photo = (frame) => `photo ${Number(frame.match(/\d+/)[0])}`;
 
@@ -24,7 +26,10 @@ function button(content, onclick) {
 function drawPane(id, frame, work) {
   const [image, overlay, caption] = byId(id).children;
   const [{ lens }, pose] = [task, task.frames.get(frame)];
-  if (image.getAttribute("src") !== frameUrl(frame)) image.src = frameUrl(frame);
+  if (image.getAttribute("src") !== frameUrl(frame)) {
+    image.src = frameUrl(frame);
+    byId("loupe").hidden = true;
+  }
   caption.textContent = `${id === "live" ? "Camera" : "Earlier"} · ${photo(frame)}`;
   const others = [...work.marks].filter(([name]) => name !== frame);
   const size = lens.width / 128;
@@ -81,12 +86,33 @@ function drawAnswer(work, actions) {
   const fix = task.fixes.get(work.id);
   const chips = [...work.marks.keys()].map((frame) => button(`${photo(frame)} ×`, () => actions.unmark(frame)));
   byId("chosen").textContent = work.id;
+  const { group } = task.entities.find(({ id }) => id === work.id);
+  const alike = task.entities.filter((entity) => entity.group === group).length;
+  byId("twins").textContent = alike > 1 ? `One of ${alike} of a kind. Take any that you have not done.` : "";
   byId("marks").replaceChildren(...(chips.length ? chips : ["No points yet."]));
   byId("fix").textContent = fix
     ? (fix.caution ?? `Rays ${fix.max_parallax_deg.toFixed(0)}° apart, missing by ${(100 * fix.ray_rms_m).toFixed(1)} cm.`)
     : "";
   byId("triangulate").disabled = work.marks.size < 2;
   for (const id of ["submit", "nearer", "deeper"]) byId(id).disabled = !work.centre;
+}
+
+// A magnified patch of a photo, beside the pointer.
+export function watchWithLoupe(pane) {
+  const [[image, overlay], loupe] = [pane.children, byId("loupe")];
+  overlay.onpointerleave = () => (loupe.hidden = true);
+  overlay.onpointermove = ({ clientX, clientY, buttons }) => {
+    const { x, y, width } = overlay.getBoundingClientRect();
+    loupe.hidden = Boolean(buttons);
+    const shift = (pixels) => `${loupe.clientWidth / 2 - pixels * ZOOM}px`;
+    Object.assign(loupe.style, {
+      left: `${clientX}px`,
+      top: `${clientY}px`,
+      backgroundImage: `url("${image.src}")`,
+      backgroundSize: `${width * ZOOM}px`,
+      backgroundPosition: `${shift(clientX - x)} ${shift(clientY - y)}`,
+    });
+  };
 }
 
 export function draw(work, actions) {

@@ -1,6 +1,6 @@
 // Keys and clicks, as tool calls.
 
-import { byId, draw } from "./draw.js";
+import { byId, draw, watchWithLoupe } from "./draw.js";
 import { along, unit } from "./geometry.js";
 import { latestFrame, load, task, turn } from "./task.js";
 
@@ -97,6 +97,7 @@ function watchPane(id, frameOf) {
   };
   const bearing = ([u, v]) =>
     [(u - task.lens.cx) / task.lens.fx, (v - task.lens.cy) / task.lens.fy].map((t) => (Math.atan(t) * 180) / Math.PI);
+  watchWithLoupe(byId(id));
   overlay.onpointerdown = (down) => {
     if (down.button || !task.lens) return;
     const [from, frame] = [pixel(down), frameOf()];

@@ -26,18 +26,22 @@ HUMAN_AGENT = "human"
 class Attempt:
     """One task, which goes on from its trace. `state`, `take` and `picture` are all that the page is told."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, scene_hash: str | None) -> None:
+        """`scene_hash` is that of the scene on which the task was begun."""
         self.job, self._started, self._trace = job, time.perf_counter(), job.folder / TRACE
         episode = job.settings.episode(job.settings.scene(job.reference, job.data))
         self.turns = Turns(episode, job.settings.max_turns, self._log)
         job.folder.mkdir(exist_ok=True)
         saved = self._trace.read_bytes() if self._trace.exists() else b""
+        way_out = f"Delete {job.folder} to start that task again, or give another --out."
+        if saved and scene_hash not in (None, episode.scene.digest):
+            raise ScoutError(f"{job.folder} was begun on another scene than {job.reference}. {way_out}")
         write_atomic(self._trace, saved[: saved.rfind(b"\n") + 1])  # A kill may have cut the last row.
         try:
             for row, _ in replay(job.folder, episode):
                 self.turns.used, self.turns.calls = row.get("turn", 0), self.turns.calls + 1
         except ScoutError as cause:
-            raise ScoutError(f"{cause} Delete {job.folder} to start that task again.") from None
+            raise ScoutError(f"{cause} {way_out}") from None
 
     def state(self) -> Json:
         return {"start_pose": self.turns.episode.start_pose, "rows": read_trace(self._trace)}
@@ -82,8 +86,9 @@ class Session:
                 return
             job, self.number = self._jobs[self.number], self.number + 1
             if read_record(job.folder) is None:
-                self.attempt = Attempt(job)
-                self._manifest.tasks[job.folder.name].scene_hash = self.attempt.turns.episode.scene.digest
+                entry = self._manifest.tasks[job.folder.name]
+                self.attempt = Attempt(job, entry.scene_hash)
+                entry.scene_hash = self.attempt.turns.episode.scene.digest
                 write_manifest(self._out, self._manifest)
 
 
@@ -101,5 +106,8 @@ def open_session(
                 f"{out} holds a run with other settings: {'; '.join(changes)}. Give another --out."
             )
         manifest = merged(out, fresh, settings, references)
+        for name, entry in stored.tasks.items() if stored else ():
+            if name in manifest.tasks and (out / name / TRACE).exists():
+                manifest.tasks[name].scene_hash = entry.scene_hash
         write_manifest(out, manifest)
         yield Session(out, manifest, settings, data)
