@@ -37,7 +37,8 @@ def scene_of(*instances, start=(0, 0, 0, 0, 0)):
 def python(code, *arguments, env=None, **options):
     """Run code in a new process, and return what it prints."""
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    env = {**os.environ, "PYTHONPATH": str(ROOT)} if env is None else env
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    env = {**os.environ, "PYTHONPATH": path} if env is None else env
     done = subprocess.run(
         command, capture_output=True, text=True, env=env, timeout=300, check=False, **options
     )

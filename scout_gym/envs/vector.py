@@ -124,7 +124,8 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             env.set_wrapper_attr(name, value)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._crew.close()
+        if hasattr(self, "_crew"):  # Gymnasium 1.2 also closes an env whose constructor raised.
+            self._crew.close()
         for env in self.envs:
             env.close()
 
