@@ -1,7 +1,7 @@
 """`scout run`."""
 
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -47,7 +47,15 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/AGENT-HASH]")
     ] = None,
-    workers: Annotated[int, typer.Option(metavar="N", min=1, help="Tasks to run at once.")] = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Tasks to run at once. [default: 1; with --ray, what fits]"),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Use a Ray cluster: HOST:PORT, auto, or local to start one."),
+    ] = None,
+    ray_gpus: Annotated[float, typer.Option(metavar="N", help="GPUs for each worker on the cluster.")] = 0,
     data: Data = None,
     backend: Annotated[str, typer.Option(metavar="NAME", help="The renderer.")] = "raster",
     resolution: Annotated[int, typer.Option(metavar="PX", help="The side of a frame.")] = 512,
@@ -91,6 +99,7 @@ def run(
     With no agent, model, scene or limit, it runs the default baseline on four homes.
     """
     from scout_gym.runs import runner
+    from scout_gym.runs.cluster.connection import Cluster
     from scout_gym.runs.settings import MODEL_AGENT, Allowance, Settings
     from scout_gym.scenes.references import expand_references
     from scout_gym.task.turns import DEFAULT_MAX_TURNS
@@ -118,12 +127,19 @@ def run(
         vlm=model_settings,
     )
     allowance = Allowance(max_cost, max_task_cost, retries, timeout)
+    if ray is None and ray_gpus:
+        raise ScoutError("--ray-gpus is for a cluster. Add --ray ADDRESS.")
+    if ray is not None and check:
+        raise ScoutError("--check sends its three requests from this machine. Leave out --ray.")
     if check:
         raise typer.Exit(_check(settings, len(references), allowance, as_json))
     out = out.expanduser() if out else runner.default_folder(settings, references)
     try:
-        with closing(RunProgress()) as progress:
-            outcomes = runner.run(settings, references, out, data, workers, progress, allowance)
+        with (
+            nullcontext() if ray is None else Cluster(ray, ray_gpus) as cluster,
+            closing(RunProgress()) as progress,
+        ):
+            outcomes = runner.run(settings, references, out, data, workers, progress, allowance, cluster)
     except (KeyboardInterrupt, BrokenExecutor) as cause:
         why = (
             "was interrupted" if isinstance(cause, KeyboardInterrupt) else "lost a worker, perhaps for memory"

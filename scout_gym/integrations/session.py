@@ -1,4 +1,4 @@
-"""A person's run: its tasks in order, each saved call by call, so that closing anything loses nothing."""
+"""A run that a client drives: its tasks in order, each saved call by call, so closing loses nothing."""
 
 import io
 import time
@@ -14,13 +14,15 @@ from scout_gym.runs.folder import Manifest, locked, merged, read_manifest, write
 from scout_gym.runs.job import Job, record_of
 from scout_gym.runs.replay import replay
 from scout_gym.runs.settings import Settings
-from scout_gym.runs.task_folder import read_record, write_record, write_results
+from scout_gym.runs.task_folder import discard_results, read_record, write_record, write_results
 from scout_gym.runs.trace import TRACE, read_trace, trace_line
 from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.task.calls import Json, ToolCall
 from scout_gym.task.turns import CallRecord, Turns
 
 HUMAN_AGENT = "human"
+DISCONNECTED = "disconnected"
+"""The ending of a task that is scored as it stands, and goes on if its client comes back."""
 
 
 class Attempt:
@@ -58,8 +60,10 @@ class Attempt:
         return file.getvalue()
 
     def save(self) -> None:
+        record = record_of(self.job, self.turns, time.perf_counter() - self._started)
+        record.ending = self.turns.ending or DISCONNECTED
         write_results(self.job.folder, self.turns.episode)
-        write_record(self.job.folder, record_of(self.job, self.turns, time.perf_counter() - self._started))
+        write_record(self.job.folder, record)
 
     def _log(self, record: CallRecord) -> None:
         with self._trace.open("ab") as trace:
@@ -85,9 +89,10 @@ class Session:
             if self.number == self.total:
                 return
             job, self.number = self._jobs[self.number], self.number + 1
-            if read_record(job.folder) is None:
+            if (record := read_record(job.folder)) is None or record.ending == DISCONNECTED:
                 entry = self._manifest.tasks[job.folder.name]
                 self.attempt = Attempt(job, entry.scene_hash)
+                discard_results(job.folder)
                 entry.scene_hash = self.attempt.turns.episode.scene.digest
                 write_manifest(self._out, self._manifest)
 
@@ -100,7 +105,7 @@ def open_session(
     version = GENERATOR_VERSION if generated else None
     fresh = Manifest(settings=settings.as_json(), privileged=False, generator_version=version)
     with locked(out):
-        # A script's unfinished task may be thrown away, so `merged` would let this pass. A person's may not.
+        # A script's unfinished task may be thrown away, so `merged` would let this pass. A client's may not.
         if (stored := read_manifest(out)) and (changes := settings.differences(stored.settings)):
             raise ScoutError(
                 f"{out} holds a run with other settings: {'; '.join(changes)}. Give another --out."

@@ -47,6 +47,9 @@ class TooLarge(Rejected):
         super().__init__(message)
         self.what = what
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (str(self), self.what)  # A cluster's worker sends it back.
+
 
 class Halt(ProviderError):
     """No further request should be made: the money has run out, or the user has stopped the run."""

@@ -17,6 +17,7 @@ from scout_gym.runs.task_folder import TaskRecord, write_record, write_results
 from scout_gym.runs.trace import TRACE, trace_line
 from scout_gym.task.access import OutOfTurns, Truth, tools_for
 from scout_gym.task.turns import CallRecord, Turns
+from scout_gym.world.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,14 @@ class _DiskFailure(BaseException):
     """Carries an OSError through the agent, so that it is neither swallowed nor blamed on the agent."""
 
 
-def run_job(job: Job) -> Outcome:
-    """Raises OSError if the results cannot be written; any other failure is in the outcome."""
+def run_job(job: Job, scene: Scene | None = None) -> Outcome:
+    """Raises OSError if the results cannot be written; any other failure is in the outcome.
+
+    `scene` is the job's own, if its files are on another machine.
+    """
     try:
         with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The record keeps them.
-            episode = job.settings.episode(job.settings.scene(job.reference, job.data))
+            episode = job.settings.episode(scene or job.settings.scene(job.reference, job.data))
     except ScoutError as cause:
         return Outcome(job.folder.name, None, str(cause))
 

@@ -1,7 +1,7 @@
 """Many of a model's tasks at once. They mostly wait, so each is a thread, and all share one client."""
 
 import warnings
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from scout_gym.agents.vlm.settings import ModelSettings
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.providers.budget import Budget
 from scout_gym.providers.client import Client, connect, tariff_for
+from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.messages import Backend
 from scout_gym.runs.job import Job, Outcome, Watcher
 from scout_gym.runs.model_job import run_model_job
@@ -21,7 +22,15 @@ from scout_gym.runs.threads import in_threads
 
 
 class ModelCrew:
-    def __init__(self, settings: ModelSettings, allowance: Allowance, watcher: Watcher) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        allowance: Allowance,
+        watcher: Watcher,
+        connector: Callable[[Endpoint, float], Backend] | None = None,
+    ) -> None:
+        """`connector` takes the place of `connect`, to send the requests from somewhere else."""
+        self._connect = connector or connect
         self._settings, self._allowance, self._watcher = settings, allowance, watcher
         self._tariff = tariff_for(settings.endpoint, settings.price)
         if self._tariff is None and (allowance.max_cost is not None or allowance.max_task_cost is not None):
@@ -33,7 +42,7 @@ class ModelCrew:
     @cached_property
     def backend(self) -> Backend:
         """Made on first use, so that a finished run needs neither a key nor its model."""
-        return connect(self._settings.endpoint, self._allowance.timeout)
+        return self._connect(self._settings.endpoint, self._allowance.timeout)
 
     def client(self, earlier: Iterable[Path] = ()) -> Client:
         """`earlier` are the task folders whose spending counts towards the cap."""

@@ -10,7 +10,11 @@ from pathlib import Path
 
 from scout_gym.agents.registry import agent_class, is_privileged, source_digest
 from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.providers.endpoint import Endpoint
 from scout_gym.render.backends import prepare_backend
+from scout_gym.runs.cluster.backend import ClusterBackend
+from scout_gym.runs.cluster.connection import Cluster
+from scout_gym.runs.cluster.scripts import run_scripts
 from scout_gym.runs.folder import MANIFEST, Manifest, locked, merged, write_manifest
 from scout_gym.runs.job import Job, Outcome, Watcher, run_job
 from scout_gym.runs.model_crew import ModelCrew
@@ -41,17 +45,30 @@ def run(
     references: Sequence[str],
     out: Path,
     data: str | None,
-    workers: int,
+    workers: int | None,
     watcher: Watcher,
     allowance: Allowance | None = None,
+    cluster: Cluster | None = None,
 ) -> list[Outcome]:
-    """Run every task that `out` does not hold yet, and return their outcomes."""
+    """Run every task that `out` does not hold yet, and return their outcomes.
+
+    Without `workers` there is one, or as many as suit the `cluster`.
+    """
     allowance = allowance or Allowance()
     fresh = _fresh_manifest(settings, references, allowance)
     Intrinsics.of(settings.resolution)
+
+    def model_workers() -> int:
+        return min(workers or (cluster.capacity(each_node_once=True) if cluster else 1), len(references))
+
+    def connect_on_cluster(endpoint: Endpoint, timeout_s: float) -> ClusterBackend:
+        assert cluster
+        return ClusterBackend(cluster, model_workers(), endpoint, timeout_s, watcher.note)
+
     with ExitStack() as stack:
+        connector = connect_on_cluster if cluster else None
         crew = (
-            stack.enter_context(closing(ModelCrew(settings.vlm, allowance, watcher)))
+            stack.enter_context(closing(ModelCrew(settings.vlm, allowance, watcher, connector)))
             if settings.vlm
             else None
         )
@@ -70,7 +87,12 @@ def run(
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
         folders = [job.folder for job in jobs]
-        results = crew.run_all(waiting, folders, workers) if crew else run_all(run_job, waiting, workers)
+        if crew:
+            results = crew.run_all(waiting, folders, model_workers() if waiting else 1)
+        elif cluster:
+            results = run_scripts(cluster, waiting, workers, watcher.note)
+        else:
+            results = run_all(run_job, waiting, workers or 1)
         outcomes = []
         for outcome in stack.enter_context(closing(results)):
             if outcome.record:

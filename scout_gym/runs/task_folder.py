@@ -48,7 +48,7 @@ class TaskRecord(BaseModel):
     warnings: list[str] = []
     seed: int
     ending: str | None = None
-    """A `Turns.ending`; a script's `returned`; a model's `context_full` or `cost_cap`."""
+    """A `Turns.ending`; a script's `returned`; a model's `context_full` or `cost_cap`; `disconnected`."""
     turns: int
     calls: int
     captures: int
@@ -151,6 +151,12 @@ def write_results(folder: Path, episode: Episode) -> None:
     write_json(folder / PREDICTIONS, {"scene": folder.name, "predictions": predictions})
     if scene.layout is not None:
         write_json(folder / LAYOUT, scene.layout)
+
+
+def discard_results(folder: Path) -> None:
+    """For a scored task that goes on after all."""
+    for name in (RECORD, GROUND_TRUTH, PREDICTIONS, LAYOUT):
+        (folder / name).unlink(missing_ok=True)
 
 
 def write_record(folder: Path, record: TaskRecord) -> None:

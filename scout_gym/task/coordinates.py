@@ -44,6 +44,13 @@ def to_pixels(point: Any, convention: str, size: Intrinsics) -> list[float]:
     ]
 
 
+def from_pixels(pixel_xy: Any, convention: str, size: Intrinsics) -> list[float]:
+    if convention == "pixels":
+        return list(pixel_xy)
+    x, y = pixel_xy[0] * SCALE / size.width, pixel_xy[1] * SCALE / size.height
+    return [x, y] if convention == "xy1000" else [y, x]
+
+
 def in_frame_pixels(call: ToolCall, convention: str, size: Intrinsics) -> tuple[ToolCall, str | None]:
     """The call with its points converted, and an objection in the model's own units if one is outside.
 

@@ -53,6 +53,12 @@ def instructions(task: str | None, coordinates: str, size: Intrinsics, max_turns
     return f"{(_TASK if task is None else task).strip()}\n\n{rules}"
 
 
+def instructions_by_call(coordinates: str, size: Intrinsics, max_turns: int | None) -> str:
+    """For a harness that hands over calls one at a time, and does not say where a reply ends."""
+    budget = f"You have {max_turns} turns, and each tool call uses one.\n" if max_turns else ""
+    return f"{_TASK}\n\n{budget}Give every pixel_xy as {describe(coordinates, size)}"
+
+
 def text_tool_guide(tools: Sequence[Tool]) -> str:
     """For a model or a server without tool calling."""
     lines = [

@@ -1,0 +1,75 @@
+"""A script's tasks on a cluster. Each runs whole on a worker, which sends back the task's folder."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+
+from scout_gym._files import write_atomic
+from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.runs.cluster.connection import Cluster
+from scout_gym.runs.cluster.pool import Pool, WorkerLost
+from scout_gym.runs.cluster.shipment import Shipment
+from scout_gym.runs.cluster.worker import Finished
+from scout_gym.runs.job import Job, Outcome
+from scout_gym.runs.task_folder import RECORD
+
+MAX_ATTEMPTS = 3
+_BUILT_IN = ("train/", "val/", "scout80/")
+
+
+def run_scripts(
+    cluster: Cluster, jobs: Sequence[Job], workers: int | None, note: Callable[[str], None]
+) -> Generator[Outcome, None, None]:
+    """Outcomes as they come. Closing the generator stops the work at once."""
+    if not jobs:
+        return
+    agent, capacity = Shipment.of(jobs[0].settings.agent), cluster.capacity(each_node_once=False)
+    size = min(workers or capacity, len(jobs))
+    with (
+        warnings.catch_warnings(action="ignore", category=SceneWarning),  # The records keep them.
+        closing(_Threads(size)) as threads,
+        closing(Pool(cluster, size, note)) as pool,
+    ):
+        # No list of the futures is kept, since each holds its task's files.
+        for future in as_completed([threads.submit(_run, pool, job, agent, note) for job in jobs]):
+            job, finished = future.result()
+            if finished:
+                _save(job, finished)
+                if finished.printed:
+                    note(finished.printed.rstrip("\n"))
+                yield finished.outcome
+
+
+class _Threads(ThreadPoolExecutor):
+    def close(self) -> None:
+        self.shutdown(cancel_futures=True)
+
+
+def _run(pool: Pool, job: Job, agent: Shipment, note: Callable[[str], None]) -> tuple[Job, Finished | None]:
+    try:
+        scene = _pickled_scene(job)
+    except ScoutError as cause:
+        return job, Finished(Outcome(job.folder.name, None, str(cause)), {}, "")
+    for attempt in range(1, MAX_ATTEMPTS + 1):
+        try:
+            return job, pool.call("run_script", job, agent, scene)
+        except WorkerLost as cause:
+            then = "It starts again." if attempt < MAX_ATTEMPTS else "It is left to resume."
+            note(f"{job.folder.name} lost its worker ({cause}) {then}")
+    return job, None
+
+
+def _pickled_scene(job: Job) -> bytes | None:
+    """None for a home that is part of the package."""
+    if job.reference.startswith(_BUILT_IN) and "." not in job.reference:
+        return None
+    return pickle.dumps(job.settings.scene(job.reference, job.data))
+
+
+def _save(job: Job, finished: Finished) -> None:
+    """The record goes last: until it is there, nothing else in the folder counts."""
+    for name in sorted(finished.files, key=lambda name: name == RECORD):
+        job.folder.mkdir(exist_ok=True)
+        write_atomic(job.folder / name, finished.files[name])

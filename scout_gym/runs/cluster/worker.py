@@ -1,0 +1,73 @@
+"""What runs on the cluster. It keeps nothing that matters, so it may be killed at any moment."""
+
+import io
+import pickle
+import sys
+import tempfile
+from contextlib import redirect_stderr
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_gym._version import __version__
+from scout_gym.errors import ScoutError
+from scout_gym.providers.client import connect
+from scout_gym.providers.endpoint import Endpoint
+from scout_gym.providers.failures import ProviderError
+from scout_gym.providers.messages import Backend, Reply, Request
+from scout_gym.runs.cluster.shipment import Shipment
+from scout_gym.runs.job import Job, Outcome, run_job
+
+
+class Finished(NamedTuple):
+    outcome: Outcome
+    files: dict[str, bytes]
+    """The task's folder."""
+    printed: str
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._agent: str | None = None
+        self._backend: Backend | None = None
+        self._home = tempfile.TemporaryDirectory(prefix="scout-worker-")
+
+    def version(self) -> str:
+        return __version__
+
+    def run_script(self, job: Job, agent: Shipment, scene: bytes | None) -> Finished:
+        """`scene` is pickled by the process that began the run; None for a home that any worker can build."""
+        if self._agent is None:
+            self._agent = agent.unpack(Path(self._home.name))
+            sys.path.insert(0, self._home.name)
+        with (
+            tempfile.TemporaryDirectory(prefix="scout-task-") as run,
+            redirect_stderr(io.StringIO()) as printed,
+        ):
+            job = replace(
+                job, folder=Path(run, job.folder.name), settings=replace(job.settings, agent=self._agent)
+            )
+            outcome = run_job(job, pickle.loads(scene) if scene else None)
+            files = {path.name: path.read_bytes() for path in job.folder.glob("*")}
+        return Finished(outcome, files, printed.getvalue())
+
+    def describe(self, endpoint: Endpoint, timeout_s: float) -> tuple[int | None, dict[str, object]]:
+        backend = self._connected(endpoint, timeout_s)
+        return backend.context_tokens, backend.parameters
+
+    def send(self, endpoint: Endpoint, timeout_s: float, request: Request) -> Reply:
+        return self._connected(endpoint, timeout_s).send(request)
+
+    def attempt(self, method: str, *arguments: object) -> tuple[object, Exception | None]:
+        """A method's result or its error. Ray would wrap an error in a type and a message of its own."""
+        try:
+            return getattr(self, method)(*arguments), None
+        except ScoutError as cause:
+            return None, ScoutError(f"On a worker of the cluster: {cause}")
+        except (ProviderError, OSError) as cause:
+            return None, cause
+
+    def _connected(self, endpoint: Endpoint, timeout_s: float) -> Backend:
+        if self._backend is None:
+            self._backend = connect(endpoint, timeout_s)
+        return self._backend
