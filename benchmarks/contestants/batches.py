@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.contestants.draw_list import Clusters
-from benchmarks.contestants.parts import Part, parts_of
+from scout_gym.render.parts import Part, parts_of
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Material, Texture, Wrap
 from scout_gym.world.scene import Scene

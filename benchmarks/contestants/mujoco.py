@@ -6,9 +6,10 @@ import mujoco
 import numpy as np
 
 from benchmarks.contestants.draw_list import reach_m
-from benchmarks.contestants.parts import Part, solid_parts_of
+from benchmarks.contestants.parts import solid_parts_of
 from benchmarks.contestants.renderer import Renderer
 from benchmarks.views import Views
+from scout_gym.render.parts import Part
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import FAR_M, NEAR_M, VERTICAL_FOV_RAD, Pose
 from scout_gym.world.mesh import Texture

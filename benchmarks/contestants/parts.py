@@ -1,74 +1,9 @@
-"""A scene as the peers get it: in the world frame, with the light baked in, cut into parts to cull."""
+"""What the peers without vertex colours draw."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
-import numpy as np
-
-from scout_gym.scenes.transforms import join, unit
-from scout_gym.world.arrays import Array
-from scout_gym.world.lighting import Lighting
-from scout_gym.world.mesh import Material
+from scout_gym.render.parts import Part, parts_of
 from scout_gym.world.scene import Scene
-
-
-class Part(NamedTuple):
-    """The triangles of one instance that have one material."""
-
-    material: Material
-    positions: Array
-    normals: Array
-    uvs: Array
-    colours: Array  # (V, 4) from 0 up: material x vertex colour x light, and alpha.
-    triangles: Array
-
-    @property
-    def box(self) -> Array:
-        return np.array([self.positions.min(axis=0), self.positions.max(axis=0)])
-
-    def subset(self, triangles: Array) -> "Part":
-        used, numbers = np.unique(triangles, return_inverse=True)
-        columns = self.positions[used], self.normals[used], self.uvs[used], self.colours[used]
-        return Part(self.material, *columns, numbers.reshape(-1, 3))
-
-    def with_back_faces(self) -> "Part":
-        """For engines that cull all back faces or none."""
-        if not self.material.double_sided:
-            return self
-        return self._replace(triangles=np.vstack([self.triangles, self.triangles[:, ::-1]]))
-
-
-def parts_of(scene: Scene) -> Iterator[Part]:
-    for instance in scene.instances:
-        mesh = join([(instance.mesh, instance.model_to_world)])
-        light = _light(scene.lighting, unit(mesh.normals))
-        for slot, material in enumerate(instance.materials):
-            triangles = mesh.triangles[instance.mesh.material_of == slot]
-            if len(triangles):
-                colours = mesh.colours / 255 * (*material.colour, material.opacity)
-                colours[:, :3] *= 1 if material.unlit else light
-                yield Part(material, mesh.positions, mesh.normals, mesh.uvs, colours, triangles).subset(
-                    triangles
-                )
 
 
 def solid_parts_of(scene: Scene) -> list[Part]:
     """For engines without vertex colours, which cannot draw the contact shadows and are spared them."""
     return [part for part in parts_of(scene) if part.material.alpha_mode != "overlay"]
-
-
-def merged(parts: list[Part]) -> Part:
-    """One part, with the first one's material."""
-    firsts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
-    moved = (
-        part._replace(triangles=part.triangles + first)[1:] for part, first in zip(parts, firsts, strict=True)
-    )
-    return Part(parts[0].material, *map(np.vstack, zip(*moved, strict=True)))
-
-
-def _light(lighting: Lighting, normals: Array) -> Array:
-    sky, ground = np.array(lighting.sky), np.array(lighting.ground)
-    light = (sky + ground) / 2 + normals[:, 2:] * (sky - ground) / 2
-    for sun in lighting.suns:
-        light += np.maximum(normals @ unit(np.array(sun.towards)), 0)[:, None] * sun.colour
-    return light

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import sapien
 
-from benchmarks.contestants.parts import Part, merged, solid_parts_of
+from benchmarks.contestants.parts import solid_parts_of
 from benchmarks.contestants.renderer import Renderer
 from benchmarks.views import Views
+from scout_gym.render.parts import Part, merged
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import FAR_M, NEAR_M, VERTICAL_FOV_RAD, Pose
 from scout_gym.world.mesh import Texture

@@ -9,9 +9,11 @@ from scout_gym._files import write_atomic
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import absolute
 from scout_gym.scenes.gltf.extras import FORMAT_VERSION, KEY
-from scout_gym.scenes.gltf.writer import GlbWriter, Json
-from scout_gym.scenes.transforms import Y_UP_TO_WORLD, join
+from scout_gym.scenes.gltf.writer import GlbWriter
+from scout_gym.scenes.transforms import Y_UP_TO_WORLD
 from scout_gym.world.arrays import Array
+from scout_gym.world.glb import Json
+from scout_gym.world.joining import join
 from scout_gym.world.mesh import Mesh
 from scout_gym.world.scene import Instance, Scene
 

@@ -13,8 +13,9 @@ from scout_gym._files import decode_text
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import DataFolder
 from scout_gym.scenes.gltf.model import read_model
-from scout_gym.scenes.transforms import IDENTITY, compose, join, turn
+from scout_gym.scenes.transforms import IDENTITY, compose, turn
 from scout_gym.world.arrays import Array
+from scout_gym.world.joining import join
 from scout_gym.world.limits import MAX_TRIANGLES
 from scout_gym.world.mesh import Mesh
 

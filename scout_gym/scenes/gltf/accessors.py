@@ -5,9 +5,7 @@ import numpy as np
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.world.arrays import Array
-
-DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+from scout_gym.world.glb import DTYPES, WIDTHS
 
 
 def count_of(document: Document, index: int) -> int:

@@ -11,10 +11,10 @@ from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import MAX_FILE_BYTES, MAX_TEXT_BYTES, DataFolder, parse_json
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.validation import validated
+from scout_gym.world.glb import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK
 
 T = TypeVar("T")
 
-GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 MAX_NODES = 200_000
 DRACO = "KHR_draco_mesh_compression"
 _COMPRESSIONS = {DRACO: "Draco", "EXT_meshopt_compression": "meshopt", "KHR_meshopt_compression": "meshopt"}

@@ -10,8 +10,9 @@ from scout_gym.scenes.gltf.accessors import count_of, read_accessor
 from scout_gym.scenes.gltf.document import MAX_NODES, Document
 from scout_gym.scenes.gltf.materials import Materials
 from scout_gym.scenes.gltf.primitives import read_primitive, triangle_count
-from scout_gym.scenes.transforms import IDENTITY, compose, join
+from scout_gym.scenes.transforms import IDENTITY, compose
 from scout_gym.world.arrays import Array
+from scout_gym.world.joining import join
 from scout_gym.world.limits import MAX_TRIANGLES
 from scout_gym.world.mesh import Mesh
 

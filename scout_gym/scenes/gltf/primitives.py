@@ -10,8 +10,8 @@ from scout_gym.scenes.gltf.accessors import as_fractions, count_of, read_accesso
 from scout_gym.scenes.gltf.colour import to_display
 from scout_gym.scenes.gltf.document import DRACO, Document
 from scout_gym.scenes.gltf.materials import Look
-from scout_gym.scenes.transforms import unit
 from scout_gym.world.arrays import Array
+from scout_gym.world.joining import unit
 from scout_gym.world.mesh import Material, Mesh, smooth_normals
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6

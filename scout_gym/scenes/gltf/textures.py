@@ -10,12 +10,12 @@ from scout_gym.errors import install_extra
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.world.arrays import Array
+from scout_gym.world.glb import WRAPS
 from scout_gym.world.limits import MAX_FRAME_PX
 from scout_gym.world.mesh import Texture, Wrap
 
 MAX_IMAGE_PIXELS = 2**27
 MAX_TEXELS = 2**29
-WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _BASIS_MAGIC = (b"\xabKTX 20\xbb", b"sB")
 # Pillow knows formats whose decoders start other programs, so name the ones that scenes use.
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "DDS", "TIFF", "TGA")
