@@ -29,7 +29,9 @@ def report(
         ),
     ] = None,
     data: Data = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Draw small, rough pictures.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Take less time, with smaller pictures if there are many.")
+    ] = False,
 ) -> None:
     """Write one HTML file that shows runs turn by turn, compares them, and works offline."""
     from scout_gym.runs.report.build import REPORT

@@ -129,7 +129,7 @@ def _print_headline(scores: dict[str, Any]) -> None:
     tasks = scores["tasks"]
     label = " (privileged)" if scores["privileged"] else ""
     label += " (published protocol)" if scores["protocol"] == "published" else ""
-    who = f"{scores['model'] or scores['agent']}{label}: " if scores["agent"] else ""
+    who = f"{scores['model'] or scores['agent']}{label}: " if scores["model"] or scores["agent"] else ""
     interval = scores["intervals"]["all_mean_iou"]
     spread = " (95% interval {:.3f} to {:.3f})".format(*interval) if interval else ""
     left_out = len(scores["damaged"]) + len(scores["incomplete"])

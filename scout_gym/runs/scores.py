@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scout_gym.errors import ScoutError
+from scout_gym.runs.diagnosis.evidence import is_capture
 from scout_gym.runs.diagnosis.trajectory import analyse
 from scout_gym.runs.folder import Manifest, read_manifest
 from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
@@ -14,7 +15,6 @@ from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, Stored
 from scout_gym.runs.trace import TRACE
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json
-from scout_gym.task.turns import DEFAULT_MAX_TURNS
 
 BOOTSTRAP_SAMPLES = 10_000
 _TASK_FILES = (GROUND_TRUTH, PREDICTIONS, TRACE, RECORD)
@@ -90,7 +90,7 @@ def score_run(run: StoredRun) -> Json:
         "tasks": {name: spent.model_dump() for name, spent in run.spending.items()},
     }
     return {
-        **{key: settings.get(key) for key in ("agent", "model", "protocol")},
+        **{key: settings.get(key) for key in ("agent", "model", "protocol")} | _originals_model(run),
         "privileged": run.manifest.privileged if run.manifest else None,
         "tasks": tasks,
         "macro": scoring.macro(everything),
@@ -101,7 +101,7 @@ def score_run(run: StoredRun) -> Json:
             "macro": scoring.macro(finished),
             "micro": scoring.micro(finished),
         },
-        "analysis": analyse(run.tasks, settings.get("max_turns", DEFAULT_MAX_TURNS)),
+        "analysis": analyse(run.tasks, settings.get("max_turns")),
         "spending": spending if "model" in settings else None,
         "damaged": run.damaged,
         "incomplete": run.incomplete,
@@ -109,7 +109,16 @@ def score_run(run: StoredRun) -> Json:
     }
 
 
+def _originals_model(run: StoredRun) -> Json:
+    """The original harness names it in each task."""
+    models = {task.info.model for task in run.tasks.values() if task.info and task.info.model}
+    return {"model": ", ".join(sorted(models))} if models else {}
+
+
 def _effort(task: StoredTask) -> Json:
     counts = {key: getattr(task.record, key, None) for key in ("ending", "turns", "calls", "captures")}
+    if task.record is None and task.last_turn:
+        calls = [row for row in task.trace if "tool" in row]
+        counts |= {"turns": task.last_turn, "calls": len(calls), "captures": sum(map(is_capture, calls))}
     spending = task.record and task.record.spending
     return {"finished": task.finished, **counts, "cost_usd": spending.cost_usd if spending else None}

@@ -67,6 +67,13 @@ def read_trace(path: Path) -> list[Json]:
     return rows
 
 
+def field(value: Any, *keys: str) -> Any:
+    """`value[key][key]...`, or None where there is no such thing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def is_finished(rows: list[Json]) -> bool:
     """By the published rule: the last row with a `tool` key is a `finish_mapping` that succeeded."""
     last = next((row for row in reversed(rows) if "tool" in row), {})

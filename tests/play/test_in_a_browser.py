@@ -35,6 +35,8 @@ def test_a_person_moves_points_triangulates_and_submits(page, scout, serving):
         settled(page)
         assert (page.inner_text("#chosen"), page.locator(".injected").count()) == (MARKUP, 0)
         click(page, "#live", 256, 256)  # The middle of the crate's near face.
+        point_at(page, "#live", 250, 250)
+        assert page.locator("#loupe").is_visible()
         press(page, "d", "d")
         u = 256 - FOCAL_PX * 0.8 / 2.7
         guide = np.array([p.split(",") for p in page.get_attribute("#live .guide", "points").split()], float)

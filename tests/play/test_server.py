@@ -9,7 +9,9 @@ import PIL.Image
 
 from scout_gym import Episode, load_scene
 from scout_gym.integrations.play.server import listen
+from scout_gym.scenes.export import export_glb
 from tests.play.conftest import ask, turn
+from tests.report.agents import boxes
 
 STEP = ("move_camera", {"forward": 0, "right": 0.5, "up": 0})
 CAPTURE, FINISH = ("capture_image", {}), ("finish_mapping", {})
@@ -75,6 +77,16 @@ def test_a_stopped_game_goes_on_and_ends_as_an_ordinary_run(scout, serving, monk
     assert "You have finished" in scout(*command).err
 
 
+def test_a_game_does_not_go_on_in_another_scene(scout, serving):
+    with serving() as url:
+        turn(url, STEP)
+    export_glb(boxes("another"), "boxes0.glb")
+    for _ in range(2):
+        done = scout("play", "--scene", "boxes0.glb", "--out", "out", "--no-browser")
+        assert (done.status, "was begun on another scene" in done.err) == (2, True)
+    assert "move_camera" in Path("out/boxes0/agent_trace.jsonl").read_text()
+
+
 def test_a_busy_port_and_a_missing_extra_are_named(scout, monkeypatch):
     with listen(0) as taken:
         done = scout("play", "--port", taken.getsockname()[1])
@@ -82,4 +94,4 @@ def test_a_busy_port_and_a_missing_extra_are_named(scout, monkeypatch):
     monkeypatch.delitem(sys.modules, "scout_gym.integrations.play.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     done = scout("play")
-    assert (done.status, "scout-gym[play]" in done.err) == (2, True)
+    assert (done.status, ".[play]" in done.err) == (2, True)

@@ -52,7 +52,7 @@ class NeverTurns(Careful):
 
 class Forgets(NeverTurns):
     def spoil(self, centres, tools):
-        tools.turn([("rotate_camera", {"yaw_deg": 180, "pitch_deg": 0}), ("capture_image", {})])
+        tools.turn([("rotate_camera", {"yaw_deg": -170, "pitch_deg": -15}), ("capture_image", {})])
         del centres["behind"]
 
 

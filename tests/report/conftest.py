@@ -12,10 +12,10 @@ __all__ = ["browser", "page", "scout"]
 def run_agent(scout):
     """Runs one of `agents.py` on its room, into a folder of the agent's name."""
 
-    def run(agent, *options, scene=None):
+    def run(agent, *options, scene=None, report=False):
         export_glb(scene or boxes(), "boxes.glb")
         arguments = ("--agent", f"tests.report.agents:{agent}", "--scene", "boxes.glb", "--out", agent)
-        done = scout("run", *arguments, *options)
+        done = scout("run", *arguments, *options, *([] if report else ["--no-report"]))
         assert done.status == 0, done.err
         return done
 

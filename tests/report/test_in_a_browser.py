@@ -9,6 +9,7 @@ import pytest
 
 from scout_gym import Episode
 from tests.report.agents import boxes
+from tests.report.original import write_as_original
 from tests.support import DATA
 
 MARKUP = "</script><script>document.title='ran'</script><img src=x class=injected><!--"
@@ -28,8 +29,8 @@ def picture(url):
 
 
 def test_a_target_leads_to_the_pixels_that_went_wrong(page, scout, run_agent):
-    run_agent("TakesTheLamp", "--no-report")
-    run_agent("Careful", "--no-report")
+    run_agent("TakesTheLamp")
+    run_agent("Careful")
     assert scout("run", "--agent", "random", "--scene", "boxes.glb", "--out", "random").status == 0
     opened(page, scout, "random", "TakesTheLamp", "Careful")
     assert page.locator("#ranking .lead").all_inner_texts()[:2] == ["1.000", "0.800"]
@@ -45,10 +46,11 @@ def test_a_target_leads_to_the_pixels_that_went_wrong(page, scout, run_agent):
     assert np.abs(picture(rooms[0]) - picture(page.get_attribute("#submitted-room", "src"))).mean() > 0.5
     worst = page.locator("#targets tbody tr").first
     assert "pixels on the wrong object" in worst.inner_text()
-    assert "lamp, lamp" in worst.get_attribute("title")
     worst.click()
+    assert "1.02 m off. Its pixels were on: lamp, lamp." in page.inner_text("#verdict")
     assert page.inner_text("#turn-label") == "Turn 3 of 4"
     assert page.locator("#plan .ray").count() == page.locator("#strip button").count() == 2
+    page.click("#strip button")
     mark = page.locator("#frame .mark circle").first
     assert float(mark.get_attribute("cx")) == pytest.approx(256 - 468.605 / 2.8, abs=0.1)
     frame = picture(page.get_attribute("#frame image", "href"))
@@ -59,8 +61,20 @@ def test_a_target_leads_to_the_pixels_that_went_wrong(page, scout, run_agent):
     assert page.locator("#log .call b").all_inner_texts() == ["set_camera_position", "capture_image"]
 
 
+def test_a_forgotten_target_is_outlined_in_the_frame_that_showed_it(page, scout, run_agent):
+    run_agent("Forgets")
+    opened(page, scout, "Forgets")
+    page.click("#targets tbody tr")
+    assert page.inner_text("#frame p") == "frame_0002.png"
+    outline = page.eval_on_selector(
+        "#frame .wire.true", "g => (b => [b.x, b.y, b.width, b.height])(g.getBBox())"
+    )
+    rows, columns = np.nonzero(picture(page.get_attribute("#frame image", "href"))[..., 0] > 128)
+    assert outline == pytest.approx([columns.min(), rows.min(), np.ptp(columns), np.ptp(rows)], abs=2)
+
+
 def test_ids_and_a_models_words_stay_text_and_cost_is_charted(page, scout, run_agent):
-    run_agent("Careful", "--no-report", scene=boxes(MARKUP))
+    run_agent("Careful", scene=boxes(MARKUP))
     trace, record, manifest = map(
         Path, ("Careful/boxes/agent_trace.jsonl", "Careful/boxes/task.json", "Careful/run.json")
     )
@@ -78,6 +92,19 @@ def test_ids_and_a_models_words_stay_text_and_cost_is_charted(page, scout, run_a
     assert page.locator(".injected").count() == 0
     assert "1.50" in page.inner_text("#ranking")
     assert page.get_by_label("Mean IoU against USD a task").locator("circle").count() == 2
+
+
+def test_the_originals_words_photos_and_pixels_are_shown(page, scout, run_agent):
+    run_agent("TakesTheLamp")
+    write_as_original(Path("TakesTheLamp/boxes"), Path("theirs/ithor_kitchen_13"))
+    Path("theirs/ithor_kitchen_13/frame_0000.png").write_bytes(b"cut short")
+    opened(page, scout, "theirs")
+    assert "their-model" in page.inner_text("#ranking")
+    assert "ithor kitchen" in page.inner_text("#parts")
+    page.click("#targets tbody tr")
+    assert (page.inner_text("#turn-label"), page.inner_text("#log .text")) == ("Turn 3 of 4", "Words 3.")
+    assert (page.inner_text("#frame p"), page.locator("#plan .ray").count()) == ("frame_0001.png", 2)
+    assert float(page.locator("#frame .mark circle").first.get_attribute("cx")) == 256
 
 
 def test_the_originals_run_shows_all_but_what_needs_a_replay(page, scout):

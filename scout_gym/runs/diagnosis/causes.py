@@ -27,6 +27,17 @@ CAUSES = {
     "twin_box": "right centre, but a twin's box",
     "good": "good",
 }
+MEANINGS = {
+    "never_in_view": "No frame showed it.",
+    "not_submitted": "A frame showed it, and no position was given for it.",
+    "no_evidence": "Its position came from no triangulation, or lies far from it.",
+    "different_objects": "The marked pixels did not all lie on one thing.",
+    "wrong_object": "The marked pixels all lay on something else.",
+    "different_points": "The marked pixels lay on it, but far apart.",
+    "not_centre": "The rays met on it, and that point is not its box's centre.",
+    "twin_box": "The centre is right, but under a twin's id, whose box is scored.",
+    "good": "IoU over 0.5.",
+}
 GOOD_IOU = THRESHOLDS["gt50"]
 _SAME_POINT_SHARE, _SAME_POINT_PX = 0.1, 4  # Of the box's diagonal; and pixels, for what is small or far.
 
@@ -45,6 +56,8 @@ class Verdict:
     """A key of `CAUSES`; None without a replay."""
     pixels_on: tuple[str, ...] = ()
     """What lay under each pixel of the evidence, where that decided the cause."""
+    best_frame: str | None = None
+    """The frame that showed the most of it; not sought for a good one."""
 
     @property
     def iou(self) -> float:
@@ -71,20 +84,21 @@ def verdicts(task: StoredTask, sight: Sight | None) -> list[Verdict]:
             Verdict(id, group, box, sizes[group] > 1, match, backed.get(match.id) if match else None)
         )
     if sight:
-        unseen = sight.unseen([verdict.id for verdict in found if verdict.iou <= GOOD_IOU])
+        best = sight.best_frames([verdict.id for verdict in found if verdict.iou <= GOOD_IOU])
         for verdict in found:
-            verdict.cause, verdict.pixels_on = _cause(verdict, task, sight, verdict.id in unseen)
+            verdict.best_frame = best.get(verdict.id)
+            verdict.cause, verdict.pixels_on = _cause(verdict, task, sight)
     return found
 
 
-def _cause(verdict: Verdict, task: StoredTask, sight: Sight, unseen: bool) -> tuple[str, tuple[str, ...]]:
+def _cause(verdict: Verdict, task: StoredTask, sight: Sight) -> tuple[str, tuple[str, ...]]:
     match, fix, (low, high) = verdict.match, verdict.evidence, verdict.box
     diagonal_m = math.dist(low, high)
     if verdict.iou > GOOD_IOU:
         return "good", ()
     if match and match.own_box_iou > GOOD_IOU:
         return "twin_box", ()
-    if unseen:
+    if verdict.best_frame is None:
         return "never_in_view", ()
     if match is None:
         return "not_submitted", ()

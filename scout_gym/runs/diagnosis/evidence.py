@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
 
 SAME_POINT_M = 0.2
@@ -29,13 +30,6 @@ class Triangulation(NamedTuple):
     cautioned: bool
 
 
-def field(value: Any, *keys: str) -> Any:
-    """`value[key][key]...`, or None where there is no such thing."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def numbers(value: Any, count: int) -> list[float] | None:
     """`value`, if it is a list of so many finite numbers."""
     if not isinstance(value, list) or len(value) != count:
@@ -46,6 +40,10 @@ def numbers(value: Any, count: int) -> list[float] | None:
 
 def is_refused(row: Json) -> bool:
     return field(row, "result", "error") is not None
+
+
+def is_capture(row: Json) -> bool:
+    return row.get("tool") == "capture_image" and not is_refused(row)
 
 
 def marks_of(row: Json) -> list[Mark]:

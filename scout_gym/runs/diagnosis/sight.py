@@ -55,17 +55,16 @@ class Sight:
         instances = enumerate(self.scene.instances)
         self.numbers = {instance.id: number for number, instance in instances if instance.role == "target"}
 
-    def unseen(self, ids: list[str]) -> set[str]:
-        """Those of these targets that no frame showed."""
+    def best_frames(self, ids: list[str]) -> dict[str, str]:
+        """For those of these targets that a frame showed, the frame that showed the most of each."""
+        if not ids:
+            return {}
         least_px = max(SEEN_SHARE * self.intrinsics.width * self.intrinsics.height, 1)
-        missing = set(ids)
-        for pose in self.frames.values():
-            if not missing:
-                break
-            shown = self._labels(pose).ids.ravel()
-            areas_px = np.bincount(shown + 1, minlength=len(self.scene.instances) + 1)[1:]
-            missing = {id for id in missing if areas_px[self.numbers[id]] < least_px}
-        return missing
+        names, bins = list(self.frames), len(self.scene.instances) + 1
+        shown = (self._labels(pose).ids.ravel() + 1 for pose in self.frames.values())
+        areas_px = np.array([np.bincount(numbers, minlength=bins)[1:] for numbers in shown])
+        columns = {id: areas_px[:, self.numbers[id]] for id in ids}
+        return {id: names[column.argmax()] for id, column in columns.items() if column.max() >= least_px}
 
     def hit(self, mark: Mark, target: str | None = None) -> Hit:
         """The surface under a pixel; or the nearest pixel of `target`, if it only slipped off that."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scout_gym.runs.diagnosis.evidence import backing, is_refused, triangulations
+from scout_gym.runs.diagnosis.evidence import backing, is_capture, is_refused, triangulations
 from scout_gym.runs.diagnosis.matching import centre_errors_m
 from scout_gym.runs.task_folder import StoredTask
 from scout_gym.task import scoring
@@ -48,7 +48,7 @@ def _count(task: StoredTask, max_turns: int | None) -> _Counts:
     return _Counts(
         tools=Counter(row["tool"] if row["tool"] in TOOL_NAMES else OTHER_TOOL for row in calls),
         refused=sum(map(is_refused, calls)),
-        captures=sum(row["tool"] == "capture_image" and not is_refused(row) for row in calls),
+        captures=sum(map(is_capture, calls)),
         triangulations=len(fixes),
         cautions=sum(fix.cautioned for fix in fixes),
         backed=len(backed),
@@ -67,8 +67,7 @@ def _had_turns_to_spare(task: StoredTask, max_turns: int | None) -> bool | None:
         return spare and task.record.ending not in _IMPOSED_ENDINGS
     if not task.finished:
         return False
-    turns = [row["turn"] for row in task.trace if type(row.get("turn")) is int]
-    return max_turns - max(turns) > SPARE_TURNS if turns and max_turns else None
+    return task.info.max_turns - task.last_turn > SPARE_TURNS if task.info and task.last_turn else None
 
 
 def _figures(counts: Sequence[_Counts]) -> Json:

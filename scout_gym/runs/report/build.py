@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scout_gym._files import write_atomic
 from scout_gym.errors import ScoutError
-from scout_gym.runs.diagnosis.causes import CAUSES
+from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS
 from scout_gym.runs.report.charts import charts
 from scout_gym.runs.report.comparisons import breakdowns, differences, scores_by_task
 from scout_gym.runs.report.entry import Entry, read_entries
@@ -24,7 +24,7 @@ def write_report(
     sections: Sequence[Section] = (),
     advance: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Entry]:
-    """Write one page for these runs, with `sections` after its own. `quick` draws small, rough pictures."""
+    """Write one page for these runs, with `sections` after its own. `quick` spends less on pictures."""
     entries = read_entries(folders, data)
     check_destination(out)
     tasks = task_section(entries, quick, advance)
@@ -50,7 +50,7 @@ def _summaries(entries: Sequence[Entry]) -> list[Section]:
     totals = [entry.diagnosis.summary()["totals"] for entry in entries]
     return [
         section("leaderboard", "Leaderboard", same_tasks=same_tasks, differences=differences(entries)),
-        section("causes", "Where the IoU went", causes=CAUSES, totals=totals),
+        section("causes", "Where the IoU went", causes=CAUSES, meanings=MEANINGS, totals=totals),
         section("breakdowns", "Breakdowns", breakdowns=breakdowns(entries), charts=charts(entries)),
         section("trajectories", "Trajectories"),
     ]

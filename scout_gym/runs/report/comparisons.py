@@ -36,11 +36,10 @@ def scores_by_task(entry: Entry) -> dict[tuple[str, frozenset[str]], float]:
     tasks = entry.diagnosis.run.tasks
     short = {name: name.rpartition("/")[2] for name in tasks}
     uses = Counter(short.values())
+    names = {name: short[name] if uses[short[name]] == 1 else name for name in tasks}
     return {
-        (short[name] if uses[short[name]] == 1 else name, frozenset(tasks[name].answer.ids)): row[
-            "all_mean_iou"
-        ]
-        for name, row in entry.scores["tasks"].items()
+        (names[name], frozenset(tasks[name].answer.ids)): figures["all_mean_iou"]
+        for name, figures in entry.scores["tasks"].items()
     }
 
 
@@ -66,7 +65,7 @@ def breakdowns(entries: Sequence[Entry]) -> dict[str, dict[str, list[Cell | None
 
 
 def _room_type(task: StoredTask, _: Verdict) -> str:
-    return (task.record and task.record.kind.replace("_", " ")) or "unknown"
+    return task.kind.replace("_", " ") or "unknown"
 
 
 def _size(_: StoredTask, verdict: Verdict) -> str:

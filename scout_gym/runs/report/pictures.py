@@ -1,29 +1,29 @@
 """A report's pictures, as data URLs. They shrink as their number grows, so that the file stays small."""
 
 import base64
+import contextlib
 import io
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
 
 from scout_gym.render import Rasterizer
-from scout_gym.runs.diagnosis.causes import Verdict
 from scout_gym.runs.diagnosis.sight import Sight
-from scout_gym.scenes.pictures.plan import PAPER, floor_plan
+from scout_gym.runs.original import stored_frames
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Image
-from scout_gym.world.camera import START_HEIGHT_M, VERTICAL_FOV_RAD, Intrinsics, Pose
-from scout_gym.world.mesh import Mesh
-from scout_gym.world.scene import Instance, Scene
+from scout_gym.world.camera import Intrinsics
+from scout_gym.world.scene import Scene
 
 _FRAME_BUDGET_PX, _ROOM_BUDGET_PX = 400e6, 40e6
 """Over all frames, and over one picture of each task."""
-_QUICK_FRAME_PX, _QUICK_ROOM_PX = 192, 400
-_WEBP_QUALITY = 70
-_STUB_M = 0.3
-_OVERVIEW_PITCH_DEG, _OVERVIEW_TURN_DEG = -42.0, 25.0
+_QUICK_SHARE = 0.25  # Of those budgets.
+_MOST_FRAME_PX, _MOST_ROOM_PX, _LEAST_PX = 512, 720, 96
+_QUALITY = 70
+_UNREADABLE = (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError)
 
 
 @dataclass(frozen=True)
@@ -37,95 +37,41 @@ class Quality:
     @classmethod
     def of(cls, frames: int, tasks: int, quick: bool) -> "Quality":
         def side(budget_px: float, count: int, most: int) -> int:
-            return max(min(math.isqrt(int(budget_px / max(count, 1))) // 16 * 16, most), 96)
+            each_px = budget_px * (_QUICK_SHARE if quick else 1) / max(count, 1)
+            return max(min(math.isqrt(int(each_px)) // 16 * 16, most), _LEAST_PX)
 
-        frame_px = side(_FRAME_BUDGET_PX, frames, _QUICK_FRAME_PX if quick else 512)
-        return cls(frame_px, side(_ROOM_BUDGET_PX, tasks, _QUICK_ROOM_PX if quick else 960), quick)
+        frame_px = side(_FRAME_BUDGET_PX, frames, _MOST_FRAME_PX)
+        return cls(frame_px, side(_ROOM_BUDGET_PX, tasks, _MOST_ROOM_PX), quick)
 
     def url(self, image: Image) -> str:
         """WebP is half the size of JPEG, and takes ten times as long."""
         file, kind = io.BytesIO(), "jpeg" if self.quick else "webp"
-        PIL.Image.fromarray(image).save(file, kind, quality=_WEBP_QUALITY, method=2)
+        PIL.Image.fromarray(image).save(file, kind, quality=_QUALITY, method=2)
         return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
     def renderer(self, scene: Scene, width: int, height: int) -> Rasterizer:
-        return Rasterizer(scene, Intrinsics(width, height), antialias=not self.quick)
+        return Rasterizer(scene, Intrinsics(width, height))
 
     @property
     def room_size(self) -> tuple[int, int]:
         return self.room_px, self.room_px * 3 // 4
 
 
-def frame_pictures(sight: Sight, quality: Quality) -> dict[str, str]:
+def replayed_frames(sight: Sight, quality: Quality) -> Json:
+    """`size` is what the agent was given, and `frames` has each picture by name."""
     width, height = sight.intrinsics.width, sight.intrinsics.height
     scale = min(quality.frame_px / max(width, height), 1)
     renderer = quality.renderer(sight.scene, max(round(width * scale), 1), max(round(height * scale), 1))
-    return {name: quality.url(renderer.rgb(pose)) for name, pose in sight.frames.items()}
+    frames = {name: quality.url(renderer.rgb(pose)) for name, pose in sight.frames.items()}
+    return {"size": [width, height], "frames": frames}
 
 
-def scene_pictures(scene: Scene, quality: Quality) -> Json:
-    """What every run of a scene shares. `plan_m` is the plan's left, bottom, width and height."""
-    plan = floor_plan(scene, *quality.room_size)
-    size_m = np.array(quality.room_size) / plan.px_per_m
-    return {
-        "plan": quality.url(plan.image),
-        "plan_m": [*(plan.centre_m - size_m / 2).tolist(), *size_m.tolist()],
-        "room": _overview(scene, scene.instances, quality),
-    }
-
-
-def submitted_room(scene: Scene, verdicts: list[Verdict], quality: Quality) -> str:
-    """Each submitted object at its submitted centre, and the other targets left out."""
-    centres_m = {v.match.id: v.match.box.mean(axis=0) for v in verdicts if v.match}
-    instances = [instance for instance in scene.instances if instance.role != "target"]
-    for target in scene.targets:
-        if target.id in centres_m:
-            matrix = target.model_to_world.copy()
-            matrix[:3, 3] += centres_m[target.id] - target.centre
-            instances.append(replace(target, model_to_world=matrix))
-    return _overview(scene, tuple(instances), quality)
-
-
-def _overview(scene: Scene, instances: tuple[Instance, ...], quality: Quality) -> str:
-    """`instances` with the walls cut low, from a place that depends only on `scene`."""
-    cut_m = _STUB_M + min(scene.camera_start.z - START_HEIGHT_M, *(t.box_min[2] for t in scene.targets))
-    opened = tuple(filter(None, (_cut_down(instance, cut_m) for instance in instances)))
-    width, height = quality.room_size
-    if not opened:
-        return quality.url(np.full((height, width, 3), PAPER, np.uint8))
-    lighting = replace(scene.lighting, background=(PAPER[0] / 255, PAPER[1] / 255, PAPER[2] / 255))
-    renderer = quality.renderer(replace(scene, instances=opened, lighting=lighting), width, height)
-    return quality.url(renderer.rgb(_overlooking(scene, width / height)))
-
-
-def _cut_down(instance: Instance, cut_m: float) -> Instance | None:
-    if instance.role != "structure" or instance.box_max[2] <= cut_m:
-        return instance
-    mesh, world_m = instance.mesh, instance.world_positions()
-    kept = world_m[mesh.triangles, 2].min(axis=1) < cut_m
-    if not kept.any():
-        return None
-    world_m[:, 2] = world_m[:, 2].clip(max=cut_m)
-    looks = {"uvs": mesh.uvs, "colours": mesh.colours}
-    stub = Mesh(world_m, mesh.triangles[kept], mesh.materials, material_of=mesh.material_of[kept], **looks)
-    return replace(instance, mesh=stub, model_to_world=np.eye(4))
-
-
-def _overlooking(scene: Scene, aspect: float) -> Pose:
-    """The nearest pose, across the scene's longer side, that has every target's box in view."""
-    boxes = np.array([target.box for target in scene.targets])
-    corners_m = boxes[:, np.indices((2, 2, 2)).reshape(3, -1).T, (0, 1, 2)].reshape(-1, 3)
-    low, high = corners_m.min(axis=0), corners_m.max(axis=0)
-    yaw_deg = (90 if high[0] - low[0] >= high[1] - low[1] else 0) + _OVERVIEW_TURN_DEG
-    x, y, z = ((low + high) / 2).tolist()
-    middle = Pose(x, y, z, yaw_deg, _OVERVIEW_PITCH_DEG)
-    seen_m = middle.to_camera(corners_m)
-    slopes = 0.9 * math.tan(VERTICAL_FOV_RAD / 2) * np.array([aspect, 1])
-    # Each side of the view touches a corner; where opposite sides meet is the camera.
-    most, least = (
-        (seen_m[:, 1:] - seen_m[:, :1] * slopes).max(0),
-        (seen_m[:, 1:] + seen_m[:, :1] * slopes).min(0),
-    )
-    back_m = max(((most - least) / (2 * slopes)).max(), 0.5)
-    x, y, z = middle.to_world([-back_m, *(most + least) / 2]).tolist()
-    return middle._replace(x=x, y=y, z=z)
+def saved_frames(task: Path, quality: Quality) -> Json:
+    """The same from the files of the original harness, less any that is damaged; empty without them."""
+    frames, size = {}, None
+    for path in stored_frames(task):
+        with contextlib.suppress(*_UNREADABLE), PIL.Image.open(path, formats=["png"]) as file:
+            picture, size = file.convert("RGB"), file.size
+            picture.thumbnail((quality.frame_px, quality.frame_px))
+            frames[path.name] = quality.url(np.asarray(picture))
+    return {"size": size, "frames": frames} if frames else {}

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from scout_gym.runs.diagnosis.causes import CAUSES, Verdict
+from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS, Verdict
 from scout_gym.runs.diagnosis.sight import Sight
-from scout_gym.runs.report import pictures
+from scout_gym.runs.report import pictures, rooms
 from scout_gym.runs.report.entry import Entry
 from scout_gym.runs.report.page import Section, fragment, static
 from scout_gym.runs.report.timeline import rounded, start_camera, timeline
@@ -22,15 +22,18 @@ def task_section(entries: Sequence[Entry], quick: bool, advance: Callable[[int, 
         listed = []
         for name, figures in entry.scores["tasks"].items():
             sight = entry.diagnosis.add(name)
-            blocks[f"task-{done}"] = _task(entry, name, sight)
             if sight:
-                blocks[f"task-{done}"] |= _pictures(sight, entry.diagnosis.verdicts[name], quality, blocks)
+                shown = _pictures(sight, entry.diagnosis.verdicts[name], quality, blocks)
+            else:
+                shown = pictures.saved_frames(entry.diagnosis.run.tasks[name].folder, quality)
+            blocks[f"task-{done}"] = _task(entry, name, sight) | shown
             listed.append({"name": name, "iou": figures["all_mean_iou"], "block": f"task-{done}"})
             advance(done := done + 1, total)
         runs.append({"label": entry.label, "privileged": entry.privileged, "tasks": listed})
-    blocks["task-index"] = {"runs": runs, "causes": CAUSES}
-    html = fragment("tasks.html", blocks=blocks, quick=quick)
-    js = static("dom.js", "plan.js", "timeline.js", "tasks.js")
+    blocks["task-index"] = {"runs": runs, "causes": CAUSES, "meanings": MEANINGS}
+    reduced = quality.frame_px < pictures.Quality.of(frames, total, quick=False).frame_px
+    html = fragment("tasks.html", blocks=blocks, reduced=reduced)
+    js = static("dom.js", "plan.js", "frames.js", "log.js", "tasks.js")
     return Section("tasks", "Task by task", html, static("tasks.css"), js)
 
 
@@ -57,6 +60,7 @@ def _target(verdict: Verdict) -> Json:
         "iou": rounded(verdict.iou),
         "cause": verdict.cause,
         "pixelsOn": verdict.pixels_on,
+        "bestFrame": verdict.best_frame,
         "evidenceRow": verdict.evidence.row if verdict.evidence else None,
         "sent": match and {"id": match.id, "box": rounded(match.box), "error": rounded(match.error_m)},
     }
@@ -67,10 +71,9 @@ def _pictures(
 ) -> Json:
     shared = f"scene-{sight.scene.digest[:16]}"
     if shared not in blocks:
-        blocks[shared] = pictures.scene_pictures(sight.scene, quality)
+        blocks[shared] = rooms.scene_pictures(sight.scene, quality)
     return {
         "scene": shared,
-        "size": [sight.intrinsics.width, sight.intrinsics.height],
-        "frames": pictures.frame_pictures(sight, quality),
-        "submittedRoom": pictures.submitted_room(sight.scene, verdicts, quality),
+        **pictures.replayed_frames(sight, quality),
+        "submittedRoom": rooms.submitted_room(sight.scene, verdicts, quality),
     }

@@ -1,17 +1,18 @@
 """A trace as the turns that the page steps through. Places are in the world frame."""
 
 import json
-import math
 from typing import Any
 
 import numpy as np
 
-from scout_gym.runs.diagnosis.evidence import accepted_in, field, is_refused, marks_of, numbers
+from scout_gym.runs.diagnosis.evidence import accepted_in, is_refused, marks_of, numbers
 from scout_gym.runs.diagnosis.matching import to_world
 from scout_gym.runs.diagnosis.sight import Sight
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
+from scout_gym.world.camera import Pose
 
 _MOST_WORDS, _MOST_CALL = 20_000, 600  # Characters.
 _UNSAID = {"camera_to_task_rotation", "axes", "units", "K", "ray_distances_m", "observation_count"}
@@ -32,9 +33,8 @@ def timeline(task: StoredTask, sight: Sight | None) -> list[Json]:
         number = row["turn"] if type(row.get("turn")) is int else len(turns) + 1
         if not turns or turns[-1]["number"] != number:
             turns.append({"number": number, "calls": []})
-        words = {key: field(row, "reply", key) for key in ("thinking", "text")} | {
-            "notice": row.get("notice")
-        }
+        words = {key: field(row, "reply", key) for key in ("thinking", "text")}
+        words["notice"] = row.get("notice")
         turns[-1] |= {key: _clipped(str(text), _MOST_WORDS) for key, text in words.items() if text}
         if "tool" in row or "late_tool" in row:
             turns[-1]["calls"].append(_call(task, place, sight))
@@ -70,13 +70,13 @@ def _camera_after(task: StoredTask, place: int, sight: Sight | None) -> list[flo
     if not position_m or len(rotation) != 3 or not all(rotation):
         return None
     if sight:
-        return rounded(sight.poses[place][:4])
+        return rounded(sight.poses[place])
     return _camera(to_world(task.answer, position_m), task.answer.task_to_world @ np.array(rotation)[:, 0])
 
 
 def _camera(position_m: Array, forward: Array) -> list[float]:
-    """x, y, z and yaw in degrees."""
-    return rounded([*position_m, math.degrees(math.atan2(forward[1], forward[0]))])
+    """x, y, z, and yaw and pitch in degrees."""
+    return rounded(Pose.looking_at(position_m, position_m + forward))
 
 
 def _said(value: Any) -> str:
@@ -101,6 +101,5 @@ def _short(value: Any, depth: int) -> Any:
 
 
 def _clipped(text: str, most: int) -> str:
-    return (
-        text if len(text) <= most else f"{text[:most]}... ({len(text) - most:,} more characters in the trace)"
-    )
+    more = len(text) - most
+    return f"{text[:most]}... ({more:,} more characters in the trace)" if more > 0 else text

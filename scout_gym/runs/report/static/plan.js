@@ -57,6 +57,7 @@ function drawPlan(view, onTarget) {
   byId("plan").replaceChildren(
     scene ? svg("image", { href: scene.plan, x: left, y: -bottom - height, width, height }) : "",
     polyline("path", cameras),
+    polyline("path latest", cameras.slice(-1 - task.turns[view.turn].calls.filter((call) => call.camera).length)),
     ...boxes,
     ...stops.filter(Boolean).map(([x, y]) => svg("circle", { class: "stop", cx: x, cy: -y, r: width / 250 })),
     ...rays,

@@ -1,7 +1,7 @@
 // Choosing a run, a task, a turn and a target. `view` holds the choice, and `show` draws it.
 
 const block = (id) => JSON.parse(byId(id).textContent);
-const { runs, causes } = block("task-index");
+const { runs, causes, meanings } = block("task-index");
 const view = {};
 
 function show(change) {
@@ -16,6 +16,7 @@ function show(change) {
   drawPlan(view, chooseTarget);
   drawFrames(view, (frame) => show({ frame }));
   drawLog(view, (call) => show({ call: call === view.call ? null : call, frame: call.frame }));
+  drawVerdict(view.target);
   for (const [target, row] of view.rows) row.classList.toggle("chosen", target === view.target);
 }
 
@@ -23,24 +24,42 @@ function goToTurn(turn) {
   if (turn >= 0 && turn < view.task.turns.length) show({ turn, call: null, frame: null });
 }
 
+// Go to its triangulation; without one, to the frame that showed it best. Choosing it again lets it go.
 function chooseTarget(target) {
-  const isEvidence = (call) => call.row === target.evidenceRow;
+  if (target === view.target) return show({ target: null, call: null });
   const { turns } = view.task;
-  const turn = turns.findIndex((one) => one.calls.some(isEvidence));
-  const call = turns[turn]?.calls.find(isEvidence);
-  show({ target, call, turn: call ? turn : turns.length - 1, frame: null });
+  const { evidenceRow, bestFrame } = target;
+  const isSought = (call) => (evidenceRow === null ? call.frame === bestFrame : call.row === evidenceRow);
+  const turn = turns.findIndex((one) => one.calls.some(isSought));
+  const call = turns[turn]?.calls.find(isSought);
+  show({ target, call, turn: call ? turn : bestFrame ? 0 : turns.length - 1, frame: bestFrame });
+}
+
+const causeOf = (target) => target.cause && html("span", { class: `cause ${target.cause}` }, causes[target.cause]);
+
+function drawVerdict(target) {
+  byId("hint").hidden = Boolean(target);
+  byId("verdict").hidden = !target;
+  if (!target) return;
+  const { id, sent, pixelsOn } = target;
+  const sentences = [
+    target.cause && meanings[target.cause],
+    sent && `Submitted ${sent.id === id ? "" : `as ${sent.id}, `}${sent.error.toFixed(2)} m off.`,
+    pixelsOn.some((name) => name !== id) && `Its pixels were on: ${pixelsOn.join(", ")}.`,
+  ];
+  const words = html("span", {}, sentences.filter(Boolean).join(" "));
+  byId("verdict").replaceChildren(html("b", {}, id), causeOf(target) ?? "", words);
 }
 
 function targetRow(target) {
-  const under = target.pixelsOn.length ? `Its pixels were on: ${target.pixelsOn.join(", ")}` : "";
   const choose = () => chooseTarget(target);
   return html(
     "tr",
-    { tabindex: 0, title: under, click: choose, keydown: (event) => event.key === "Enter" && choose() },
+    { tabindex: 0, click: choose, keydown: (event) => event.key === "Enter" && choose() },
     html("th", {}, target.id),
     html("td", {}, target.iou.toFixed(2)),
     html("td", {}, target.sent ? target.sent.error.toFixed(2) : "–"),
-    html("td", {}, target.cause ? html("span", { class: `cause ${target.cause}` }, causes[target.cause]) : "–"),
+    html("td", {}, causeOf(target) ?? "–"),
   );
 }
 

@@ -1,0 +1,105 @@
+"""The size of a report of 80 tasks with 40 frames each, and how soon it opens.
+
+    python -m benchmarks.report_size FOLDER
+
+It needs Playwright, and chromium on PATH. A second call reuses the run in FOLDER.
+"""
+
+import argparse
+import json
+import shutil
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from scout_gym import list_scenes
+from scout_gym.cli.progress import RunProgress
+from scout_gym.runs import runner
+from scout_gym.runs.report.build import write_report
+from scout_gym.runs.settings import Settings
+from scout_gym.runs.trace import TRACE, read_trace
+from scout_gym.task.access import Tools, Truth
+from scout_gym.task.calls import frame_name
+from scout_gym.world.camera import Intrinsics, Pose
+
+FRAMES = 40
+WORDS = "The model says this. " * 50  # The page stores text as it is, so only its length matters.
+_STAND_OFF_M, _SLIP_PX = 1.8, 8
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+class Photographer:
+    """Aims each frame at a target, since a bare wall would compress too well. Then it triangulates all."""
+
+    privileged = True
+
+    def run(self, tools: Tools, seed: int, truth: Truth) -> None:
+        rng, start, targets = np.random.default_rng(seed), truth.scene.camera_start, truth.scene.targets
+        poses = [start]
+        for target in (targets * FRAMES)[: FRAMES - 1]:
+            back = start.position - target.centre + (*rng.normal(0, 0.7, 2), 0)
+            place = target.centre + back * min(_STAND_OFF_M / float(np.linalg.norm(back)), 1)
+            last, pose = poses[-1], Pose.looking_at(place, target.centre)
+            yaw_deg = (pose.yaw_deg - last.yaw_deg + 180) % 360 - 180
+            move = dict(zip("xyz", start.to_camera(place).tolist(), strict=True))
+            turn = {"yaw_deg": yaw_deg, "pitch_deg": pose.pitch_deg - last.pitch_deg}
+            tools.turn([("set_camera_position", move), ("rotate_camera", turn), ("capture_image", {})])
+            poses.append(pose)
+        for target in targets:
+            seen = np.array([pose.to_camera(target.centre) for pose in poses])
+            pixels = Intrinsics.of(512).project(seen) + rng.normal(0, _SLIP_PX, (FRAMES, 2))
+            inside = np.flatnonzero((seen[:, 0] > 0) & (np.abs(pixels - 256) < 256).all(axis=1))
+            nearest = inside[seen[inside, 0].argsort()[:3]]
+            marks = [{"frame": frame_name(n), "pixel_xy": pixels[n].tolist()} for n in nearest]
+            fix = tools.call("triangulate_observations", {"id": target.id, "observations": marks})
+            if not fix.refused:
+                tools.call(
+                    "submit_positions", {"predictions": [{"id": target.id, "xyz_m": fix.data["xyz_m"]}]}
+                )
+        tools.call("finish_mapping", {})
+
+
+def add_words(trace: Path) -> None:
+    """A reply before each turn's calls, as in a model's run."""
+    lines, turn = [], 0
+    for row in read_trace(trace):
+        if row["turn"] != turn:
+            lines.append({"turn": (turn := row["turn"]), "reply": {"text": WORDS}})
+        if "reply" not in row:
+            lines.append(row)
+    trace.write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def seconds_to_open(report: Path) -> float:
+    """Until the first task is drawn."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET).new_page()
+        started = time.perf_counter()
+        page.goto(report.resolve().as_uri())
+        page.wait_for_selector("#frame image")
+        return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    with closing(RunProgress()) as progress:
+        settings = Settings("benchmarks.report_size:Photographer")
+        runner.run(settings, list_scenes("scout80"), folder, None, 1, progress)
+    for trace in folder.glob(f"*/{TRACE}"):
+        add_words(trace)
+    print("| Report | MB | CPU s to write | s to open |")
+    for name, quick in (("report.html", False), ("quick.html", True)):
+        started = time.process_time()
+        write_report([folder], folder / name, quick=quick)
+        writing_s, size_mb = time.process_time() - started, (folder / name).stat().st_size / 1e6
+        print(f"| {name} | {size_mb:.1f} | {writing_s:.0f} | {seconds_to_open(folder / name):.1f} |")
+
+
+if __name__ == "__main__":
+    main()
