@@ -8,7 +8,7 @@ from scout_gym.task.access import Tools
 class OwlViTAgent:
     """Subclass it to change the number of `captures`, or to load `model` from a folder."""
 
-    captures = 40  # Each costs most of a second on a CPU.
+    captures = 40  # Each costs about half a second of CPU.
     model = DEFAULT_MODEL
 
     def run(self, tools: Tools, seed: int) -> None:

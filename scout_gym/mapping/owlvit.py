@@ -10,15 +10,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, install_extra
 from scout_gym.mapping.detection import Detection
+from scout_gym.mapping.precision import has_bfloat16
 from scout_gym.world.arrays import Array, Image
 
 DEFAULT_MODEL = "google/owlvit-base-patch32"
 _SIDE_PX = 512  # It was trained at 768, which takes 2.3 times the tokens.
 _MEAN = np.array([122.77, 116.75, 104.09], np.float32)
 _DEVIATION = np.array([68.5, 66.63, 70.32], np.float32)
-_LEAST_SCORE, _SURE_SCORE = 0.05, 0.3
+_LEAST_SCORE, _SURE_SCORE = 0.03, 0.3
 _MOST_OVERLAP = 0.4
 
 
@@ -26,7 +27,7 @@ class OwlViTDetector:
     """Finds `categories` by name. `model` is a name on the Hugging Face hub, or a folder."""
 
     privileged = False
-    noise_px = 4.0
+    noise_px = 6.0
     """The usual error at a box's edge, in a frame of 512 px."""
 
     def __init__(
@@ -44,7 +45,8 @@ class OwlViTDetector:
         square = cv2.resize(image, (self._side_px, self._side_px), interpolation=cv2.INTER_CUBIC)
         pixels = torch.from_numpy((square - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
         with torch.inference_mode():
-            grid = network.image_embedder(pixels, interpolate_pos_encoding=True)[0]
+            with torch.autocast("cpu", torch.bfloat16, has_bfloat16()):
+                grid = network.image_embedder(pixels, interpolate_pos_encoding=True)[0].float()
             patches = grid.flatten(1, 2)
             scores = network.class_predictor(patches, self._queries)[0][0].sigmoid().numpy()
             boxes = network.box_predictor(patches, grid, interpolate_pos_encoding=True)[0].numpy()
@@ -72,6 +74,9 @@ def detections_of(
     scores: Array, boxes: Array, categories: list[str], size_px: tuple[int, ...]
 ) -> list[Detection]:
     """From (P, categories) scores and (P, 4) middles and sizes, as shares of the frame. One name a place."""
+    # Some names, such as shelves, half fit everything in a room, and would take the others' objects.
+    usual = scores.mean(axis=0) + 1e-9
+    scores = scores * np.sqrt(usual.mean() / usual)
     corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]).clip(0, 1)
     corners_px, best = corners * (size_px * 2), scores.max(axis=1)
     rectangles = np.hstack([corners_px[:, :2], corners_px[:, 2:] - corners_px[:, :2]])
@@ -88,20 +93,24 @@ def detections_of(
 def _load(name: str) -> tuple[Any, Any]:
     """The tokenizer and the network. Neither the model's own code nor a pickle is run."""
     try:
-        import torch  # noqa: F401  (transformers imports without it, and fails later.)
+        import torch
         import transformers
     except ImportError:
-        raise ScoutError("OWL-ViT needs the hf extra: pip install 'scout-gym[hf]'") from None
+        raise ScoutError(f"OWL-ViT needs the hf extra: {install_extra('hf')}.") from None
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     try:
         network = transformers.OwlViTForObjectDetection.from_pretrained(name, use_safetensors=True)
-        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False), network.eval()
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as cause:
         raise ScoutError(
             f"{name!r} could not be loaded as OWL-ViT: {str(cause).splitlines()[0]} "
             "Its first use downloads about 600 MB from the Hugging Face hub; a folder works offline."
         ) from None
+    for layer in network.owlvit.vision_model.modules():
+        if has_bfloat16() and isinstance(layer, torch.nn.Linear):
+            layer.bfloat16()  # Or autocast would convert its weights again for every frame.
+    return tokenizer, network.eval()
 
 
 def _embed(name: str, queries: tuple[str, ...]) -> Any:

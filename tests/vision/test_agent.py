@@ -91,11 +91,12 @@ def test_the_pilot_turns_its_frame_to_the_walls_and_still_flies_true(home):
     assert pilot.level_pose(pilot.photograph([wanted])[0].data["pose"]) == pytest.approx(wanted)
 
 
-def test_categories_outside_the_library_are_left_out_at_no_cost():
+def test_categories_outside_the_library_are_left_out_with_a_warning(caplog):
     episode, _ = play(scene_of(cube("flux_capacitor", (3, 0, 0))), 100, 64)
     assert episode.finished
     assert episode.score()["coverage"] == 0
     assert len(episode.frames) <= 5
+    assert "no model of flux_capacitor" in caplog.text
 
 
 @pytest.mark.parametrize(("resolution", "captures"), [(16, 12), ((100, 60), 12), (128, 0)])

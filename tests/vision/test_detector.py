@@ -59,6 +59,7 @@ def test_the_shipped_weights_are_small_and_name_library_models():
         (lambda path: np.savez(path, models=np.array([{}], object)), "cannot be read"),
         (lambda path: np.savez(path, format_version=FORMAT_VERSION + 1), "Upgrade"),
         (lambda path: np.savez(path, format_version=FORMAT_VERSION), "lack 'models'"),
+        (lambda path: np.savez(path, **load_weights() | {"head.bias": np.zeros(3)}), "need 'head.bias'"),
     ],
 )
 def test_unusable_weights_are_refused_by_name(tmp_path, write, message):

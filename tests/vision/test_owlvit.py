@@ -1,7 +1,9 @@
+import functools
 import json
 import string
 import sys
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -33,28 +35,45 @@ def tiny(tmp_path_factory):
     return str(folder)
 
 
-def test_embedding_the_names_once_gives_the_scores_and_boxes_of_a_whole_pass(tiny, monkeypatch):
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-4), (True, 0.08)])
+def test_the_detector_gives_the_scores_and_boxes_of_a_plain_whole_pass(
+    tiny, monkeypatch, bfloat16, tolerance
+):
     import torch
+    import transformers
 
+    monkeypatch.setattr(owlvit, "has_bfloat16", lambda: bfloat16)
+    monkeypatch.setattr(owlvit, "_load", functools.cache(owlvit._load.__wrapped__))
     image = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
     monkeypatch.setattr(owlvit, "detections_of", lambda scores, boxes, *_: (scores, boxes))
     detector = detector_factory("owlvit", {"model": tiny, "side_px": 64})(["Wall_cabinet_01", "mug"], 0)
     scores, boxes = detector("frame", image)
-    tokenizer, network = owlvit._load(tiny)
+    tokenizer, network = owlvit._load(tiny)[0], transformers.OwlViTForObjectDetection.from_pretrained(tiny)
     tokens = tokenizer(["a photo of a wall cabinet", "a photo of a mug"], padding=True, return_tensors="pt")
     pixels = torch.from_numpy((image - owlvit._MEAN) / owlvit._DEVIATION).permute(2, 0, 1)[None]
     whole = network(**tokens, pixel_values=pixels, interpolate_pos_encoding=True)
     assert not np.allclose(scores[:, 0], scores[:, 1])
-    np.testing.assert_allclose(scores, whole.logits[0].sigmoid().detach(), atol=1e-4)
-    np.testing.assert_allclose(boxes, whole.pred_boxes[0].detach(), atol=1e-4)
+    np.testing.assert_allclose(scores, whole.logits[0].sigmoid().detach(), atol=tolerance)
+    np.testing.assert_allclose(boxes, whole.pred_boxes[0].detach(), atol=tolerance)
 
 
 def test_each_place_gets_its_best_name_in_the_frames_pixels():
-    scores = np.array([[0.1, 0.6], [0.2, 0.0], [0.15, 0.0], [0.01, 0.01]])
+    scores = np.array([[0.25, 0.6], [0.2, 0.0], [0.15, 0.0], [0.0, 0.0]])
     boxes = np.array([[0.5, 0.5, 0.2, 0.4], [0.51, 0.5, 0.2, 0.4], [0, 0.2, 0.2, 0.2], [0.9, 0.9, 0.1, 0.1]])
     sofa, mug = owlvit.detections_of(scores, boxes, ["mug", "sofa"], (200, 100))
     assert (sofa.category, sofa.box, sofa.confidence) == ("sofa", pytest.approx([80, 30, 120, 70]), 1)
-    assert (mug.category, mug.box, mug.confidence) == ("mug", pytest.approx([0, 10, 20, 30]), 0.5)
+    assert (mug.category, mug.box, mug.confidence) == (
+        "mug",
+        pytest.approx([0, 10, 20, 30]),
+        pytest.approx(0.5),
+    )
+
+
+def test_a_name_that_half_fits_everything_does_not_take_anothers_object():
+    scores = np.array([[0.3, 0.25], [0.3, 0.0], [0.3, 0.0]])
+    boxes = np.array([[middle, 0.5, 0.1, 0.1] for middle in (0.2, 0.5, 0.8)])
+    found = sorted(owlvit.detections_of(scores, boxes, ["shelves", "mug"], (100, 100)), key=lambda d: d.box)
+    assert [d.category for d in found] == ["mug", "shelves", "shelves"]
 
 
 def test_the_agent_plays_a_whole_episode(tiny):
@@ -65,9 +84,18 @@ def test_the_agent_plays_a_whole_episode(tiny):
     assert len(episode.frames) == 5
 
 
+def test_the_explorer_env_takes_it_and_is_not_privileged(tiny):
+    options = {"detector": "owlvit", "detector_options": {"model": tiny, "side_px": 64}}
+    env = gym.make("SpatialScoutExplore-v0", scene="val/2", resolution=64, max_captures=3, **options)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    assert [env.step(env.action_space.sample())[2] for _ in range(3)] == [False, False, True]
+    assert not env.get_wrapper_attr("privileged")
+
+
 def test_a_folder_with_no_model_and_a_missing_extra_are_named(tiny, tmp_path, monkeypatch):
     with pytest.raises(ScoutError, match="could not be loaded as OWL-ViT"):
         owlvit.OwlViTDetector(["mug"], str(tmp_path))
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(ScoutError, match=r"scout-gym\[hf\]"):
+    with pytest.raises(ScoutError, match=r"\.\[hf\]"):
         owlvit.OwlViTDetector(["mug"], str(tmp_path))

@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,17 +7,23 @@ import pytest
 from scout_gym.agents.vision.training import crops
 from scout_gym.mapping.vision import network
 from scout_gym.mapping.vision.detector import VisionDetector
+from scout_gym.mapping.vision.weights import encode_weights, load_weights
 from scout_gym.scenes.library import catalogue
 from tests.cli.conftest import scout  # noqa: F401
 
 torch = pytest.importorskip("torch")
 
+from scout_gym.agents.vision.training import checkpoint, loop  # noqa: E402
 from scout_gym.agents.vision.training.model import Model  # noqa: E402
 from scout_gym.agents.vision.training.muon import Muon  # noqa: E402
 
 
 def some_crops(count):
-    return list(itertools.islice(crops.crops(list(catalogue()), np.random.default_rng(0)), count))
+    return list(
+        itertools.islice(
+            crops.crops(list(catalogue()), np.zeros(len(catalogue())), np.random.default_rng(0)), count
+        )
+    )
 
 
 def test_crops_come_from_train_alone_and_each_cell_lies_in_its_box(monkeypatch):
@@ -46,11 +53,38 @@ def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
     np.testing.assert_allclose(network.features(model.arrays(), image), expected, atol=1e-4)
 
 
-def test_the_command_writes_weights_that_load_and_never_overwrites(scout):  # noqa: F811
-    command = "train-vision", "--minutes", 0.001, "--out", "new/poids é.npz"
-    assert scout(*command).status == 0
+def test_an_interrupted_training_resumes_to_the_same_weights(scout, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(loop, "_STEPS_PER_ROUND", 2)
+    monkeypatch.setattr(loop, "_BATCH", 4)
+    assert scout("train-vision", "--steps", 3, "--out", "unbroken.npz").status == 0
+    command, save = ("train-vision", "--steps", 3, "--out", "new/poids é.npz"), checkpoint.save
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint, "save", save_and_stop)
+        assert scout(*command).status == 1
+    other = scout(*command, "--seed", 1)
+    assert (other.status, "--steps 3 --seed 0" in other.err) == (2, True)
+    resumed = scout(*command)
+    assert (resumed.status, "Step 2 " in resumed.err, "Step 3 " in resumed.err) == (0, False, True)
+    assert [path.name for path in Path("new").iterdir()] == ["poids é.npz"]
+    np.testing.assert_equal(load_weights("new/poids é.npz"), load_weights("unbroken.npz"))
     assert VisionDetector(["sofa"], "new/poids é.npz").categories == ["sofa"]
-    again = scout(*command)
-    assert again.status == 2
-    assert "exists" in again.err
-    assert "--minutes must be above 0" in scout("train-vision", "--minutes", "nan").err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("vision.npz", b"precious", "exists"),
+        ("vision.npz.checkpoint", b"cut", "cannot be read"),
+        ("vision.npz.checkpoint", encode_weights({}), "not of this release's network"),
+    ],
+    ids=["weights", "damaged checkpoint", "foreign checkpoint"],
+)
+def test_what_is_in_the_way_is_named_and_kept(scout, name, content, message):  # noqa: F811
+    Path(name).write_bytes(content)
+    done = scout("train-vision")
+    assert (done.status, message in done.err, Path(name).read_bytes()) == (2, True, content)

@@ -1,5 +1,6 @@
 """The `vision` baseline: maps a home from tool results and RGB images alone."""
 
+import logging
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -21,6 +22,7 @@ _LEAST_CAPTURES = 36
 """A home gets these and one for each square metre, if the budget allows."""
 _MOST_AERIAL_PHOTOS = 4
 _MOST_OBSERVATIONS = 4
+_MOST_NAMES = 6
 
 
 class VisionAgent:
@@ -44,6 +46,11 @@ def explore(
     categories = [_library_name(entity) for entity in pilot.listing["entities"]]
     lens = Intrinsics(pilot.intrinsics["width"], pilot.intrinsics["height"])
     atlas = Atlas(VisionDetector(categories, weights), categories, lens)
+    if unknown := sorted(set(categories) - set(atlas.counts)):
+        logging.getLogger(__name__).warning(
+            "vision has no model of %s, and leaves them out. The owlvit agent takes any name.",
+            ", ".join(unknown[:_MOST_NAMES]) + " and more" * (len(unknown) > _MOST_NAMES),
+        )
     footprint = pilot.survey(min(captures // 4, _MOST_AERIAL_PHOTOS))
     atlas.add(pilot.level_pose(tools.start_pose), tools.start_image)
     frames = [frame_name(0)]

@@ -3,21 +3,18 @@
 import functools
 import io
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from scout_gym.errors import ScoutError
-from scout_gym.mapping.vision.network import LAYERS
+from scout_gym.mapping.vision.network import FEATURES, GEOMETRY, LAYERS
 from scout_gym.world.arrays import Array
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("weights.npz")
-_NEEDED = (
-    "models",
-    *(f"{layer}.{part}" for layer in (*LAYERS, "geometry", "naming") for part in ("weight", "bias")),
-)
 
 
 def encode_weights(arrays: Mapping[str, Array]) -> bytes:
@@ -30,7 +27,7 @@ def encode_weights(arrays: Mapping[str, Array]) -> bytes:
 
 def load_weights(path: str | Path | None = None) -> Mapping[str, Array]:
     """The arrays in a file that `scout train-vision` wrote; by default, in the one that ships."""
-    return _shipped() if path is None else _read(Path(path))
+    return _shipped() if path is None else _read(Path(path).expanduser())
 
 
 @functools.cache
@@ -38,19 +35,34 @@ def _shipped() -> Mapping[str, Array]:
     return _read(SHIPPED)
 
 
-def _read(path: Path) -> Mapping[str, Array]:
-    advice = "Give a file that `scout train-vision` wrote."
+def read_archive(path: Path, noun: str, advice: str) -> dict[str, Array]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            arrays = {name: np.asarray(archive[name]) for name in archive.files}
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as cause:
-        raise ScoutError(f"The weights {path} cannot be read: {cause}. {advice}") from None
+            return {name: np.asarray(archive[name]) for name in archive.files}
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as cause:
+        raise ScoutError(f"The {noun} {path} cannot be read: {cause}. {advice}") from None
+
+
+def _read(path: Path) -> Mapping[str, Array]:
+    advice = "Give a file that `scout train-vision` wrote."
+    arrays = read_archive(path, "weights", advice)
     version = arrays.get("format_version", np.array(FORMAT_VERSION)).tolist()
     if version != FORMAT_VERSION:
         raise ScoutError(
             f"The weights {path} have format {version}, and this scout_gym reads {FORMAT_VERSION}. "
             "Upgrade it, or train them again."
         )
-    if missing := [name for name in ("format_version", *_NEEDED) if name not in arrays]:
+    if missing := [name for name in ("format_version", "models") if name not in arrays]:
         raise ScoutError(f"The weights {path} lack {missing[0]!r}. {advice}")
+    for name, shape in _shapes(arrays["models"].size).items():
+        array = arrays.get(name)
+        if array is None or array.shape != shape or array.dtype.kind != "f" or not np.isfinite(array).all():
+            raise ScoutError(f"The weights {path} need {name!r} as finite numbers of shape {shape}. {advice}")
     return {name: a.astype(np.float32) if a.dtype.kind == "f" else a for name, a in arrays.items()}
+
+
+def _shapes(models: int) -> dict[str, tuple[int, ...]]:
+    weights: dict[str, tuple[int, ...]] = {"geometry": (FEATURES, GEOMETRY), "naming": (FEATURES, models)}
+    weights |= {name: (side, side, before, after) for name, (before, after, side, _) in LAYERS.items()}
+    biases = {f"{name}.bias": shape[-1:] for name, shape in weights.items()}
+    return {f"{name}.weight": shape for name, shape in weights.items()} | biases

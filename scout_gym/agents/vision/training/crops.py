@@ -1,7 +1,6 @@
 """Labelled crops of `train` homes. Most of a frame is bare wall, so crops are aimed at objects."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from scout_gym.world.scene import Scene
 
 CROP_PX = 96
 CELLS = CROP_PX // CELL_PX
-_CROPS_PER_HOME = 32
+_CROPS_PER_HOME = 48
 _FOCALS_PX = (105.0, 400.0)
 _SPANS_PX = (20.0, 130.0)
 _EYE_HEIGHTS_M = (0.7, 2.3)
@@ -40,16 +39,15 @@ class Crop(NamedTuple):
     """(models,) whether the home lists each model's category."""
 
 
-def crops(models: Sequence[str], rng: np.random.Generator) -> Iterator[Crop]:
-    """Without end. Models that have been aimed at least come up most."""
-    aimed: Counter[int] = Counter()
+def crops(models: Sequence[str], aimed: Array, rng: np.random.Generator) -> Iterator[Crop]:
+    """Without end. `aimed` counts each model's crops, and those with the fewest come up most."""
     while True:
         home = _Home(build_home(generate_layout(f"train/{rng.integers(10**9)}")), models)
         for _ in range(_CROPS_PER_HOME):
-            odds = np.array([1 / (3 + aimed[model]) for model in home.models.tolist()])
+            odds = 1 / (3 + aimed[home.models].astype(float))
             target = int(rng.choice(len(odds), p=odds / odds.sum()))
             if crop := home.crop(None if rng.random() < _AIMLESS_SHARE else target, rng):
-                aimed[int(home.models[target])] += 1
+                aimed[home.models[target]] += 1
                 yield crop
 
 

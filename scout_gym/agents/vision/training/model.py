@@ -17,8 +17,9 @@ _UNLISTED_LOGIT = -2.0  # The agent rules these out, so telling them apart matte
 
 
 class Model(nn.Module):
-    def __init__(self, models: int) -> None:
+    def __init__(self, models: int, bfloat16: bool = False) -> None:
         super().__init__()
+        self._bfloat16 = bfloat16
         self.convolutions, self.norms = nn.ModuleDict(), nn.ModuleDict()
         for name, (before, after, kernel, stride) in network.LAYERS.items():
             self.convolutions[name] = nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False)
@@ -29,11 +30,13 @@ class Model(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """(N, H / 8, W / 8, FEATURES) from (N, H, W, 3) normalised images."""
-        return network.wiring(
-            images.permute(0, 3, 1, 2),
-            lambda name, x: self.norms[name](self.convolutions[name](x)).relu_(),
-            lambda x: functional.interpolate(x, scale_factor=2.0),
-        ).permute(0, 2, 3, 1)
+        with torch.autocast("cpu", torch.bfloat16, self._bfloat16):
+            features = network.wiring(
+                images.permute(0, 3, 1, 2),
+                lambda name, x: self.norms[name](self.convolutions[name](x)).relu_(),
+                lambda x: functional.interpolate(x, scale_factor=2.0),
+            )
+        return features.float().permute(0, 2, 3, 1)
 
     def losses(self, batch: Sequence[Crop]) -> dict[str, Tensor]:
         images, model, weight, span_px, offsets_px, listed = map(np.stack, zip(*batch, strict=True))

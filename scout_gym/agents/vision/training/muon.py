@@ -17,11 +17,12 @@ class Muon:
     """For kernels that are followed by a normalisation. Their size is held, so `rate` is a relative step."""
 
     def __init__(self, kernels: Iterable[Tensor]) -> None:
-        self._kernels = [(kernel, torch.zeros_like(kernel)) for kernel in kernels]
+        self._kernels = list(kernels)
+        self.velocities = [torch.zeros_like(kernel) for kernel in self._kernels]
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        for kernel, velocity in self._kernels:
+        for kernel, velocity in zip(self._kernels, self.velocities, strict=True):
             assert kernel.grad is not None
             velocity.mul_(_MOMENTUM).add_(kernel.grad)
             ahead = kernel.grad.add(velocity, alpha=_MOMENTUM).permute(0, 2, 3, 1)
