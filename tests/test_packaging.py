@@ -59,4 +59,5 @@ assert scout_gym.__file__.startswith({str(installed)!r})
 scout_gym.cli.main()"""
     options = {"env": {**os.environ, "PYTHONPATH": str(installed)}, "cwd": tmp_path}
     scores = json.loads(python(code, "run", "--limit", 1, "--json", **options))
-    assert scores["macro"]["all_mean_iou"] > 0.1
+    assert scores["macro"]["all_mean_iou"] > 0.42
+    assert scores["privileged"] is False

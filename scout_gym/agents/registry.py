@@ -22,7 +22,7 @@ BASELINES = {
     "scripted-explorer": "scout_gym.agents.explorers.agents:ScriptedAgent",
     "explorer": "scout_gym.agents.explorers.agents:TrainedAgent",
 }
-DEFAULT_AGENT = "sweep"
+DEFAULT_AGENT = "vision"
 
 
 def agent_class(name: str) -> type[Any]:

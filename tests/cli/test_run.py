@@ -41,7 +41,9 @@ def test_random_submits_every_id_and_scores_next_to_nothing(scout):
     assert result["privileged"] is False
 
 
-def test_with_no_arguments_a_baseline_maps_a_few_scout80_homes(scout):
+def test_with_no_arguments_a_baseline_maps_a_few_scout80_homes(scout, monkeypatch):
+    # The real default is slower, and runs in test_packaging.py.
+    monkeypatch.setattr("scout_gym.cli.run.DEFAULT_AGENT", "oracle")
     done = scout("run")
     assert done.status == 0, done.err
     assert done.out.count("scout80_") == 4
