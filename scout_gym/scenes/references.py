@@ -11,13 +11,14 @@ import numpy as np
 from scout_gym.errors import SceneError, SceneWarning, did_you_mean
 from scout_gym.scenes.cache import FileCache, bytes_of
 from scout_gym.scenes.folder import Reading, absolute, names_in_folder, stamp_of
+from scout_gym.scenes.habitat.files import SCENE_SUFFIX, scene_files_in
 from scout_gym.scenes.selection import Options, narrowed_layout
 from scout_gym.scenes.suites import SUITES, TRAIN_DRAWS, PathLike, check_name, names_in, unknown_reference
 from scout_gym.world.scene import Scene
 
 References = PathLike | Sequence[PathLike]
 
-_GLTF_SUFFIXES = (".glb", ".gltf")
+_FILE_SUFFIXES = (".glb", ".gltf", SCENE_SUFFIX)
 _scenes: FileCache[Scene] = FileCache(max_entries=256, max_bytes=2**30)
 
 
@@ -32,9 +33,11 @@ def load_scene(
     """Load a scene. Recent scenes are cached until one of their files changes.
 
     Args:
-        reference: `SUITE/NAME`, such as `val/3`, or the path of a `.glb` or `.gltf` file.
+        reference: `SUITE/NAME`, such as `val/3`, or the path of a `.glb`, `.gltf` or Habitat
+            `.scene_instance.json` file.
         camera_start: `(x, y, z, yaw_deg, pitch_deg)` in the world frame, in place of the scene's own.
-        target_count: keep only this many targets, those nearest the start.
+        target_count: keep only this many targets, those nearest the start. A Habitat scene keeps 40
+            by default.
         data: the folder of the published data set, for `paper80`; by default `$SCOUT_DATA`.
         distractors: also draw objects that are not targets.
 
@@ -44,7 +47,7 @@ def load_scene(
     text = _text(reference)
     options = Options.parse(camera_start, target_count, distractors)
     suite, _, name = text.partition("/")
-    if _is_gltf(text):
+    if _is_file(text):
         place = _anchored(text)
     elif suite == "paper80":
         data = os.environ.get("SCOUT_DATA") if data is None else data
@@ -56,7 +59,12 @@ def load_scene(
         return cached[0]
 
     reading = Reading()
-    if _is_gltf(text):
+    if text.lower().endswith(SCENE_SUFFIX):
+        from scout_gym.scenes.habitat.scene import load_habitat_scene
+
+        _check(text, data)
+        scene = load_habitat_scene(absolute(text), options, reading)
+    elif _is_file(text):
         from scout_gym.scenes.gltf.objects import load_gltf_scene
 
         _check(text, data)
@@ -84,9 +92,14 @@ def load_scene(
     return scene
 
 
-def list_scenes(suite: str, *, data: PathLike | None = None) -> list[str]:
-    """The references of a suite's scenes. `train` has no end, and is refused."""
+def list_scenes(suite: PathLike, *, data: PathLike | None = None) -> list[str]:
+    """The references in a suite, or in a folder of Habitat scenes. `train` has no end, and is refused."""
     suite = _text(suite, "suite").rstrip("/")
+    if _is_folder(suite):
+        folder = absolute(suite)
+        if files := scene_files_in(folder):
+            return [os.path.join(suite, path.relative_to(folder)) for path in files]  # noqa: PTH118
+        raise SceneError(f"{folder} is a folder with no {SCENE_SUFFIX} that has objects. Name a scene file.")
     return [f"{suite}/{name}" for name in names_in(suite, data)]
 
 
@@ -126,7 +139,7 @@ class ScenePool:
 
 
 def _scenes_of(text: str, data: PathLike | None) -> list[str]:
-    if text in SUITES:
+    if text in SUITES or _is_folder(text):
         return list_scenes(text, data=data)
     _check(text, data)
     return [text]
@@ -135,26 +148,29 @@ def _scenes_of(text: str, data: PathLike | None) -> list[str]:
 def _check(text: str, data: PathLike | None) -> None:
     """Refuse a reference to one scene that is not there."""
     suite, _, name = text.partition("/")
-    if text.lower().endswith(".scene_instance.json"):
-        raise SceneError(f"{text}: Habitat scene files are not supported. Export the scene as a .glb file.")
-    if suite in SUITES and not _is_gltf(text):
+    if suite in SUITES and not _is_file(text):
         return check_name(suite, name, data)
     path = absolute(text)
     exists = stamp_of(str(path)) is not None
-    if _is_gltf(text) and not exists:
-        near = did_you_mean(path.name, filter(_is_gltf, names_in_folder(path.parent)))
+    if _is_file(text) and not exists:
+        near = did_you_mean(path.name, filter(_is_file, names_in_folder(path.parent)))
         raise SceneError(f"{path} does not exist.{near or ' Check the path.'}")
     if exists and path.is_dir():
-        raise SceneError(f"{path} is a folder. Name a .glb or .gltf file in it.")
-    if not _is_gltf(text):
+        raise SceneError(f"{path} is a folder. Name one scene file in it.")
+    if not _is_file(text):
         if exists:
-            raise SceneError(f"{path} is not a .glb or .gltf file. Export it as glTF 2.0.")
+            raise SceneError(f"{path} is not a .glb, .gltf or {SCENE_SUFFIX} file. Export it as glTF 2.0.")
         raise unknown_reference(text)
     return None
 
 
-def _is_gltf(text: str) -> bool:
-    return text.lower().endswith(_GLTF_SUFFIXES)
+def _is_file(text: str) -> bool:
+    return text.lower().endswith(_FILE_SUFFIXES)
+
+
+def _is_folder(text: str) -> bool:
+    """A suite's name means the suite, whatever folders there are: `./val` is the folder."""
+    return bool(text) and text.partition("/")[0] not in SUITES and os.path.isdir(absolute(text))  # noqa: PTH112
 
 
 def _anchored(path: str) -> str:
@@ -164,7 +180,7 @@ def _anchored(path: str) -> str:
 
 def _fixed(text: str) -> str:
     """A reference that means the same from any working folder."""
-    return str(absolute(text)) if _is_gltf(text) else text
+    return str(absolute(text)) if _is_file(text) else text
 
 
 def _text(value: Any, what: str = "A scene reference") -> str:

@@ -55,5 +55,5 @@ def unknown_reference(reference: str) -> SceneError:
         near = f"{home[:-1]}, in the suite 'scout80'?"
     return SceneError(
         f"There is no scene or suite {reference[:200]!r}.{near} "
-        f"Give SUITE/NAME, or the path of a .glb or .gltf file. {_THE_SUITES}"
+        f"Give SUITE/NAME, or the path of a .glb, .gltf or .scene_instance.json file. {_THE_SUITES}"
     )

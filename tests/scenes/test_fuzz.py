@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from contextlib import contextmanager
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from scout_gym.errors import SceneError
 from scout_gym.render import Rasterizer
 from scout_gym.scenes.references import load_scene
 from scout_gym.world.camera import Intrinsics
+from tests.scenes import habitat_files
 from tests.scenes.gltf_files import elaborate, fresh
 from tests.scenes.paper_files import URDF, write_download
 
@@ -88,16 +90,22 @@ def test_any_glb_bytes(folder, data):
     assert_renders_or_is_refused(path)
 
 
-def assert_survives(folder, path, text):
+@contextmanager
+def replaced(path, text):
     original = path.read_bytes()
     path.unlink()
     path.write_text(text)
     try:
+        yield
+    finally:
+        path.write_bytes(original)
+
+
+def assert_survives(folder, path, text):
+    with replaced(path, text):
         assert_renders_or_is_refused(
             f"paper80/{'ithor' if 'ai2thor' in str(path) else 'replica'}", data=folder
         )
-    finally:
-        path.write_bytes(original)
 
 
 @settings(max_examples=200)
@@ -107,14 +115,39 @@ def test_any_data_set_json(folder, data):
     assert_survives(folder, path, json.dumps(mutated(data.draw, json.loads(path.read_text()))))
 
 
+def garbled(draw, urdf):
+    words = re.split(r'(["<> ])', urdf)
+    for place in draw(
+        st.lists(st.sampled_from([n for n, word in enumerate(words) if word.strip()]), max_size=2)
+    ):
+        words[place] = draw(
+            st.sampled_from(["", "nan", "9e11", "0", "root", "drawer", "link", "..", "<", "&x;"])
+        )
+    return "".join(words)
+
+
 @settings(max_examples=120)
 @given(st.data())
 def test_any_urdf(folder, data):
-    words = re.split(r'(["<> ])', URDF)
-    for place in data.draw(
-        st.lists(st.sampled_from([n for n, word in enumerate(words) if word.strip()]), max_size=2)
-    ):
-        words[place] = data.draw(
-            st.sampled_from(["", "nan", "9e11", "0", "root", "drawer", "link", "..", "<", "&x;"])
-        )
-    assert_survives(folder, next(folder.rglob("*.urdf")), "".join(words))
+    assert_survives(folder, next(folder.rglob("*.urdf")), garbled(data.draw, URDF))
+
+
+@pytest.fixture(scope="module")
+def habitat(tmp_path_factory):
+    return habitat_files.write_data_set(tmp_path_factory.mktemp("habitat"))
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_any_habitat_json(habitat, data):
+    main = [habitat / habitat_files.CONFIG, habitat / habitat_files.SCENE]
+    path = data.draw(st.sampled_from(main * 2 + sorted(habitat.rglob("*.json"))))
+    with replaced(path, json.dumps(mutated(data.draw, json.loads(path.read_text())))):
+        assert_renders_or_is_refused(main[1], camera_start=habitat_files.START)
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_any_urdf_with_its_joints_posed(habitat, data):
+    with replaced(habitat / habitat_files.CHEST, garbled(data.draw, habitat_files.URDF)):
+        assert_renders_or_is_refused(habitat / habitat_files.SCENE, camera_start=habitat_files.START)

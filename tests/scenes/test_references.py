@@ -38,7 +38,7 @@ def test_train_cannot_be_listed(call):
         ("rom.glb", "Did you mean 'room.glb'"),
         ("room.obj", "Export it as glTF"),
         (".", "is a folder"),
-        ("flat.scene_instance.json", "not supported"),
+        ("flat.scene_instance.json", "does not exist"),
         ("", "must be a name or a path"),
         (7, "must be a name or a path"),
     ],

@@ -4,13 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from scout_gym.errors import SceneError
 from scout_gym.scenes.cache import FileCache, bytes_of
 from scout_gym.scenes.folder import DataFolder, Reading
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.scenes.gltf.nodes import NodeTree
+from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Mesh
 
-_models: FileCache[Mesh] = FileCache(max_entries=1024, max_bytes=2**29)
+_models: FileCache[tuple[Mesh, Array]] = FileCache(max_entries=1024, max_bytes=2**29)
 
 
 def read_model(path: Path, folder: DataFolder, textured: bool = True) -> Mesh:
@@ -18,13 +20,30 @@ def read_model(path: Path, folder: DataFolder, textured: bool = True) -> Mesh:
 
     Leave out `textured` for an object that is only measured: images take most of the time and memory.
     """
+    return _read(path, folder, textured)[0]
+
+
+def read_loose_box(path: Path, folder: DataFolder) -> Array:
+    """`NodeTree.loose_box` of a file."""
+    return _read(path, folder, textured=False)[1]
+
+
+def find_model(name: str, named_by: str, base: Path, folder: DataFolder) -> Path:
+    """`DataFolder.find`, for a mesh."""
+    path = folder.find(name, named_by, base)
+    if path.suffix.lower() not in (".glb", ".gltf"):
+        raise SceneError(f"{named_by} names {path}, and only .glb and .gltf meshes are read. Convert it.")
+    return path
+
+
+def _read(path: Path, folder: DataFolder, textured: bool) -> tuple[Mesh, Array]:
     key = path, folder.root, textured
     found = _models.get(key)
     if found is None:
         reading = Reading()
         with np.errstate(all="ignore"):  # What overflows is refused by name.
             tree = NodeTree(Document(path, DataFolder(folder.root, reading)), textured)
-            found = tree.joined([tree.mesh_of(tree.roots)]), reading
-        _models.put(key, *found, bytes_of(found[:1]))
+            found = (tree.joined([tree.mesh_of(tree.roots)]), tree.loose_box()), reading
+        _models.put(key, *found, bytes_of(found[0][:1]))
     folder.reading.include(found[1])
     return found[0]

@@ -82,6 +82,16 @@ class NodeTree:
             self._meshes[key] = self.joined(parts)
         return self._meshes[key], frame
 
+    def loose_box(self) -> Array:
+        """(2, 3) corners in the file's frame, as a scene graph finds them: boxed again at each node."""
+        boxes: dict[int, Array] = {}
+        for index, children in self.children.items():  # Children come before their parents.
+            inside = [boxes[child] for child in children]
+            if self.draws(index):
+                inside += [_moved_box(self._own_mesh(index).positions, copy) for copy in self._copies(index)]
+            boxes[index] = _moved_box(np.vstack(inside), self._local[index])
+        return _moved_box(np.vstack([boxes[root] for root in self.roots]), IDENTITY)
+
     def joined(self, parts: Sequence[tuple[Mesh, Array]]) -> Mesh:
         """`join`, with this file's name on the error."""
         try:
@@ -176,6 +186,16 @@ class NodeTree:
             return matrices
         unbind = read_accessor(self.document, skin.inverseBindMatrices, np.arange(len(matrices)), "MAT4")
         return matrices @ unbind.reshape(-1, 4, 4).transpose(0, 2, 1)
+
+
+def _moved_box(points: Array, matrix: Array) -> Array:
+    """The box around the box of `points`, once that has been moved."""
+    low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
+    centre, half = (
+        matrix[:3, :3] @ (low + high) / 2 + matrix[:3, 3],
+        np.abs(matrix[:3, :3]) @ (high - low) / 2,
+    )
+    return np.array([centre - half, centre + half])
 
 
 def _local_matrix(node: schema.Node) -> Array:

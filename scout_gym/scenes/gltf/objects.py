@@ -1,7 +1,5 @@
 """A user's glTF as a scene: which nodes are objects, and what they are called."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,18 +11,15 @@ from scout_gym.scenes.folder import DataFolder, Reading
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.scenes.gltf.extras import Labels, NodeExtras, SceneExtras, read_extras
 from scout_gym.scenes.gltf.nodes import NodeTree
+from scout_gym.scenes.names import is_structure, plain_text, without_number
+from scout_gym.scenes.reach import MAX_REACH_M, is_within_reach, warn_if_out_of_sight
 from scout_gym.scenes.selection import Options, keep_targets, nearest_first
 from scout_gym.scenes.start import choose_start
 from scout_gym.scenes.transforms import Y_UP_TO_WORLD
 from scout_gym.scenes.validation import validated
-from scout_gym.world.camera import FAR_M, Pose
+from scout_gym.world.camera import Pose
 from scout_gym.world.lighting import Lighting
 from scout_gym.world.scene import Instance, Role, Scene
-
-MAX_REACH_M = 1e6
-_STRUCTURE = re.compile(r"(floor|wall|ceiling|stage|door|window)s?", re.IGNORECASE)
-# `chair_2`, `chair2` or `Chair (2)`, and then perhaps the `.001` that Blender gives a copy.
-_TRAILING_NUMBER = re.compile(r"(?<![ ._-])[ ._-]*+(?:(?<!\d)\d++|\(\d++\))(?:\.\d++)?$")
 
 
 def load_gltf_scene(path: Path, options: Options, reading: Reading) -> Scene:
@@ -52,19 +47,10 @@ def load_gltf_scene(path: Path, options: Options, reading: Reading) -> Scene:
     kept = nearest_first(targets, start)[: options.target_count]
     for message in stored.warnings:
         reading.warn(message)
-    reach_m = max(float(np.linalg.norm(target.centre - start.position)) for target in kept)
-    if reach_m > FAR_M:
-        reading.warn(
-            f"{path.name} has a target {reach_m:.0f} m from the start, and the camera sees {FAR_M:.0f} m. "
-            "glTF is in metres: check the scale of the export."
-        )
+    warn_if_out_of_sight(path, kept, start, reading)
     lighting = stored.lighting.lighting() if stored.lighting else Lighting()
     drawn = keep_targets(instances, kept, options.distractors)
     return Scene(path.name, drawn, start, lighting, stored.kind, warnings=tuple(reading.warnings))
-
-
-def category_of(name: str) -> str:
-    return _TRAILING_NUMBER.sub("", name) or name
 
 
 class _Objects:
@@ -97,36 +83,28 @@ class _Objects:
         return any(value is not None for _, value in self._labels[index])
 
     def _is_named(self, index: int) -> bool:
-        return bool(_text(self._tree.nodes[index].name)) or self._is_stated(index)
+        return bool(plain_text(self._tree.nodes[index].name)) or self._is_stated(index)
 
     def _is_wrapper(self, index: int) -> bool:
         return index in self._names_below and not self._tree.draws(index) and not self._is_stated(index)
 
     def _instance(self, index: int, with_children: bool) -> Instance:
         document, node, labels = self._tree.document, self._tree.nodes[index], self._labels[index]
-        name = _text(node.name) or _text(labels.category) or f"node_{index}"
-        category = category_of(name) if labels.category is None else _text(labels.category)
-        group = category if labels.group is None else _text(labels.group)
+        name = plain_text(node.name) or plain_text(labels.category) or f"node_{index}"
+        category = without_number(name) if labels.category is None else plain_text(labels.category)
+        group = category if labels.group is None else plain_text(labels.group)
         is_target = labels.target
         if is_target is None:
-            is_target = self._is_named(index) and not _STRUCTURE.fullmatch(category)
+            is_target = self._is_named(index) and not is_structure(category)
         ours = read_extras(document, NodeExtras, node.extras, f"nodes[{index}]")
         role: Role = "target" if is_target else ours.role or "structure"
         mesh, to_file = self._tree.mesh_of([index], with_children)
-        if (np.abs(to_file) < 1e12).all():
-            instance = Instance(name, mesh, Y_UP_TO_WORLD @ to_file, role, category, group)
-            if np.abs(instance.box).max() <= MAX_REACH_M:
-                return instance
+        if is_within_reach(mesh, to_file):
+            return Instance(name, mesh, Y_UP_TO_WORLD @ to_file, role, category, group)
         raise document.error(
             f"nodes[{index}] ({name!r:.80}) reaches over {MAX_REACH_M:,.0f} m from the origin",
             "Move it, or export it in metres.",
         )
-
-
-def _text(name: str | None) -> str:
-    """A name as an agent would type it back: composed accents, plain spaces, no control characters."""
-    plain = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zs") else c for c in name or "")
-    return unicodedata.normalize("NFC", plain).strip()
 
 
 def _with_unique_ids(instances: list[Instance]) -> list[Instance]:

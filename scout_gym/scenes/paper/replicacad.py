@@ -7,10 +7,11 @@ from pathlib import Path
 from scout_gym.scenes.folder import DataFolder, Reading
 from scout_gym.scenes.gltf.model import read_model
 from scout_gym.scenes.paper.index import Index, Task
-from scout_gym.scenes.paper.pieces import Piece, Pieces, base_of, scene_data
+from scout_gym.scenes.paper.pieces import Pieces, piece, scene_data
+from scout_gym.scenes.pieces import base_of
 from scout_gym.scenes.scene_instance import read_scene_instance
 from scout_gym.scenes.transforms import IDENTITY, compose
-from scout_gym.scenes.urdf import Urdf
+from scout_gym.scenes.urdf.robot import Urdf
 from scout_gym.scenes.validation import Record, validated
 from scout_gym.world.mesh import Mesh
 
@@ -35,7 +36,7 @@ def replicacad_pieces(index: Index, task: Task, reading: Reading) -> Pieces:
         asset = validated(_ObjectConfig, folder.read_json(config), config).render_asset
         mesh = partial(read_model, folder.find(asset, f"{config}: render_asset", config.parent), folder)
         category = base.removeprefix("frl_apartment_")
-        objects.append(Piece(f"{placed.template_name}-{number}", category, mesh, placed.pose()))
+        objects.append(piece(f"{placed.template_name}-{number}", category, mesh, placed.pose()))
 
     seen: Counter[str] = Counter()
     for number, placed in enumerate(source.articulated_object_instances):
@@ -44,9 +45,9 @@ def replicacad_pieces(index: Index, task: Task, reading: Reading) -> Pieces:
             continue
         urdf = folder.find_below("urdf", f"{name}.urdf", f"{path}: articulated_object_instances[{number}]")
         to_scene = placed.pose() @ compose(scale=placed.uniform_scale)
-        objects.append(Piece(f"{name}-{seen[name]}", name, partial(_furniture, urdf, folder), to_scene))
+        objects.append(piece(f"{name}-{seen[name]}", name, partial(_furniture, urdf, folder), to_scene))
         seen[name] += 1
-    return Pieces(Piece("stage", "stage", partial(read_model, stage, folder), IDENTITY), objects)
+    return Pieces(piece("stage", "stage", partial(read_model, stage, folder), IDENTITY), objects)
 
 
 def _furniture(path: Path, folder: DataFolder, textured: bool) -> Mesh:

@@ -4,10 +4,12 @@ import math
 import re
 from functools import partial
 
-from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.folder import Reading
 from scout_gym.scenes.gltf.model import read_model
+from scout_gym.scenes.habitat.labels import read_mapping
 from scout_gym.scenes.paper.index import Index, Task
-from scout_gym.scenes.paper.pieces import Piece, Pieces, base_of, scene_data
+from scout_gym.scenes.paper.pieces import Pieces, piece, scene_data
+from scout_gym.scenes.pieces import base_of
 from scout_gym.scenes.scene_instance import read_scene_instance
 from scout_gym.scenes.transforms import IDENTITY, compose, turn
 from scout_gym.scenes.validation import Record, validated
@@ -27,10 +29,6 @@ class _ObjectConfig(Record):
     semantic_id: int | None = None
 
 
-class _Labels(Record):
-    ids: dict[str, int]
-
-
 def thor_pieces(index: Index, task: Task, reading: Reading) -> Pieces:
     scenes = scene_data(index.root, "ai2thor/ai2thor-hab", reading)
     models = scene_data(index.root, "ai2thor/ai2thorhab-uncompressed", reading)
@@ -39,7 +37,7 @@ def thor_pieces(index: Index, task: Task, reading: Reading) -> Pieces:
         f"configs/scenes/{task.builder}", f"{task.source_scene}.scene_instance.json", named_by
     )
     source = read_scene_instance(path, scenes)
-    labels = _labels(scenes, named_by)
+    labels = read_mapping(scenes.find("configs/object_semantic_id_mapping.json", named_by), scenes)
     objects = []
     for number, placed in enumerate(source.object_instances):
         template, field = placed.template_name, f"{path}: object_instances[{number}]"
@@ -50,13 +48,7 @@ def thor_pieces(index: Index, task: Task, reading: Reading) -> Pieces:
         if label in RAISED_LABELS and any(word in name.lower() for word in RAISED_WORDS):
             to_scene = compose((0, RAISED_M, 0)) @ to_scene
         mesh = partial(read_model, models.find(f"assets/{template}.glb", field), models)
-        objects.append(Piece(name, category, mesh, to_scene, is_labelled=label != _UNKNOWN))
+        objects.append(piece(name, category, mesh, to_scene, is_labelled=label != _UNKNOWN))
     stage = scenes.find(f"assets/{source.stage_instance.template_name}.glb", f"{path}: stage_instance")
     stage_to_scene = turn(1, -math.pi / 2) if task.builder == "ProcTHOR" else IDENTITY
-    return Pieces(Piece("stage", "stage", partial(read_model, stage, scenes), stage_to_scene), objects)
-
-
-def _labels(folder: DataFolder, named_by: str) -> dict[int | None, str]:
-    path = folder.find("configs/object_semantic_id_mapping.json", named_by)
-    ids = validated(_Labels, {"ids": folder.read_json(path)}, path).ids
-    return {number: label for label, number in ids.items()}
+    return Pieces(piece("stage", "stage", partial(read_model, stage, scenes), stage_to_scene), objects)

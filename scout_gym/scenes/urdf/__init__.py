@@ -1,0 +1,1 @@
+"""URDF furniture: a tree of links, posed and joined into one mesh."""

@@ -1,0 +1,67 @@
+"""The shapes that a link shows."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from scout_gym.scenes.gltf.colour import to_display
+from scout_gym.scenes.gltf.model import find_model, read_model
+from scout_gym.scenes.transforms import IDENTITY, compose
+from scout_gym.scenes.urdf.document import Document
+from scout_gym.world.arrays import Array
+from scout_gym.world.mesh import Material, Mesh
+
+_SECTIONS = 24
+
+
+def visuals_of(link: Element, document: Document, textured: bool) -> Iterator[tuple[Mesh, Array]]:
+    """Each mesh, and its transform to the link's frame."""
+    where = f"the visual of link {link.get('name', '')!r}"
+    for visual in link.findall("visual"):
+        shape = visual.find("geometry/*")
+        if shape is None:
+            raise document.error(f"{where} has no <geometry>")
+        if shape.tag == "mesh":
+            name = shape.get("filename", "").strip().removeprefix("package://")
+            named_by = f"{document.path}: the filename in {where}"
+            path = find_model(name, named_by, document.path.parent, document.folder)
+            mesh = read_model(path, document.folder, textured)
+            scale = compose(scale=document.numbers(shape, "scale", 3, where, "1 1 1"))
+        else:
+            mesh, scale = _primitive(shape, _material(visual, document, where), document, where), IDENTITY
+        yield mesh, document.origin(visual, where) @ scale
+
+
+def _primitive(shape: Element, material: Material, document: Document, where: str) -> Mesh:
+    from trimesh import creation
+
+    def size(key: str) -> float:
+        return max(abs(document.numbers(shape, key, 1, where)[0]), 1e-6)
+
+    match shape.tag:
+        case "box":
+            solid = creation.box(np.abs(document.numbers(shape, "size", 3, where)))
+        case "cylinder":
+            solid = creation.cylinder(1.0, 1.0, _SECTIONS)
+            solid.vertices *= size("radius"), size("radius"), size("length")
+        case "sphere" | "capsule":
+            solid = creation.icosphere(2, size("radius"))
+            if shape.tag == "capsule":
+                solid.vertices[:, 2] += np.sign(solid.vertices[:, 2]) * size("length") / 2
+        case _:
+            raise document.error(f"{where} is a <{shape.tag}>, not a mesh, box, cylinder, sphere or capsule")
+    corners = solid.vertices[solid.faces].reshape(-1, 3)  # Unshared, so that edges stay sharp.
+    return Mesh(corners, np.arange(len(corners)).reshape(-1, 3), [material])
+
+
+def _material(visual: Element, document: Document, where: str) -> Material:
+    """The visual's own colour, or else that of the file's material of the same name."""
+    own = visual.find("material")
+    if own is None:
+        return Material()
+    named = (m for m in document.robot.findall("material") if m.get("name") == own.get("name"))
+    for material in (own, *named):
+        if (colour := material.find("color")) is not None:
+            return Material(tuple(to_display(document.numbers(colour, "rgba", 4, where)[:3]).tolist()))
+    return Material()
