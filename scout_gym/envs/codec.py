@@ -86,8 +86,7 @@ def _submission(tool: int, memory: Memory, id: str, xyz_m: list[float]) -> Actio
 def _triangulation(tool: int, memory: Memory, episode: Episode, id: str, observations: list[Json]) -> Action:
     """An action holds two observations: the pair in reach whose rays cross most squarely."""
     ages = {name: age for age, name in enumerate(reversed(list(episode.frames))) if age < memory.max_frames}
-    rays = [episode.ray(**observation)[1] for observation in observations]
-    rays = [ray / np.linalg.norm(ray) for ray in rays]
+    rays = np.array([episode.ray(**observation)[1] for observation in observations])
     in_reach = [number for number, observation in enumerate(observations) if observation["frame"] in ages]
     if len(in_reach) < 2:
         raise Refusal(f"Actions reach only the latest {memory.max_frames} frames. Raise max_frames.")

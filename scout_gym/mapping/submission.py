@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from scout_gym.mapping.mapper import Estimates, Mapper
 from scout_gym.task.calls import ToolCall
 from scout_gym.world.camera import Intrinsics
@@ -15,16 +17,21 @@ def triangulation_calls(mapper: Mapper, estimates: Estimates) -> list[ToolCall]:
     A box's centre is inside the object, where no detector can point. So each pixel is where the fitted
     centre falls, in the nearest frames, where a rounded pixel costs least.
     """
-    lens = Intrinsics(mapper.intrinsics["width"], mapper.intrinsics["height"])
-    calls = []
+    if not mapper.captures:
+        return []
+    lens, calls = Intrinsics(mapper.intrinsics["width"], mapper.intrinsics["height"]), []
+    poses = [capture["pose"] for capture in mapper.captures]
+    offsets_m = estimates.centres_m - np.array([pose["xyz_m"] for pose in poses])[:, None]
+    points_m = offsets_m @ np.array([pose["camera_to_task_rotation"] for pose in poses])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        projected = np.concatenate([points_m[..., :1], lens.project(points_m)], axis=2)
     for entity, id in enumerate(mapper.ids):
-        seen = []
-        for capture in (mapper.captures[number] for number in mapper.frames_of(entity)):
-            pose = capture["pose"]
-            point = (estimates.centres_m[entity] - pose["xyz_m"]) @ pose["camera_to_task_rotation"]
-            u, v = lens.project(point).tolist() if point[0] > 0 else (-1.0, -1.0)
-            if 0 <= u < lens.width and 0 <= v < lens.height:
-                seen.append((point[0], capture["frame"], [u, v]))
+        numbers = mapper.frames_of(entity)
+        seen = [
+            (depth_m, mapper.captures[number]["frame"], [u, v])
+            for number, (depth_m, u, v) in zip(numbers, projected[numbers, entity].tolist(), strict=True)
+            if depth_m > 0 and 0 <= u < lens.width and 0 <= v < lens.height
+        ]
         if len(seen) >= 2:
             nearest = sorted(seen)[:_MOST_OBSERVATIONS]
             observations = [{"frame": frame, "pixel_xy": pixel} for _, frame, pixel in nearest]

@@ -23,6 +23,7 @@ _TOO_LARGE = (
     f"The arguments are over {MAX_ARGUMENT_BYTES:,} bytes, the limit for one call. Send less at once."
 )
 _MAX_ITEMS = MAX_ARGUMENT_BYTES // len('{"id":"","xyz_m":[0,0,0]}')
+_PLAIN_LENGTH = 200  # So many entries, with strings so long and at 12 bytes a character, are half the limit.
 
 
 def _number(value: Any, where: str) -> float:
@@ -84,16 +85,43 @@ def _compile(schema: Json) -> _Check:
     return _array(schema) if schema["type"] == "array" else _object(schema)
 
 
+def _is_plain(schema: Json) -> Callable[[Any], bool]:
+    """A quick test that a value is valid as it stands, and far below the size limit. Most are."""
+    if schema["type"] == "number":
+        return lambda value: type(value) is float and value - value == 0
+    if schema["type"] == "string":
+        return lambda value: type(value) is str and len(value) <= _PLAIN_LENGTH
+    if schema["type"] == "array":
+        item, fewest = _is_plain(schema["items"]), schema.get("minItems", 0)
+        most = min(schema.get("maxItems", _PLAIN_LENGTH), _PLAIN_LENGTH)
+        return lambda value: type(value) is list and fewest <= len(value) <= most and all(map(item, value))
+    keys = list(schema["properties"])
+    fields = [(key, _is_plain(field)) for key, field in schema["properties"].items()]
+
+    def test(value: Any) -> bool:
+        if type(value) is not dict or list(value) != keys:
+            return False
+        for key, field in fields:  # noqa: SIM110 (a generator would double the cost)
+            if not field(value[key]):
+                return False
+        return True
+
+    return test
+
+
+_PLAIN = {tool.name: _is_plain(tool.parameters) for tool in TOOLS}
 _CHECKS = {tool.name: _compile(tool.parameters) for tool in TOOLS}
 _UNBOUNDED = ("triangulate_observations", "submit_positions")
 
 
 def checked_arguments(name: Any, arguments: Any) -> Json:
-    """A copy of the arguments in plain Python types, or Refusal."""
+    """The arguments in plain Python types and in the schema's order, or Refusal. They may not be a copy."""
     check = _CHECKS.get(name) if isinstance(name, str) else None
     if check is None:
         hint = did_you_mean(name, TOOL_NAMES) if isinstance(name, str) else ""
         raise Refusal(f"There is no tool {brief(name)}.{hint} The tools are {', '.join(TOOL_NAMES)}.")
+    if _PLAIN[name](arguments):
+        return arguments
     checked = check(arguments, "arguments")
     if name in _UNBOUNDED and len(json.dumps(checked, separators=(",", ":"))) > MAX_ARGUMENT_BYTES:
         raise Refusal(_TOO_LARGE)

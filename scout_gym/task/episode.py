@@ -17,7 +17,7 @@ from scout_gym.task.collisions import stopping_place
 from scout_gym.task.conditions import PUBLISHED, Conditions
 from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M
 from scout_gym.task.triangulation import ROUNDING_M, triangulate
-from scout_gym.world.arrays import Array, Image, Vec3
+from scout_gym.world.arrays import Image, Vec3
 from scout_gym.world.camera import FAR_M, NEAR_M, Intrinsics, Pose, Resolution, clamp_pitch
 from scout_gym.world.limits import MAX_CAPTURES
 from scout_gym.world.scene import Scene
@@ -66,6 +66,7 @@ class Episode:
         self._task_axes = scene.camera_start.axes()
         self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
         self._told_frames = dict(self._frames)
+        self._described: dict[str, Json] = {}  # Of those, the ones that a ray has needed.
         self._ids = frozenset(target.id for target in scene.targets)
         self._submissions: dict[str, Vec3] = {}
 
@@ -124,8 +125,10 @@ class Episode:
         return {"width": width, "height": height, **lens, "near_m": NEAR_M, "far_m": FAR_M}
 
     def _set_camera_position(self, x: float, y: float, z: float) -> Json:
-        parts = zip(self.scene.camera_start, *self._task_axes, strict=False)
-        return self._go_to(*(start + x * forward + y * left + z * up for start, forward, left, up in parts))
+        start, ((a, b, c), (d, e, f), (g, h, i)) = self.scene.camera_start, self._task_axes
+        return self._go_to(
+            start.x + x * a + y * d + z * g, start.y + x * b + y * e + z * h, start.z + x * c + y * f + z * i
+        )
 
     def _move_camera(self, forward: float, right: float, up: float) -> Json:
         length_m = math.hypot(forward, right, up)
@@ -160,13 +163,13 @@ class Episode:
         if id not in self._ids:
             hint = did_you_mean(id, sorted(self._ids))
             raise Refusal(f"There is no entity {brief(id)}.{hint} list_entities gives the ids.")
-        origins, directions = zip(*(self.ray(**observation) for observation in observations), strict=True)
-        fix = triangulate(np.array(origins), np.array(directions))
+        rays = [self.ray(seen["frame"], seen["pixel_xy"]) for seen in observations]
+        fix = triangulate(*zip(*rays, strict=True))
         return {
             "id": id,
-            "xyz_m": fix.point.tolist(),
+            "xyz_m": list(fix.point),
             "ray_rms_m": fix.ray_rms_m,
-            "ray_distances_m": fix.ray_distances_m.tolist(),
+            "ray_distances_m": fix.ray_distances_m,
             "max_parallax_deg": fix.max_parallax_deg,
             "caution": fix.caution(self.told_radius_m),
             "observation_count": len(observations),
@@ -174,14 +177,18 @@ class Episode:
 
     def _submit_positions(self, predictions: list[Json]) -> Json:
         radius_m = self.told_radius_m
-        latest = {entry["id"]: tuple(entry["xyz_m"]) for entry in predictions}
-        known = {id: xyz for id, xyz in latest.items() if id in self._ids}
-        accepted = {id: xyz for id, xyz in known.items() if math.hypot(*xyz) <= radius_m + RADIUS_SLACK_M}
-        self._submissions.update(accepted)
+        latest, unknown, outside = {entry["id"]: entry["xyz_m"] for entry in predictions}, [], []
+        for id, (x, y, z) in latest.items():
+            if id not in self._ids:
+                unknown.append(id)
+            elif math.hypot(x, y, z) > radius_m + RADIUS_SLACK_M:
+                outside.append(id)
+            else:
+                self._submissions[id] = x, y, z
         return {
-            "accepted": len(accepted),
-            "rejected_unknown_ids": [id for id in latest if id not in known],
-            "rejected_outside_radius": [id for id in known if id not in accepted],
+            "accepted": len(latest) - len(unknown) - len(outside),
+            "rejected_unknown_ids": unknown,
+            "rejected_outside_radius": outside,
             "target_radius_m": radius_m,
             "submitted_total": len(self._submissions),
             "entity_total": len(self._ids),
@@ -193,8 +200,8 @@ class Episode:
 
     # Geometry. Poses are kept in the world frame and reported in the task frame.
 
-    def ray(self, frame: str, pixel_xy: Sequence[float]) -> tuple[Array, Array]:
-        """The origin and direction of a pixel's ray in the task frame. Raises Refusal."""
+    def ray(self, frame: str, pixel_xy: Sequence[float]) -> tuple[Vec3, Vec3]:
+        """The origin and unit direction of a pixel's ray in the task frame. Raises Refusal."""
         if frame not in self._frames:
             span = f"{frame_name(0)} to {frame_name(len(self._frames) - 1)}"
             raise Refusal(f"There is no frame {brief(frame)}; you have {span}.")
@@ -203,8 +210,14 @@ class Episode:
             raise Refusal(
                 f"Pixel [{u:g}, {v:g}] is outside {frame}: 0 <= u < {size.width} and 0 <= v < {size.height}."
             )
-        pose = self._describe(self._told_frames[frame])
-        return np.array(pose["xyz_m"]), np.array(pose["camera_to_task_rotation"]) @ size.rays(pixel_xy)
+        if frame not in self._described:
+            self._described[frame] = self._describe(self._told_frames[frame])
+        pose = self._described[frame]
+        (x, y, z), ((a, b, c), (d, e, f), (g, h, i)) = pose["xyz_m"], pose["camera_to_task_rotation"]
+        w, u, v = size.focal_px, size.width / 2 - u, size.height / 2 - v
+        length = math.hypot(w, u, v)
+        w, u, v = w / length, u / length, v / length
+        return (x, y, z), (a * w + b * u + c * v, d * w + e * u + f * v, g * w + h * u + i * v)
 
     def _go_to(self, x: float, y: float, z: float) -> Json:
         bound_m = self.scene.world_bound_m

@@ -87,7 +87,7 @@ def test_photos_come_from_the_true_pose_and_rays_from_the_reported_one():
     capture = noisy.call("capture_image")
     np.testing.assert_array_equal(capture.image, exact.call("capture_image").image)
     origin, _ = noisy.ray(capture.data["frame"], (16, 16))
-    assert origin.tolist() == capture.data["pose"]["xyz_m"] != [0, -0.4, 0]
+    assert list(origin) == capture.data["pose"]["xyz_m"] != [0, -0.4, 0]
 
 
 def test_no_tool_gives_away_a_withheld_radius():
