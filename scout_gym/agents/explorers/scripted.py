@@ -8,7 +8,7 @@ import numpy as np
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING
 from scout_gym.envs.observations import Observation
-from scout_gym.mapping.coverage import flights, forecast, records
+from scout_gym.mapping.coverage import flights, records
 from scout_gym.world.arrays import Array
 
 Policy = Callable[[Observation], int]
@@ -63,10 +63,10 @@ class NextBestView:
         time_left = min(2 * max(status[CAPTURES_SOON] - 1 / 8, 0.0), 1.0)
         urge = (status[MISSING] + worth.search_floor) * time_left
         weights = np.zeros(records.VIEW_COLUMNS, np.float32)
-        weights[: forecast.KNOWN] = worth.second_sight, worth.fixing, worth.new_angle, worth.close_up
-        weights[forecast.SEARCH_OPEN] = urge * worth.search_open
-        weights[forecast.SEARCH_UNKNOWN] = urge * worth.search_unknown
-        weights[forecast.REPEAT] = -worth.repeat
+        weights[: records.KNOWN_OBJECTS] = worth.second_sight, worth.fixing, worth.new_angle, worth.close_up
+        weights[records.SEARCH_OPEN] = urge * worth.search_open
+        weights[records.SEARCH_UNKNOWN] = urge * worth.search_unknown
+        weights[records.REPEAT] = -worth.repeat
         views = (2 * squashed / (1 - squashed)) @ weights
         places = worth.next_view * time_left * views.mean(axis=1)
         places += worth.new_ground * urge * moves[:, flights.NOVELTY]

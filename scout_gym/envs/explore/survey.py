@@ -112,8 +112,7 @@ class Survey:
             "status": np.array(status, np.float32),
         }
         if self._forecasts:
-            views = known.views.ravel()
-            self.observation |= {"moves": known.moves.ravel(), "views": views / (views + 2)}
+            self.observation |= {"moves": known.moves.ravel(), "views": known.views.ravel()}
 
     def _submit(self, estimates: Estimates, *then: ToolCall) -> list[str]:
         call = self._submitter.call(estimates)

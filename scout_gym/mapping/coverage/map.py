@@ -10,12 +10,13 @@ import numpy as np
 from scout_gym.mapping.coverage import records
 from scout_gym.mapping.coverage.update import compiled_cover
 from scout_gym.mapping.mapper import Mapper, level_axes
+from scout_gym.render.kernels.lanes import LANES
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
 _CELL_M, _MARGIN_M, _MOST_CELLS = 0.25, 1.5, 128
-VIEWS_SHAPE = len(records.MOVES), records.TURN_COUNT, records.PITCH_COUNT, records.VIEW_COLUMNS
+VIEWS_SHAPE = len(records.MOVES), records.VIEW_ROWS
 
 
 class Knowledge(NamedTuple):
@@ -34,16 +35,16 @@ class CoverageMapper(Mapper):
         self.level_to_task = level_axes(up)
         self._up_x, self._up_z = self.level_to_task[0, 2].item(), self.level_to_task[2, 2].item()
         cell_m = max(_CELL_M, 2 * (self.radius_m + _MARGIN_M) / _MOST_CELLS)
-        side = 2 * math.ceil((self.radius_m + _MARGIN_M) / cell_m)
+        side = LANES * math.ceil(2 * (self.radius_m + _MARGIN_M) / cell_m / LANES)
         line_m = (np.arange(side) + 0.5 - side / 2) * cell_m
-        self._grid = np.zeros((side, side), records.CELL)
-        self._grid["low"] = self._grid["high"] = (
+        self._grid = np.zeros((records.GRID_LAYERS, side, side), np.float32)
+        self._grid[records.LOW] = self._grid[records.HIGH] = (
             line_m**2 + line_m[:, None] ** 2 <= (self.radius_m + cell_m) ** 2
         )
         self._scope = np.zeros(1, records.SCOPE)
         self._half_view = [intrinsics[side] / 2 / intrinsics["fx"] for side in ("width", "height")]
         self._frames, self._things = np.zeros(64, records.FRAME), np.zeros(len(self.ids), records.THING)
-        self._shown = np.zeros((records.PITCH_COUNT, 16, 2), np.float32)
+        self._work = np.zeros(1, records.WORK)
 
     def level_pose(self, pose: Json) -> Pose:
         """A tool's pose in the level frame."""
@@ -73,11 +74,11 @@ class CoverageMapper(Mapper):
             np.zeros(records.SUMMARY_COLUMNS, np.float32),
             np.zeros((records.MAP_LAYERS, records.MAP_CELLS, records.MAP_CELLS), np.float32),
             np.zeros((len(records.MOVES), records.MOVE_COLUMNS), np.float32),
-            np.zeros(VIEWS_SHAPE if with_forecast else (0, 0, 0, 0), np.float32),
+            np.empty(VIEWS_SHAPE if with_forecast else (0, 0), np.float32),
         )
         known = self._frames[:count], self._entities, self._sightings[: self._count], self._things
         working = np.zeros((len(self.ids), count), np.uint8), np.empty((len(self.ids), count, 2), np.float32)
-        compiled_cover()(self._grid, self._scope, *known, *working, self._shown, with_forecast, *knowledge)
+        compiled_cover()(self._grid, self._scope, *known, *working, self._work, with_forecast, *knowledge)
         return knowledge
 
     def fork(self, spare: Self | None = None) -> Self:

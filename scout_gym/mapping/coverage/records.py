@@ -1,11 +1,12 @@
 """What the coverage kernels share: the grid's layers, the tables' columns, and the choice of views."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from scout_gym.mapping.kernels.records import Record
-from scout_gym.render.kernels.jit import kernel
+from scout_gym.render.kernels.jit import inline, kernel
+from scout_gym.render.kernels.lanes import LANES
 from scout_gym.world.arrays import Array
 
 SHORT_M, LONG_M = 1.2, 2.5
@@ -18,13 +19,17 @@ MOVES = (
 TURNS_DEG = tuple(float(turn) for turn in (*range(0, 181, 30), *range(-150, 0, 30)))
 PITCHES_DEG = (-30.0, -8.0)
 
-MOVE_TABLE = np.array([(length_m, math.radians(bearing)) for length_m, bearing in MOVES])
-PITCH_TABLE = np.array([(math.cos(math.radians(p)), math.sin(math.radians(p))) for p in PITCHES_DEG])
+TURN_TABLE, PITCH_TABLE = (
+    np.array([(math.cos(math.radians(angle)), math.sin(math.radians(angle))) for angle in angles])
+    for angles in (TURNS_DEG, PITCHES_DEG)
+)
 TURN_COUNT, PITCH_COUNT = len(TURNS_DEG), len(PITCHES_DEG)
 
-CELL = np.dtype([(name, np.float32) for name in ("clear", "blame", "opacity", "known", "low", "high")])
-"""Evidence that a cell is open, and that it is not. A line survives a metre of it with probability
-exp(-opacity). `known` is from 0 to 1, and `low` and `high` are the shares not yet searched."""
+GRID_LAYERS = 6
+CLEAR, BLAME, OPACITY, KNOWN, LOW, HIGH = range(GRID_LAYERS)
+"""The grid is float32 (layer, x, y), and its side is a multiple of `LANES`. The first two layers are evidence
+that a cell is open, and that it is not. A line survives a metre of it with probability exp(-OPACITY).
+KNOWN is from 0 to 1, and LOW and HIGH are the shares not yet searched."""
 
 FRAME = np.dtype(
     [("eye", float, 3), ("yaw", float), ("axes", float, (3, 3)), ("course", float), ("bumped", bool)],
@@ -54,29 +59,40 @@ UNSEEN, SHOWN, MISSED = range(3)
 
 MAP_CELLS, MAP_CELL_M, MAP_LAYERS = 16, 0.5, 3
 ENTITY_COLUMNS, MOVE_COLUMNS, VIEW_COLUMNS, SUMMARY_COLUMNS = 10, 12, 12, 6
+SECOND_SIGHT, FIXING, NEW_ANGLE, CLOSE_UP, KNOWN_OBJECTS, DOUBTFUL, SEEN_ONCE, CUT_OFF = range(8)
+SEARCH_OPEN, SEARCH_UNKNOWN, REPEAT, DEPTH = range(8, VIEW_COLUMNS)
+VIEW_ROWS = TURN_COUNT * PITCH_COUNT * VIEW_COLUMNS
+RAY_STEPS, LEAST_CHANCE = 11, 0.04
+
+WORK = np.dtype(
+    [
+        ("views", np.float32, (VIEW_ROWS, LANES)),
+        ("moves", np.float32, (MOVE_COLUMNS, LANES)),
+        ("ends", np.float32, (2, LANES)),
+        ("worth", np.float32, (CUT_OFF, LANES)),
+        ("shown", np.float32, (PITCH_COUNT, RAY_STEPS, 2)),
+    ]
+)
+"""The forecasts' working memory, for one group of moves."""
 
 
 @kernel
-def cell_at(grid: Array, per_m: float, x: float, y: float) -> Record:
-    """Points off the grid fall in its rim."""
-    side = len(grid)
+def view_row(turn: int, pitch: int) -> int:
+    """Where a view's columns start in `WORK`."""
+    return (turn * PITCH_COUNT + pitch) * VIEW_COLUMNS
+
+
+@kernel
+def cell_at(grid: Array, per_m: float, x: float, y: float) -> tuple[Any, Any]:
+    """Its row and column. Points off the grid fall in its rim."""
+    side = grid.shape[1]
     i, j = int(x * per_m + side / 2), int(y * per_m + side / 2)
-    return grid[np.uint64(min(max(i, 0), side - 1)), np.uint64(min(max(j, 0), side - 1))]
+    return np.uint64(min(max(i, 0), side - 1)), np.uint64(min(max(j, 0), side - 1))
 
 
-@kernel
-def survival(grid: Array, per_m: float, x: float, y: float, dx: float, dy: float, length_m: float) -> float:
-    """The chance that nothing stands on the line from (x, y) along (dx, dy), which is `length_m` long."""
-    steps = min(int(length_m * 3) + 1, 16)
-    total, dx, dy = 0.0, dx / steps, dy / steps
-    for step in range(steps):
-        total += cell_at(grid, per_m, x + dx * (step + 0.5), y + dy * (step + 0.5)).opacity
-    return fade(total * length_m / steps)
-
-
-@kernel
+@inline
 def fade(amount: float) -> float:
-    """Near exp(-amount). It is quicker, and the same on every platform."""
+    """Near exp(-amount), for a number or lanes. It is quicker, and the same on every platform."""
     return 1 / (1 + amount * (1 + amount * (0.5 + amount / 4)))
 
 

@@ -11,7 +11,18 @@ from numba import boolean, float32, from_dtype, uint8
 from scout_gym.mapping.coverage import records
 from scout_gym.mapping.coverage.forecast import forecast
 from scout_gym.mapping.coverage.grid import infer_walls, mark_searched, measure_extent
-from scout_gym.mapping.coverage.records import MAP_CELL_M, MAP_CELLS, SHOWN, cell_at, fade, unit
+from scout_gym.mapping.coverage.records import (
+    BLAME,
+    HIGH,
+    KNOWN,
+    LOW,
+    MAP_CELL_M,
+    MAP_CELLS,
+    SHOWN,
+    cell_at,
+    fade,
+    unit,
+)
 from scout_gym.mapping.kernels.jit import entry_point, source_digest
 from scout_gym.mapping.kernels.records import ENTITY, NONE, SIGHTING, Record
 from scout_gym.render.kernels.jit import kernel
@@ -75,9 +86,10 @@ def _crop(grid: Array, scope: Record, here: Record, picture: Array) -> None:
                 (MAP_CELLS / 2 - 0.5 - column) * MAP_CELL_M,
             )
             x, y = here.eye[0] + ahead * cos - left * sin, here.eye[1] + ahead * sin + left * cos
-            cell = cell_at(grid, scope.cells_per_m, x, y)
-            picture[0, row, column], picture[1, row, column] = cell.known, 1 - fade(cell.blame * MAP_CELL_M)
-            picture[2, row, column] = 1 - (cell.low + cell.high) / 2
+            i, j = cell_at(grid, scope.cells_per_m, x, y)
+            picture[0, row, column] = grid[KNOWN, i, j]
+            picture[1, row, column] = 1 - fade(grid[BLAME, i, j] * MAP_CELL_M)
+            picture[2, row, column] = 1 - (grid[LOW, i, j] + grid[HIGH, i, j]) / 2
 
 
 @cache
@@ -87,7 +99,7 @@ def compiled_cover() -> Callable[..., None]:
 
     def cover(
         grid: Array, scopes: Array, frames: Array, entities: Array, sightings: Array, things: Array,
-        sights: Array, rays: Array, shown: Array, with_forecast: bool,
+        sights: Array, rays: Array, work: Array, with_forecast: bool,
         rows: Array, summary: Array, picture: Array, moves: Array, views: Array,
     ) -> None:  # fmt: skip
         """`sights` and the arrays from `rows` on must come as zeros."""
@@ -100,7 +112,7 @@ def compiled_cover() -> Callable[..., None]:
         _crop(grid, scope, here, picture)
         if with_forecast:
             measure_extent(scope, frames, things)
-            forecast(grid, scope, frames, entities, things, sights, rays, shown, moves, views)
+            forecast(grid, scope, frames, entities, things, sights, rays, work[0], moves, views)
 
     lists = [
         from_dtype(layout)[::1] for layout in (records.SCOPE, records.FRAME, ENTITY, SIGHTING, records.THING)
@@ -108,7 +120,7 @@ def compiled_cover() -> Callable[..., None]:
     table, block = float32[:, ::1], float32[:, :, ::1]
     return entry_point(
         cover,
-        *(from_dtype(records.CELL)[:, ::1], *lists, uint8[:, ::1], block, block, boolean),
-        *(table, float32[::1], block, table, float32[:, :, :, ::1]),
+        *(block, *lists, uint8[:, ::1], block, from_dtype(records.WORK)[::1]),
+        *(boolean, table, float32[::1], block, table, table),
         notice="scout_gym: compiling the coverage map for this CPU...",
     )
