@@ -1,5 +1,6 @@
 """What a training run is. The defaults made the shipped explorer."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ class Recipe:
     """Each field is the option of `scout train` with the same name."""
 
     seed: int = 0
-    lessons: int = 36_864
+    lessons: int = 61_440
     """Steps of imitation."""
     steps: int = 16_384
     """Steps of PPO. This alone may change when a run resumes."""
@@ -19,7 +20,7 @@ class Recipe:
     recurrent: bool = False
     envs: int = 8
     learning_rate: float = 1e-4
-    eval_homes: int = 16
+    eval_homes: int = 32
     env: dict[str, Any] = field(default_factory=dict)
     """Keywords of `SpatialScoutExplore-v0`."""
 
@@ -31,10 +32,13 @@ class Recipe:
         if not 0 < self.learning_rate < 1:
             raise ScoutError(f"--learning-rate must be between 0 and 1, not {self.learning_rate}.")
 
-    def stages(self) -> list[tuple[str, int]]:
-        """Each stretch between two checkpoints: its kind, and its steps."""
-        return [
-            (kind, min(self.save_every, total - done))
-            for kind, total in (("imitation", self.lessons), ("ppo", self.steps))
-            for done in range(0, total, self.save_every)
-        ]
+    def next_stage(self, curve: Sequence[Mapping[str, Any]]) -> tuple[str, int] | None:
+        """The kind and steps of the stretch up to the next checkpoint, or None at the end.
+
+        A stage is made of whole episodes or rollouts, so it may have gone past what it was asked for.
+        """
+        done = curve[-1]["steps"] if curve else 0
+        if done < self.lessons:
+            return "imitation", min(self.save_every, self.lessons - done)
+        done -= max((row["steps"] for row in curve if row["kind"] == "imitation"), default=0)
+        return ("ppo", min(self.save_every, self.steps - done)) if done < self.steps else None

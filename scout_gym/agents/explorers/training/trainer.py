@@ -76,8 +76,8 @@ def train(
         stack.callback(board.close)
         trainer.model.set_logger(board)
         advance(curve[-1]["steps"] if curve else 0)
-        for kind, steps in recipe.stages()[len(curve) :]:
-            curve.append(trainer.run_stage(curve, kind, steps))
+        while stage := recipe.next_stage(curve):
+            curve.append(trainer.run_stage(curve, *stage))
             checkpoint.save(folder, trainer.model.policy, curve)
             trainer.publish(curve)
             report(curve[-1])
