@@ -28,7 +28,10 @@ def assert_has(actual, expected):
 
 
 def test_an_independent_trace_gets_the_same_results_and_reward():
-    episode = room(512)
+    assert_follows_the_trace(room(512))
+
+
+def assert_follows_the_trace(episode):
     for step in TRACE["steps"]:
         data = episode.call(step["tool"], step["arguments"]).data
         assert (list(data) == ["error"]) == ("error" in step), (step, data)
