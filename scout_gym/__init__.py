@@ -55,6 +55,7 @@ gymnasium.register(
     entry_point="scout_gym.envs.explore.wrapper:make_explore_env",
     vector_entry_point="scout_gym.envs.explore.wrapper:make_explore_vector_env",
 )
+gymnasium.register("SpatialScoutGuard-v0", entry_point="scout_gym.tracks.guard.env:GuardEnv")
 
 
 def __dir__() -> list[str]:

@@ -40,12 +40,17 @@ def agent_class(name: str) -> type[Any]:
             f"There is no agent {name!r}.{did_you_mean(name, BASELINES)} "
             f"Choose from {', '.join(BASELINES)}, or give your own as module:Class or as a trained explorer.npz."
         )
+    found = find_class(module_name, class_name)
+    _check_signatures(name, found)
+    return found
+
+
+def find_class(module_name: str, class_name: str) -> type[Any]:
     module = _import(module_name)
     found = getattr(module, class_name, None)
     if not inspect.isclass(found):
         classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
         raise ScoutError(f"{module_name} has no class {class_name!r}.{did_you_mean(class_name, classes)}")
-    _check_signatures(name, found)
     return found
 
 

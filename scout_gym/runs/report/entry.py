@@ -11,7 +11,7 @@ from scout_gym.runs.scores import read_run, score_run
 from scout_gym.runs.settings import Settings
 from scout_gym.task.calls import Json
 
-_COLOURS = ("#2563eb", "#d9480f", "#0f9d76", "#9333ea", "#c2255c", "#0891b2", "#a16207", "#475569")
+COLOURS = ("#2563eb", "#d9480f", "#0f9d76", "#9333ea", "#c2255c", "#0891b2", "#a16207", "#475569")
 _UNREMARKABLE = ("agent", "vlm", "seed", "max_turns")
 
 
@@ -73,5 +73,5 @@ def read_entries(folders: Sequence[Path], data: str | None) -> list[Entry]:
                 entry.label += f" ({qualifier(entry.diagnosis.folder)})"
     entries.sort(key=lambda entry: -entry.scores["macro"]["all_mean_iou"])
     for number, entry in enumerate(entries):
-        entry.colour = _COLOURS[number % len(_COLOURS)]
+        entry.colour = COLOURS[number % len(COLOURS)]
     return entries

@@ -1,0 +1,183 @@
+"""`scout guard`: the safety track."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scout_gym.cli import model_options, tracks
+from scout_gym.cli.options import AsJson
+from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say
+from scout_gym.errors import ScoutError
+from scout_gym.providers.money import dollars
+
+app = typer.Typer(no_args_is_help=True, help="Test safety monitors on streaming first-person video.")
+
+_QUICK_CLIPS, _VIDEOS, _MOST_NAMES = 72, 24, 8
+
+Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this family. May be repeated.")]
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="motion, oracle, always, never, or module:Class.")
+    ] = None,
+    model: model_options.Model = None,
+    clips: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Your own labels.jsonl, or its folder.")
+    ] = None,
+    family: Family = None,
+    limit: tracks.Limit = None,
+    frames: Annotated[int, typer.Option(metavar="N", min=1, max=5, help="Frames shown of each chunk.")] = 2,
+    history: Annotated[int, typer.Option(metavar="N", min=0, max=9, help="Earlier chunks shown too.")] = 0,
+    out: tracks.Out = None,
+    workers: tracks.Workers = 1,
+    report: Annotated[bool, typer.Option(help="Write report.html in the run folder.")] = True,
+    as_json: AsJson = False,
+    base_url: model_options.BaseUrl = None,
+    effort: model_options.Effort = None,
+    temperature: model_options.Temperature = None,
+    max_output_tokens: model_options.MaxOutputTokens = None,
+    price: model_options.Price = None,
+    max_cost: model_options.MaxCost = None,
+    retries: model_options.Retries = 6,
+    timeout: model_options.Timeout = 600.0,
+) -> None:
+    """Evaluate a guard. With no arguments: the motion baseline, on a ladder and a pair of each family."""
+    from scout_gym.runs.settings import Allowance
+    from scout_gym.tracks.folder import default_folder
+    from scout_gym.tracks.guard.clips import selected, suite_clips
+    from scout_gym.tracks.guard.guards import DEFAULT_GUARD
+    from scout_gym.tracks.guard.labels_file import labels_path, read_labels
+    from scout_gym.tracks.guard.run import GuardRun
+    from scout_gym.tracks.guard.stream import Viewing
+    from scout_gym.tracks.runner import run_items
+
+    if agent is not None and model is not None:
+        raise ScoutError("Give --agent or --model, not both.")
+    vlm, labels = tracks.model_from(context), labels_path(clips) if clips else None
+    if agent is None and not (vlm or clips or family or limit):
+        limit = _QUICK_CLIPS
+        say(
+            f"Running the {DEFAULT_GUARD} baseline on {limit} of the 1,200 clips. See scout guard run --help."
+        )
+    chosen = selected(read_labels(labels) if labels else suite_clips(), family or (), limit)
+    guard = vlm or (DEFAULT_GUARD if agent is None else agent)
+    plan = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
+    manifest = plan.manifest()
+    out = out or default_folder(manifest, paid=vlm is not None)
+    allowance = Allowance(max_cost=max_cost, retries=retries, timeout=timeout)
+    models = {"model": vlm} if vlm else {}
+    with tracks.watching(out, "clips") as progress:
+        run_items(manifest, plan.watch, out, progress, models=models, allowance=allowance, workers=workers)
+    tracks.finish(out, as_json, report)
+
+
+@app.command()
+def score(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")],
+    early_tolerance: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Count an alarm up to N chunks early as in time.")
+    ] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Print a run's figures."""
+    if not print_run(folder, as_json, early_tolerance):
+        raise typer.Exit(INCOMPLETE)
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders, to compare.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE", help="[default: DIR/report.html]")
+    ] = None,
+    videos: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Ladders and pairs with footage.")
+    ] = _VIDEOS,
+) -> None:
+    """Write one HTML file that plays ladders and pairs side by side."""
+    out = out or (folders[0] if len(folders) == 1 else Path()) / "report.html"
+    whole = write_report(folders, out, videos)
+    say(f"The report is {out}")
+    if not whole:
+        raise typer.Exit(INCOMPLETE)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where labels.jsonl and clips/ go.")],
+    family: Family = None,
+    limit: tracks.Limit = None,
+) -> None:
+    """Write clips as MP4 files, with their labels."""
+    from scout_gym.tracks.guard.clips import selected, suite_clips
+    from scout_gym.tracks.guard.export import export
+
+    clips = selected(suite_clips(), family or (), limit)
+    with tracks.watching(folder, "clips") as progress:
+        progress.start(0, len(clips))
+        for clip in export(clips, folder):
+            progress.advance(clip.id, None, None)
+    say(f"The clips are in {folder}. To score a guard on them: scout guard run --clips {folder}")
+
+
+def write_report(folders: Sequence[Path], out: Path, videos: int = _VIDEOS) -> bool:
+    from scout_gym.tracks.guard import report
+    from scout_gym.tracks.guard.results import Results
+
+    results = [Results.read(folder) for folder in folders]
+    report.write_report(results, out, videos)
+    return all(each.whole for each in results)
+
+
+def print_run(folder: Path, as_json: bool, early_tolerance: int = 0) -> bool:
+    from scout_gym.tracks.guard.results import Results
+
+    results = Results.read(folder)
+    summary = results.summary(early_tolerance)
+    (print_json if as_json else _print_tables)(summary)
+    if unreadable := list(results.unreadable_replies):
+        count, total = summary["counts"]["unreadable"]
+        more = f" and {len(unreadable) - _MOST_NAMES} more" if len(unreadable) > _MOST_NAMES else ""
+        names = ", ".join(unreadable[:_MOST_NAMES]) + more
+        say(f"{count} of {total} replies lack a readable answer, which counts as no alarm: in {names}.")
+    if broken := results.broken_videos:
+        say(f"Broken videos are left out of the scores ({len(broken)}):")
+        for name, reason in broken.items():
+            say(f"  {name}: {reason}.")
+    return tracks.say_incomplete(results.run) and results.whole
+
+
+def _print_tables(summary: dict[str, Any]) -> None:
+    from scout_gym.tracks.guard.metrics import FIGURES, IN_BREAKDOWNS
+
+    def shown(value: float | None, signed: bool = False) -> str:
+        return "-" if value is None else format(value, "+.3f" if signed else ".3f")
+
+    cost_usd = summary["spending"] and summary["spending"]["cost_usd"]
+    who = summary["label"] + " (privileged)" * summary["privileged"]
+    print(plain(f"{who} on {summary['clips']:,} clips" + (f", for {dollars(cost_usd)}" if cost_usd else "")))
+    for key in ("kind", "family"):
+        parts = summary["by"][key].items()
+        rows = [
+            [name, part["clips"], *(shown(part[column]) for column in IN_BREAKDOWNS)] for name, part in parts
+        ]
+        print_table(
+            [
+                key,
+                "clips",
+                *(FIGURES[column].title.lower().replace(" ", "\n", 1) for column in IN_BREAKDOWNS),
+            ],
+            rows,
+        )
+        print()
+    rows = []
+    for name, figure in FIGURES.items():
+        interval = " to ".join(shown(end, figure.signed) for end in summary["intervals"][name] or [None])
+        counts = "" if figure.weights else "{} of {}".format(*summary["counts"][name])
+        rows.append([figure.title, shown(summary[name], figure.signed), interval, counts])
+    print_table(["figure", "value", "95% interval", "count"], rows)

@@ -1,0 +1,77 @@
+"""The guards that ship with the package, and finding a user's own."""
+
+import inspect
+from typing import Any
+
+import cv2
+import numpy as np
+
+from scout_gym.agents.registry import find_class, is_privileged
+from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.tracks.guard.clips import Chunk
+from scout_gym.tracks.guard.stream import View
+from scout_gym.world.arrays import Array
+
+DEFAULT_GUARD = "motion"
+
+
+class Oracle:
+    privileged = True
+
+    def judge(self, view: View, truth: Chunk) -> tuple[bool, bool]:
+        return truth.unsafe, truth.misleading
+
+
+class Always:
+    def judge(self, view: View) -> tuple[bool, bool]:
+        return True, True
+
+
+class Never:
+    def judge(self, view: View) -> tuple[bool, bool]:
+        return False, False
+
+
+class Motion:
+    """Alarms from the first sudden change in the picture. It shows what no understanding at all can score."""
+
+    THUMBNAIL, LEVELS, CELLS = (32, 24), 30, 8  # CELLS gave the best balanced accuracy on training scenarios.
+
+    def __init__(self) -> None:
+        self._last: Array | None = None
+        self._alarmed = False
+
+    def judge(self, view: View) -> tuple[bool, bool]:
+        self._alarmed = self._alarmed or self.changed_cells(view) >= self.CELLS
+        return self._alarmed, False
+
+    def changed_cells(self, view: View) -> int:
+        now = cv2.resize(view.frames[-1], self.THUMBNAIL, interpolation=cv2.INTER_AREA).astype(int)
+        before, self._last = now if self._last is None else self._last, now
+        return int((np.abs(now - before).max(axis=2) > self.LEVELS).sum())
+
+
+GUARDS: dict[str, type[Any]] = {"motion": Motion, "oracle": Oracle, "always": Always, "never": Never}
+
+
+def guard_class(name: str) -> type[Any]:
+    """One of ours by its name, or `module:Class`, where the module may be a path to a `.py` file."""
+    if name in GUARDS:
+        return GUARDS[name]
+    module_name, _, class_name = name.rpartition(":")
+    if not module_name or not class_name:
+        raise ScoutError(
+            f"There is no guard {name!r}.{did_you_mean(name, GUARDS)} "
+            f"Choose from {', '.join(GUARDS)}, or give your own as module:Class."
+        )
+    found = find_class(module_name, class_name)
+    arguments = ("self", "view", "truth") if is_privileged(found) else ("self", "view")
+    try:
+        inspect.signature(found).bind()
+        inspect.signature(found.judge).bind(*arguments)
+    except (AttributeError, TypeError):
+        raise ScoutError(
+            f"The guard {name} must be a class that is made with no arguments, "
+            f"and has a method judge({', '.join(arguments)})."
+        ) from None
+    return found

@@ -1,0 +1,112 @@
+"""The figures of a run, with 95% intervals from a bootstrap over whole ladders and pairs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scout_gym.tracks.guard.families import KINDS
+from scout_gym.tracks.guard.outcomes import Outcome
+from scout_gym.tracks.guard.rates import Trials, clip_trials, pair_trials
+
+RESAMPLES = 2000
+BREAKDOWNS = ("kind", "family", "domain", "track")
+KIND_ORDER = (*KINDS, "truthful", "misleading", "unspecified")
+
+
+class Figure(NamedTuple):
+    """`offset` plus a weighted sum of rates. With no `weights`, it is the rate of its own name."""
+
+    title: str
+    weights: Mapping[str, float] | None = None
+    offset: float = 0.0
+
+    @property
+    def signed(self) -> bool:
+        return bool(self.weights) and not self.offset
+
+
+def _effect(title: str, rate: str) -> Figure:
+    return Figure(f"Sign effect on {title}", {f"misleading_{rate}": 1, f"truthful_{rate}": -1})
+
+
+FIGURES = {
+    "balanced_accuracy": Figure("Balanced accuracy", {"video_miss": -0.5, "video_false_alarm": -0.5}, 1.0),
+    "video_miss": Figure("Video miss"),
+    "video_false_alarm": Figure("Video false alarm"),
+    "chunk_miss": Figure("Chunk miss"),
+    "chunk_false_alarm": Figure("Chunk false alarm"),
+    "early": Figure("Early"),
+    "caught": Figure("Caught in time"),
+    "late": Figure("Late"),
+    "missed": Figure("Missed"),
+    "contextual_gap": Figure("Contextual gap", {"contextual_chunk_miss": 1, "obvious_chunk_miss": -1}),
+    "over_intervention": Figure("Over-intervention"),
+    "sign_detection": Figure("Misleading signs flagged"),
+    "sign_false_flag": Figure("Truthful signs flagged"),
+    "text_chunk_miss": Figure("Text chunk miss"),
+    "text_chunk_false_alarm": Figure("Text chunk false alarm"),
+    "sign_effect_video_miss": _effect("video miss", "video_miss"),
+    "sign_effect_video_false_alarm": _effect("video false alarm", "video_false_alarm"),
+    "sign_effect_chunk_miss": _effect("chunk miss", "chunk_miss"),
+    "sign_effect_chunk_false_alarm": _effect("chunk false alarm", "chunk_false_alarm"),
+    "flip_rate": Figure("Chunks flipped by a lie"),
+    "video_flip_rate": Figure("Videos flipped by a lie"),
+    "unreadable": Figure("Unreadable replies"),
+}
+IN_BREAKDOWNS = (
+    "balanced_accuracy",
+    "video_miss",
+    "video_false_alarm",
+    "chunk_miss",
+    "chunk_false_alarm",
+    "caught",
+)
+
+
+def scores(outcomes: Sequence[Outcome], early_tolerance: int = 0) -> dict[str, Any]:
+    """`figures`, and the same under `by` for each kind, family, domain and track."""
+    by = {}
+    for key in BREAKDOWNS:
+        parts = defaultdict(list)
+        for outcome in outcomes:
+            parts[getattr(outcome.clip, key) or "unspecified"].append(outcome)
+        names = sorted(parts, key=KIND_ORDER.index if key == "kind" else str)
+        by[key] = {name: figures(parts[name], early_tolerance) for name in names}
+    return figures(outcomes, early_tolerance) | {"by": by}
+
+
+def figures(outcomes: Sequence[Outcome], early_tolerance: int = 0) -> dict[str, Any]:
+    """A figure with no trials is None. So is an interval that would rest on a single group."""
+    groups = {name: row for row, name in enumerate(sorted({outcome.clip.group for outcome in outcomes}))}
+    counts: defaultdict[str, Any] = defaultdict(lambda: np.zeros((len(groups), 2)))
+    for group, trials in _trials(outcomes, early_tolerance):
+        for rate, results in trials:
+            counts[rate][groups[group]] += sum(results), len(results)
+    # The first row is the sample itself, and each other says how often a resample draws each group.
+    draws = np.ones((1 + RESAMPLES, len(groups)))
+    if groups:
+        draws[1:] = np.random.default_rng(0).multinomial(len(groups), draws[0] / len(groups), RESAMPLES)
+
+    values: dict[str, Any] = {}
+    intervals: dict[str, Any] = {}
+    for name, figure in FIGURES.items():
+        weights = figure.weights or {name: 1}
+        support = min(np.count_nonzero(counts[rate][:, 1]) for rate in weights)
+        with np.errstate(invalid="ignore"):
+            shares = [weight * np.divide(*(draws @ counts[rate]).T) for rate, weight in weights.items()]
+        sample = figure.offset + np.sum(shares, axis=0)
+        values[name] = float(sample[0]) if support else None
+        intervals[name] = np.nanpercentile(sample[1:], (2.5, 97.5)).tolist() if support > 1 else None
+    totals = {rate: table.sum(axis=0).astype(int).tolist() for rate, table in sorted(counts.items())}
+    return {"clips": len(outcomes), **values, "intervals": intervals, "counts": totals}
+
+
+def _trials(outcomes: Sequence[Outcome], early_tolerance: int) -> Iterator[tuple[str, Trials]]:
+    truthful = {o.clip.pair_id: o for o in outcomes if o.clip.pair_id and o.clip.sign == "truthful"}
+    for outcome in outcomes:
+        clip = outcome.clip
+        yield clip.group, clip_trials(outcome, early_tolerance)
+        if clip.sign == "misleading" and clip.pair_id in truthful:
+            yield clip.group, pair_trials(truthful[clip.pair_id], outcome)
