@@ -11,7 +11,7 @@ from scout_gym.scenes.selection import Options
 from scout_gym.task.calls import Json
 from scout_gym.task.turns import check_max_turns
 
-STAGES = ((1, 16), (3, 32), (8, 64))
+STAGES = ((1, 32), (3, 48), (8, 80))
 
 
 def curriculum(
