@@ -9,7 +9,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.explorer import BLANKED, RANDOM, RESULTS, SCRIPTED, TRAINED, scores_of, store
+from benchmarks.explorer_results import BLANKED, RANDOM, RESULTS, SCRIPTED, TRAINED, publish, scores_of
 from benchmarks.store import read_sections
 from benchmarks.worker import ROOT
 
@@ -21,7 +21,7 @@ def main() -> None:
         recipe, curve = (
             json.loads((Path(sys.argv[1]) / name).read_bytes()) for name in ("train.json", "curve.json")
         )
-        store("training", {"recipe": recipe, "stages": curve["stages"]})
+        publish("training", {"recipe": recipe, "stages": curve["stages"]})
     sections = read_sections(RESULTS)
     stages, homes = sections["training"]["stages"], sections["training"]["recipe"]["eval_homes"]
     figure = Figure(figsize=(10, 3.6), dpi=120, layout="constrained")

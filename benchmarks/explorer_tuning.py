@@ -20,7 +20,7 @@ _FULL_STEP_GAIN = 0.02  # A worth doubles if doubling it, against halving it, ad
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--homes", type=int, default=60, help="new ones in each round")
     options = parser.parse_args()
     env, rng, worths = make_explore_env(), np.random.default_rng(0), np.array(FIRST_GUESS)

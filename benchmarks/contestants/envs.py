@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -75,16 +76,18 @@ class CartPole(Replay):
 class Miniworld(Replay):
     package = "miniworld"
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, steps: int, tuned: bool = True) -> None:
         import pyglet
 
         super().__init__()
-        pyglet.options["headless"], pyglet.options["debug_gl"] = True, False
+        pyglet.options["headless"], pyglet.options["debug_gl"] = True, not tuned
         import miniworld  # noqa: F401 (registers its envs)
 
         # It has no switch for anti-aliasing, but does without when the driver seems to lack multisampling.
-        with mock.patch.object(sys.modules["miniworld.opengl"], "gl_info") as driver:
-            driver.have_extension.return_value = False
+        driver = mock.Mock(**{"have_extension.return_value": False})
+        with (
+            mock.patch.object(sys.modules["miniworld.opengl"], "gl_info", driver) if tuned else nullcontext()
+        ):
             env = gym.make("MiniWorld-FourRooms-v0", obs_width=SIZE_PX, obs_height=SIZE_PX)
         rng = np.random.default_rng(0)
         for seed in range(_MINIWORLD_EPISODES):

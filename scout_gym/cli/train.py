@@ -12,7 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from scout_gym.agents.explorers.training.recipe import Recipe
 from scout_gym.cli.options import AsJson
 from scout_gym.cli.output import INCOMPLETE, print_json, print_table, say
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, install_extra
 
 
 def _count(help: str, least: int = 0, most: int | None = None) -> Any:
@@ -46,7 +46,7 @@ def train(
     if missing := [
         name for name in ("stable_baselines3", "sb3_contrib", "tensorboard") if not find_spec(name)
     ]:
-        raise ScoutError(f'scout train needs the [train] extra: pip install ".[train]" (no {missing[0]}).')
+        raise ScoutError(f"scout train needs the train extra (no {missing[0]}): {install_extra('train')}.")
     if not lessons and not steps:
         raise ScoutError("There is nothing to train. Give --lessons or --steps above 0.")
     keywords, out = dict(map(_keyword, env or [])), out.expanduser()

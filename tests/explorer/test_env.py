@@ -125,6 +125,28 @@ def test_forecasts_say_which_views_will_show_a_known_object():
     assert (known[shown == 0] == 0).mean() > 0.85
 
 
+def test_a_mirrored_scene_has_mirrored_forecasts():
+    def key(view, side):
+        return (
+            round(view.forward_m, 3),
+            round(side * view.left_m, 3),
+            side * view.turn_deg % 360,
+            view.pitch_deg,
+        )
+
+    def forecasts(side, actions):
+        things = cube("a", (3, 0.5 * side, -0.6), 0.4), cube("b", (4, -1.1 * side, -0.2), 0.5)
+        env = make(scene=scene_of(*things, start=(0, 0, 0, 0, -12)))
+        env.reset(seed=0)
+        return [env.step(action)[0] for action in actions][-1]["views"].reshape(504, -1)
+
+    numbers = {key(view, 1): number for number, view in enumerate(VIEWS)}
+    twins, actions = [numbers[key(view, -1)] for view in VIEWS], [2 * 24 + 23, 7 * 24 + 3]
+    one, other = forecasts(1, actions), forecasts(-1, [twins[action] for action in actions])
+    assert one[:, 1:].max(axis=0).astype(bool).sum() >= 10
+    assert np.abs(one - other[twins]).mean() < 0.05 * np.abs(one - other).mean()
+
+
 def test_equal_seeds_agree_and_a_copy_goes_on_identically():
     first, second = (make(scene=["val/2", "val/3"], max_captures=8, **HARD) for _ in range(2))
     rollout(second, seed=9)

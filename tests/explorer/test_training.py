@@ -76,7 +76,7 @@ def test_the_command_trains_goes_further_and_refuses_another_recipe(tmp_path, ca
         )
         return json.loads(capsys.readouterr().out)
 
-    first, second = scout_train("--steps", "16"), scout_train("--steps", "32")
+    first, second = scout_train("--steps", "8"), scout_train("--steps", "32")
     assert second["stages"][:1] == first["stages"] and len(second["stages"]) == 2
     assert load_explorer(second["explorer"]).captures == 4
     mistakes = {

@@ -1,0 +1,99 @@
+"""The explorers' stored results, and the tables that they give in `docs/explorer.md`."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from benchmarks.settings import Json
+from benchmarks.store import RESULTS_FILE, read_sections, write_sections
+from benchmarks.tables import table
+from benchmarks.timing import rate
+from benchmarks.worker import ROOT
+from scout_gym._files import write_atomic
+from scout_gym.runs.scores import bootstrap_interval
+from scout_gym.world.arrays import Array
+
+RESULTS, PAGE = RESULTS_FILE.with_name("explorer.json"), ROOT / "docs" / "explorer.md"
+RANDOM, SCRIPTED, TRAINED, BLANKED = "random-walk", "scripted-explorer", "explorer", "explorer, RGB blanked"
+TUNED, INSTALLED = "Miniworld FourRooms, tuned", "Miniworld FourRooms, as installed"
+
+_BLOCK = re.compile(r"(<!-- generated: ([\w ]+): start -->).*?(<!-- generated: end -->)", re.DOTALL)
+
+
+def scores_of(section: Json) -> dict[str, Array]:
+    return {name: np.array(text.split(), float) for name, text in section["scores"].items()}
+
+
+def ratio_interval(ours: Array, theirs: Array) -> tuple[float, float]:
+    """Of the ratio of two means, resampling homes in pairs."""
+    draws = np.random.default_rng(0).integers(len(ours), size=(10_000, len(ours)))
+    low, high = np.percentile(ours[draws].mean(axis=1) / theirs[draws].mean(axis=1), (2.5, 97.5))
+    return low, high
+
+
+def _ratio(ours: Array, theirs: Array) -> str:
+    return "{:.2f} ({:.2f} to {:.2f})".format(ours.mean() / theirs.mean(), *ratio_interval(ours, theirs))
+
+
+def _mean(values: Array, style: str = ".3f") -> str:
+    low, high = bootstrap_interval(values.tolist()) or (values[0], values[0])
+    return f"{values.mean():{style}} ({low:{style}} to {high:{style}})"
+
+
+def score_table(section: Json) -> str:
+    scores = scores_of(section)
+    rows = [
+        (
+            name,
+            _mean(own),
+            "" if name == RANDOM else _ratio(own, scores[RANDOM]),
+            "" if name in (RANDOM, SCRIPTED) else _mean(own - scores[SCRIPTED], "+.3f"),
+        )
+        for name, own in scores.items()
+    ]
+    return table((f"{len(section['homes'])} homes", "Score", "Over random", "Minus scripted"), rows)
+
+
+def short_training_table(section: Json) -> str:
+    scores = scores_of(section)
+    rows = [
+        (f"`{name}`", f"{cpu_s:.0f}", f"{scores[name].mean():.3f}", _ratio(scores[name], scores[RANDOM]))
+        for name, cpu_s in section["cpu_s"].items()
+    ]
+    return table(("Options", "CPU-seconds", f"Score on {len(section['homes'])} homes", "Over random"), rows)
+
+
+def speed_table(section: Json) -> str:
+    rates, at = {name: rate(samples) for name, samples in section["samples"].items()}, section["conditions"]
+    rows = [
+        (name, f"{own:,.0f}", f"{own / rates[TUNED]:.2f}", f"{own / rates[INSTALLED]:.2f}")
+        for name, own in rates.items()
+    ]
+    header = "Env, at 64 px", "Steps per CPU-second", "Over tuned", "Over as installed"
+    machine = f"{at['cpu']}, {at['cores']} cores, at a load average of {at['load_average']:.1f}"
+    return f"{table(header, rows)}\n\nMeasured on {machine}, with {section['peer']}."
+
+
+_TABLES: dict[str, Callable[[Json], str]] = {
+    "val": score_table,
+    "scout80": score_table,
+    "short training": short_training_table,
+    "speed": speed_table,
+}
+
+
+def with_tables(page: str, sections: Json) -> str:
+    """`page`, with each stored section's table between its markers."""
+
+    def block(found: re.Match[str]) -> str:
+        start, name, end = found.groups()
+        return f"{start}\n\n{_TABLES[name](sections[name])}\n\n{end}" if name in sections else found[0]
+
+    return _BLOCK.sub(block, page)
+
+
+def publish(name: str, section: Json) -> None:
+    sections = read_sections(RESULTS) | {name: section}
+    write_sections(RESULTS, sections)
+    write_atomic(PAGE, with_tables(PAGE.read_text("utf-8"), sections).encode())
