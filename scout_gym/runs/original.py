@@ -38,9 +38,9 @@ def kind_of(folder: Path) -> str:
     return kind if numbered else ""
 
 
-def stored_frames(folder: Path) -> list[Path]:
-    """The photos that it saved, in order."""
-    return sorted(path for path in folder.iterdir() if _FRAME.fullmatch(path.name))
+def stored_frames(folder: Path) -> list[str]:
+    """The names of the photos that it saved, in order."""
+    return sorted(path.name for path in folder.iterdir() if _FRAME.fullmatch(path.name))
 
 
 def in_our_form(rows: list[Json]) -> list[Json]:
@@ -65,7 +65,7 @@ def in_our_form(rows: list[Json]) -> list[Json]:
 def _arguments(call: Any) -> Any:
     """Of a call as OpenAI's two APIs, Anthropic's or Google's return it."""
     places = (("function", "arguments"), ("arguments",), ("input",), ("args",))
-    given = next(filter(None, (field(call, *place) for place in places)), {})
+    given: Any = next(filter(None, (field(call, *place) for place in places)), {})
     try:
         return json.loads(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):

@@ -1,6 +1,7 @@
 """Playing a stored task's calls again, with no agent and no network, to get back its frames and score."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,14 @@ from scout_gym.task.calls import Json, ToolResult
 from scout_gym.task.episode import Episode
 
 _TOLERANCE = 1e-6  # Another machine's linear algebra may differ in the last digits.
+_PROSE = {"axes", "units", "caution"}  # Another release may word these differently.
 
 
 def stored_episode(task: Path, data: str | None = None) -> Episode:
-    """A fresh episode on the task's scene, with its run's settings."""
+    """A fresh episode on the task's scene, with its run's settings.
+
+    It draws with our renderer, so that a run on habitat-sim can be looked into where that is not installed.
+    """
     manifest = read_manifest(task.parent)
     if manifest is None or task.name not in manifest.tasks:
         raise ScoutError(f"{task} is not a task of one of our runs, so its scene is unknown.")
@@ -29,7 +34,7 @@ def stored_episode(task: Path, data: str | None = None) -> Episode:
         scene = settings.scene(entry.scene, data)
     if entry.scene_hash not in (None, scene.digest):
         raise ScoutError(f"{entry.scene} has changed since it was run in {task}.")
-    return settings.episode(scene)
+    return replace(settings, backend="raster").episode(scene)
 
 
 def replay(task: Path, episode: Episode) -> Iterator[tuple[Json, ToolResult | None]]:
@@ -51,7 +56,8 @@ def replay(task: Path, episode: Episode) -> Iterator[tuple[Json, ToolResult | No
 
 def _same(ours: Any, stored: Any) -> bool:
     if isinstance(ours, dict) and isinstance(stored, dict):
-        return all(key in ours and _same(ours[key], value) for key, value in stored.items())
+        facts = stored.keys() - _PROSE
+        return all(key in ours and _same(ours[key], stored[key]) for key in facts)
     if isinstance(ours, list) and isinstance(stored, list):
         return len(ours) == len(stored) and all(map(_same, ours, stored))
     if isinstance(ours, float) and isinstance(stored, float):

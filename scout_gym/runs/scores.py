@@ -51,7 +51,8 @@ def read_run(folder: Path) -> StoredRun:
                 if journal.entries:
                     run.spending[name] = spending_in(journal)
                 turns = saved_turns(journal)
-                run.incomplete[name] = f"saved up to turn {turns}" if turns else "not run yet"
+                otherwise = "begun, and not finished" if (path / TRACE).exists() else "not run yet"
+                run.incomplete[name] = f"saved up to turn {turns}" if turns else otherwise
             else:
                 run.tasks[name] = read_task(path)
         except ScoutError as cause:

@@ -84,6 +84,12 @@ class StopsAtTheSurface(Careful):
     points = ((2.7, 0.0, 0.0), (2.7, 0.0, 0.0))
 
 
+class Spins:
+    def run(self, tools, seed):
+        for _ in range(11):
+            tools.turn([("rotate_camera", {"yaw_deg": 30, "pitch_deg": 0}), ("capture_image", {})])
+
+
 class SwapsTwins(Careful):
     def spoil(self, centres, tools):
         centres["plank_1"], centres["plank_2"] = centres["plank_2"], centres["plank_1"]

@@ -93,6 +93,17 @@ def test_a_missing_scene_costs_the_causes_and_not_the_scores(scout, run_agent):
     assert scores["macro"]["all_mean_iou"] > 0.99
 
 
+def test_a_reworded_result_replays_and_a_trace_cut_short_gets_no_causes(scout, run_agent):
+    run_agent("MixesCorners")
+    trace = Path("MixesCorners/boxes/agent_trace.jsonl")
+    trace.write_text(trace.read_text().replace('"metres"', '"m"').replace('"caution": "', '"caution": "Oh. '))
+    causes = json.loads(scout("score", "MixesCorners", "--causes", "--json").out)["causes"]
+    assert causes["tasks"]["boxes"]["crate"] == "different_points"
+    trace.write_text(trace.read_text().splitlines()[0])
+    causes = json.loads(scout("score", "MixesCorners", "--causes", "--json").out)["causes"]
+    assert (causes["totals"], "does not hold all" in causes["not_replayed"]["boxes"]) == (None, True)
+
+
 @pytest.mark.parametrize("id", ["=1+1", "@SUM(A1)", '-2,"3"'])
 def test_an_id_is_no_formula_in_csv(scout, run_agent, id):
     run_agent("Careful", scene=boxes(id))

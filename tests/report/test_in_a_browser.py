@@ -47,7 +47,7 @@ def test_a_target_leads_to_the_pixels_that_went_wrong(page, scout, run_agent):
     worst = page.locator("#targets tbody tr").first
     assert "pixels on the wrong object" in worst.inner_text()
     worst.click()
-    assert "1.02 m off. Its pixels were on: lamp, lamp." in page.inner_text("#verdict")
+    assert "1.02 m off. Its pixels were on: lamp." in page.inner_text("#verdict")
     assert page.inner_text("#turn-label") == "Turn 3 of 4"
     assert page.locator("#plan .ray").count() == page.locator("#strip button").count() == 2
     page.click("#strip button")

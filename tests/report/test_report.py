@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 from unittest.mock import Mock
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from markupsafe import Markup
 
-from scout_gym.runs.report import build, comparisons, rooms
+from scout_gym.runs.report import build, comparisons, rooms, tasks
 from scout_gym.runs.report.entry import read_entries
 from scout_gym.runs.report.page import Section, render_page
 from scout_gym.world.camera import Intrinsics
@@ -78,6 +79,18 @@ def test_breakdowns_split_targets_by_size_and_twins(run_agent):
     assert found["Twins"]["has a twin"][0] == pytest.approx((1, 2), abs=1e-4)
     assert found["Twins"]["unique"][0] == pytest.approx((2 / 3, 3), abs=1e-4)
     assert found["Longest side"]["0.2 to 0.5 m"][0] == pytest.approx((1, 1), abs=1e-4)
+
+
+def test_frames_shrink_to_keep_the_file_within_its_budget(scout, monkeypatch):
+    def written():
+        build.write_report([Path("run")], Path("r.html"), quick=True)
+        urls = re.findall(r'"frame_\d+.png":"([^"]+)', Path("r.html").read_text())
+        return len(urls), sum(map(len, re.findall(r"application/json.*", Path("r.html").read_text())))
+
+    scout("run", "--agent", "tests.report.agents:Spins", "--scene", "val/2", "--out", "run", "--no-report")
+    frames, unbounded = written()
+    monkeypatch.setattr(tasks, "_BUDGET_BYTES", budget := 0.7 * unbounded)
+    assert written() == (frames, pytest.approx(budget, rel=0.15))
 
 
 def test_the_overview_has_every_target_in_view():

@@ -29,6 +29,9 @@ class Diagnosis:
             replayed = Sight(self.folder / name, self.data)
             if replayed.numbers.keys() != set(task.answer.ids):
                 raise ScoutError(f"The ground truth of {name} does not list the targets of its scene.")
+            lacks_frames = task.record and task.record.captures >= len(replayed.frames)
+            if lacks_frames or task.submissions.keys() - replayed.submitted:
+                raise ScoutError(f"The trace of {name} does not hold all of its captures and submissions.")
             sight = replayed
         except ScoutError as cause:
             self.not_replayed[name] = str(cause)

@@ -51,6 +51,7 @@ class Sight:
         self.poses = [episode.world_pose for _ in replay(task, episode)]
         """The camera after each row of the trace."""
         self.scene, self.intrinsics, self.frames = episode.scene, episode.intrinsics, episode.frames
+        self.submitted = set(episode.submissions)
         self._labels = lru_cache(_KEPT_FRAMES)(renderer.labels)
         instances = enumerate(self.scene.instances)
         self.numbers = {instance.id: number for number, instance in instances if instance.role == "target"}

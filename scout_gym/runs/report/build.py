@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from scout_gym._files import write_atomic
 from scout_gym.errors import ScoutError
@@ -43,7 +44,7 @@ def check_destination(out: Path) -> None:
 
 
 def _summaries(entries: Sequence[Entry]) -> list[Section]:
-    def section(id: str, title: str, **values: object) -> Section:
+    def section(id: str, title: str, **values: Any) -> Section:
         return Section(id, title, fragment(f"{id}.html", entries=entries, **values), static("summary.css"))
 
     same_tasks = len({frozenset(scores_by_task(entry)) for entry in entries}) == 1

@@ -14,7 +14,7 @@ from scout_gym.world.mesh import Mesh
 from scout_gym.world.scene import Instance, Scene
 
 _STUB_M = 0.3
-_OVERVIEW_PITCH_DEG, _OVERVIEW_TURN_DEG = -42.0, 25.0
+_OVERVIEW_PITCH_DEG, _OVERVIEW_TURN_DEG = -52.0, 20.0
 
 
 def scene_pictures(scene: Scene, quality: Quality) -> Json:
@@ -66,11 +66,17 @@ def _cut_down(instance: Instance, cut_m: float) -> Instance | None:
 
 
 def _overlooking(scene: Scene, aspect: float) -> Pose:
-    """The nearest pose, across the scene's longer side, that has every target's box in view."""
+    """The nearest pose, across the scene's longer side, that has every target's box in view.
+
+    It looks from the side that puts bulky things at the back, where they hide least.
+    """
     boxes = np.array([target.box for target in scene.targets])
     corners_m = boxes[:, np.indices((2, 2, 2)).reshape(3, -1).T, (0, 1, 2)].reshape(-1, 3)
     low, high = corners_m.min(axis=0), corners_m.max(axis=0)
-    yaw_deg = (90 if high[0] - low[0] >= high[1] - low[1] else 0) + _OVERVIEW_TURN_DEG
+    axis = 1 if high[0] - low[0] >= high[1] - low[1] else 0
+    sizes_m = np.ptp(boxes, axis=1)
+    bulk = (sizes_m[:, 2] * sizes_m[:, 1 - axis]) @ (boxes.mean(axis=1) - (low + high) / 2)[:, axis]
+    yaw_deg = 90 * axis + (0 if bulk >= 0 else 180) + _OVERVIEW_TURN_DEG
     x, y, z = ((low + high) / 2).tolist()
     middle = Pose(x, y, z, yaw_deg, _OVERVIEW_PITCH_DEG)
     seen_m = middle.to_camera(corners_m)

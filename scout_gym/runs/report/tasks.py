@@ -1,40 +1,61 @@
 """The section that shows each task. Its data is JSON that the page parses only when a task is opened."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Container, Sequence
 
 from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS, Verdict
 from scout_gym.runs.diagnosis.sight import Sight
-from scout_gym.runs.report import pictures, rooms
+from scout_gym.runs.report import frames, rooms
 from scout_gym.runs.report.entry import Entry
 from scout_gym.runs.report.page import Section, fragment, static
+from scout_gym.runs.report.pictures import Quality
 from scout_gym.runs.report.timeline import rounded, start_camera, timeline
 from scout_gym.task.calls import Json
+
+_BUDGET_BYTES = 35e6
+_TASK_AS_FRAMES = 10  # What a task's other pictures and text count for, when the budget is shared out.
 
 
 def task_section(entries: Sequence[Entry], quick: bool, advance: Callable[[int, int], None]) -> Section:
     """Diagnoses each task on the way, so that it is replayed once. `advance` is told (done, total)."""
     total = sum(len(entry.scores["tasks"]) for entry in entries)
-    frames = total + sum(entry.scores["analysis"]["captures"] for entry in entries)
-    quality = pictures.Quality.of(frames, total, quick)
+    captures = sum(entry.scores["analysis"]["captures"] for entry in entries)
+    quality = Quality.of(captures + total, total, quick)
+    bytes_a_frame = _BUDGET_BYTES / (captures + _TASK_AS_FRAMES * total)
     blocks: dict[str, Json] = {}
     runs, done = [], 0
     for entry in entries:
         listed = []
         for name, figures in entry.scores["tasks"].items():
-            sight = entry.diagnosis.add(name)
-            if sight:
-                shown = _pictures(sight, entry.diagnosis.verdicts[name], quality, blocks)
-            else:
-                shown = pictures.saved_frames(entry.diagnosis.run.tasks[name].folder, quality)
-            blocks[f"task-{done}"] = _task(entry, name, sight) | shown
+            share = entry.scores["analysis"]["tasks"][name]["captures"] + _TASK_AS_FRAMES
+            blocks |= _blocks(f"task-{done}", entry, name, quality, share * bytes_a_frame, blocks.keys())
             listed.append({"name": name, "iou": figures["all_mean_iou"], "block": f"task-{done}"})
             advance(done := done + 1, total)
         runs.append({"label": entry.label, "privileged": entry.privileged, "tasks": listed})
     blocks["task-index"] = {"runs": runs, "causes": CAUSES, "meanings": MEANINGS}
-    reduced = quality.frame_px < pictures.Quality.of(frames, total, quick=False).frame_px
+    reduced = quality.frame_px < Quality.of(captures + total, total, quick=False).frame_px
     html = fragment("tasks.html", blocks=blocks, reduced=reduced)
     js = static("dom.js", "plan.js", "frames.js", "log.js", "tasks.js")
     return Section("tasks", "Task by task", html, static("tasks.css"), js)
+
+
+def _blocks(
+    id: str, entry: Entry, name: str, quality: Quality, most_bytes: float, known: Container[str]
+) -> dict[str, Json]:
+    """The task's block, and its scene's unless that is `known`. Frames get what the rest leaves."""
+    sight = entry.diagnosis.add(name)
+    blocks = {id: (task := _task(entry, name, sight))}
+    if sight:
+        task["scene"] = f"scene-{sight.scene.digest[:16]}"
+        task["submittedRoom"] = rooms.submitted_room(sight.scene, entry.diagnosis.verdicts[name], quality)
+        if task["scene"] not in known:
+            blocks[task["scene"]] = rooms.scene_pictures(sight.scene, quality)
+    left_bytes = most_bytes - len(json.dumps(blocks))
+    if sight:
+        task |= frames.replayed_frames(sight, quality, left_bytes)
+    else:
+        task |= frames.saved_frames(entry.diagnosis.run.tasks[name].folder, quality, left_bytes)
+    return blocks
 
 
 def _task(entry: Entry, name: str, sight: Sight | None) -> Json:
@@ -63,17 +84,4 @@ def _target(verdict: Verdict) -> Json:
         "bestFrame": verdict.best_frame,
         "evidenceRow": verdict.evidence.row if verdict.evidence else None,
         "sent": match and {"id": match.id, "box": rounded(match.box), "error": rounded(match.error_m)},
-    }
-
-
-def _pictures(
-    sight: Sight, verdicts: list[Verdict], quality: pictures.Quality, blocks: dict[str, Json]
-) -> Json:
-    shared = f"scene-{sight.scene.digest[:16]}"
-    if shared not in blocks:
-        blocks[shared] = rooms.scene_pictures(sight.scene, quality)
-    return {
-        "scene": shared,
-        **pictures.replayed_frames(sight, quality),
-        "submittedRoom": rooms.submitted_room(sight.scene, verdicts, quality),
     }

@@ -48,7 +48,7 @@ function drawStrip(work, actions) {
     if (!strip.children[index]) {
       const image = Object.assign(new Image(), { loading: "lazy", alt: photo(frame), src: frameUrl(frame) });
       strip.append(button(image, () => actions.compareWith(frame)));
-      strip.scrollLeft = strip.scrollWidth;
+      strip.scrollTop = strip.scrollHeight;
     }
     strip.children[index].classList.toggle("marked", work.marks.has(frame));
     strip.children[index].classList.toggle("chosen", frame === work.earlier);
@@ -59,8 +59,10 @@ function drawEntities(work, actions) {
   const list = byId("entities");
   task.entities.forEach(({ id }, index) => {
     if (!list.children[index]) list.append(button(id, () => actions.choose(id)));
-    list.children[index].classList.toggle("done", task.submitted.has(id));
-    list.children[index].classList.toggle("chosen", id === work.id);
+    const row = list.children[index];
+    if (id === work.id && !row.matches(".chosen")) row.scrollIntoView({ block: "nearest" });
+    row.classList.toggle("done", task.submitted.has(id));
+    row.classList.toggle("chosen", id === work.id);
   });
 }
 
@@ -88,7 +90,7 @@ function drawAnswer(work, actions) {
   byId("chosen").textContent = work.id;
   const { group } = task.entities.find(({ id }) => id === work.id);
   const alike = task.entities.filter((entity) => entity.group === group).length;
-  byId("twins").textContent = alike > 1 ? `One of ${alike} of a kind. Take any that you have not done.` : "";
+  byId("twins").textContent = alike > 1 ? `There are ${alike}: take any that is not done.` : "";
   byId("marks").replaceChildren(...(chips.length ? chips : ["No points yet."]));
   byId("fix").textContent = fix
     ? (fix.caution ?? `Rays ${fix.max_parallax_deg.toFixed(0)}° apart, missing by ${(100 * fix.ray_rms_m).toFixed(1)} cm.`)

@@ -45,7 +45,7 @@ function drawVerdict(target) {
   const sentences = [
     target.cause && meanings[target.cause],
     sent && `Submitted ${sent.id === id ? "" : `as ${sent.id}, `}${sent.error.toFixed(2)} m off.`,
-    pixelsOn.some((name) => name !== id) && `Its pixels were on: ${pixelsOn.join(", ")}.`,
+    pixelsOn.some((name) => name !== id) && `Its pixels were on: ${[...new Set(pixelsOn)].join(", ")}.`,
   ];
   const words = html("span", {}, sentences.filter(Boolean).join(" "));
   byId("verdict").replaceChildren(html("b", {}, id), causeOf(target) ?? "", words);
@@ -56,7 +56,7 @@ function targetRow(target) {
   return html(
     "tr",
     { tabindex: 0, click: choose, keydown: (event) => event.key === "Enter" && choose() },
-    html("th", {}, target.id),
+    html("th", { title: target.id }, html("bdi", {}, target.id)),
     html("td", {}, target.iou.toFixed(2)),
     html("td", {}, target.sent ? target.sent.error.toFixed(2) : "–"),
     html("td", {}, causeOf(target) ?? "–"),
