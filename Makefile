@@ -4,13 +4,26 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint constraints clean
+.PHONY: run test test-oldest lint constraints clean
 
 run: $(VENV)/.core  ## Evaluate the default baseline. Pass options as ARGS="--agent oracle".
 	$(BIN)/scout run $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# The oldest Gymnasium that setup.cfg allows, which is the one that RLlib pins.
+OLDEST_GYMNASIUM := 1.2.2
+OLDEST := $(VENV)/gymnasium-$(OLDEST_GYMNASIUM)
+OLDEST_TESTS ?= checker_passes or autoreset or sync_vector_env or synchronous_one or closing_ends
+
+test-oldest: $(VENV)/.dev $(OLDEST)  ## The envs' contracts on it. For all their tests, pass OLDEST_TESTS="".
+	PYTHONPATH=$(OLDEST) $(BIN)/python -c 'import gymnasium; assert gymnasium.__version__ == "$(OLDEST_GYMNASIUM)"'
+	PYTHONPATH=$(abspath $(OLDEST)) $(BIN)/python -m pytest -W error::pytest.PytestUnraisableExceptionWarning \
+		tests/envs/test_contract.py tests/envs/test_vector.py tests/explorer/test_env.py -k "$(OLDEST_TESTS)"
+
+$(OLDEST): | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --target $@ gymnasium==$(OLDEST_GYMNASIUM)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping
 
-from scout_gym.errors import install_extra
+from scout_gym.errors import ScoutError, install_extra
 
 try:
     from inspect_ai import Task, task
@@ -27,6 +27,7 @@ except ImportError as cause:
 from scout_gym.providers.endpoint import PROVIDERS
 from scout_gym.providers.messages import Picture
 from scout_gym.scenes.references import expand_references, load_scene
+from scout_gym.scenes.selection import Options
 from scout_gym.task import scoring
 from scout_gym.task.calls import ToolCall, frame_name
 from scout_gym.task.dialogue import Briefing, Room, opening, respond
@@ -55,6 +56,9 @@ def spatial_scout(
 ) -> Task:
     """One sample a scene. Each argument is the option of `scout run` that has its name."""
     check_max_turns(max_turns)
+    Options.parse(None, target_count, distractors)
+    if max_images is not None and not (isinstance(max_images, int) and max_images >= 1):
+        raise ScoutError(f"max_images must be a whole number from 1, not {max_images!r}.")
     prompt = Briefing(coordinates).prompt(Intrinsics.of(resolution), max_turns)
     options = {"data": data, "target_count": target_count, "distractors": distractors}
     samples = [
@@ -78,6 +82,7 @@ def scout_loop(resolution: int, max_turns: int | None, coordinates: str, max_ima
             for t in Briefing(coordinates).tools(episode.intrinsics)
         ]
         start = [ContentText(text=opening(turns)), *_shown({frame_name(0): episode.start_image})]
+        state.store.set(_SUBMISSIONS, {})
         state.messages.append(ChatMessageUser(content=start))
         while not turns.ending:
             state.output = await get_model().generate(state.messages, tools)
@@ -110,8 +115,10 @@ def box_iou() -> Scorer:
     """The figures of `scout score`. Their means are its `macro`."""
 
     async def score(state: TaskState, target: Target) -> Score:
+        if _SUBMISSIONS not in state.store:
+            raise ScoutError("No episode was played. This task needs its own solver: leave out --solver.")
         scene = _scene(state)
-        figures = scoring.figures(scoring.tally(scoring.Answer.of(scene), state.store.get(_SUBMISSIONS, {})))
+        figures = scoring.figures(scoring.tally(scoring.Answer.of(scene), state.store.get(_SUBMISSIONS)))
         about = {"ending": state.store.get(_ENDING), "scene_hash": scene.digest}
         return Score(value={name: figures[name] for name in _FIGURES}, metadata=figures | about)
 

@@ -73,8 +73,8 @@ class ToolServer:
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(end))
-        async with stdio_server() as streams:
-            await self.server.run(*streams, self.server.create_initialization_options())
+        async with stdio_server() as (requests, answers):
+            await self.server.run(requests, answers, self.server.create_initialization_options())
 
     async def _list_tools(self, context: Any, request: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._tools)

@@ -1,6 +1,5 @@
 """The class for TRL, its curriculum, and the exported chats."""
 
-import importlib.util
 import inspect
 import json
 import shlex
@@ -138,7 +137,6 @@ def test_chats_of_format_1_are_read_as_people_save_them_and_damage_is_named(tmp_
             read_chats(folder)
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("trl"), reason="needs TRL: pip install trl")
 def test_the_real_trainers_run_the_docs_example_and_find_the_ten_tools(chats, sealed):
     replies = [
         [("list_entities", {}), ("capture_image", {})],

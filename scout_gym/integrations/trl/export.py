@@ -48,10 +48,11 @@ def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ScoutError(f"{out} already holds something. Give -o a new folder.")
     runs = {folder: read_run(folder) for folder in {f.resolve(): f for f in folders}.values()}
-    exported, lines = Exported(), []
     for folder, run in runs.items():
         if run.manifest is None:
             raise ScoutError(f"{folder} has no run.json, so its frames cannot be drawn again.")
+    exported = Exported()
+    lines: list[str] = []
     for folder, run in runs.items():
         assert run.manifest
         exported.left_out.update("damaged or incomplete" for _ in run.damaged | run.incomplete)
@@ -60,7 +61,11 @@ def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported
             if fault := _fault(task, scene, choice):
                 exported.left_out[fault] += 1
                 continue
-            rollout = Rollout(stored_episode(folder / name), choice.max_turns, choice.coordinates)
+            try:
+                rollout = Rollout(stored_episode(folder / name), choice.max_turns, choice.coordinates)
+            except ScoutError as cause:
+                exported.left_out[str(cause).rstrip(".")] += 1
+                continue
             messages = _messages(rollout, task, choice.coordinates)
             if (score := rollout.score()) < choice.min_score:
                 exported.left_out["under --min-score once their numbers are rounded"] += 1
@@ -77,7 +82,8 @@ def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported
 
 def _accepted(task: StoredTask) -> list[Json]:
     """A refused call changed nothing, and is nothing to learn from."""
-    return [row for row in task.trace if "tool" in row and "error" not in row["result"]]
+    calls = (row for row in task.trace if "tool" in row and isinstance(row.get("result"), dict))
+    return [row for row in calls if "error" not in row["result"]]
 
 
 def _fault(task: StoredTask, scene: str, choice: Choice) -> str | None:

@@ -15,6 +15,7 @@ from scout_gym.providers.client import connect
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import ProviderError
 from scout_gym.providers.messages import Backend, Reply, Request
+from scout_gym.runs.cluster.connection import import_ray
 from scout_gym.runs.cluster.shipment import Shipment
 from scout_gym.runs.job import Job, Outcome, run_job
 
@@ -30,7 +31,9 @@ class Worker:
     def __init__(self) -> None:
         self._agent: str | None = None
         self._backend: Backend | None = None
-        self._home = tempfile.TemporaryDirectory(prefix="scout-worker-")
+        # A killed worker cannot tidy up, so its files go where Ray keeps its own.
+        node = import_ray().get_runtime_context()
+        self._home = tempfile.mkdtemp(prefix="scout-", dir=Path(node.get_temp_dir(), node.get_session_name()))
 
     def version(self) -> str:
         return __version__
@@ -38,10 +41,10 @@ class Worker:
     def run_script(self, job: Job, agent: Shipment, scene: bytes | None) -> Finished:
         """`scene` is pickled by the process that began the run; None for a home that any worker can build."""
         if self._agent is None:
-            self._agent = agent.unpack(Path(self._home.name))
-            sys.path.insert(0, self._home.name)
+            self._agent = agent.unpack(Path(self._home))
+            sys.path.insert(0, self._home)
         with (
-            tempfile.TemporaryDirectory(prefix="scout-task-") as run,
+            tempfile.TemporaryDirectory(dir=self._home) as run,
             redirect_stderr(io.StringIO()) as printed,
         ):
             job = replace(
