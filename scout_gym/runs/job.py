@@ -8,7 +8,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.errors import SceneWarning, ScoutError
@@ -52,10 +52,10 @@ class _DiskFailure(BaseException):
     """Carries an OSError through the agent, so that it is neither swallowed nor blamed on the agent."""
 
 
-def run_job(job: Job, scene: Scene | None = None) -> Outcome:
+def run_job(job: Job, scene: Scene | None = None, agent: type[Any] | None = None) -> Outcome:
     """Raises OSError if the results cannot be written; any other failure is in the outcome.
 
-    `scene` is the job's own, if its files are on another machine.
+    `scene` is the job's own, if its files are on another machine. `agent` stands in for the settings' one.
     """
     try:
         with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The record keeps them.
@@ -76,7 +76,7 @@ def run_job(job: Job, scene: Scene | None = None) -> Outcome:
 
         turns = Turns(episode, job.settings.max_turns, log)
         try:
-            error = _play(job.settings.agent, turns, seed)
+            error = _play(agent or agent_class(job.settings.agent), turns, seed)
         except _DiskFailure as failure:
             raise failure.args[0] from None
         os.fsync(trace.fileno())
@@ -108,9 +108,8 @@ def record_of(job: Job, turns: Turns, seconds: float) -> TaskRecord:
     )
 
 
-def _play(name: str, turns: Turns, seed: int) -> str | None:
+def _play(agent: type[Any], turns: Turns, seed: int) -> str | None:
     """The traceback, if the agent raises."""
-    agent = agent_class(name)
     extra = {"truth": Truth(turns.episode)} if is_privileged(agent) else {}
     try:
         with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
