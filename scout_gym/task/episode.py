@@ -1,6 +1,7 @@
 """One attempt at one scene. Every env, agent loop and server is an adapter on this class."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -15,7 +16,8 @@ from scout_gym.task.arguments import checked_arguments
 from scout_gym.task.calls import Json, Refusal, ToolResult, brief, frame_name, refusal
 from scout_gym.task.collisions import stopping_place
 from scout_gym.task.conditions import PUBLISHED, Conditions
-from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M
+from scout_gym.task.poses import PoseReporter
+from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M, TOOL_NAMES
 from scout_gym.task.triangulation import ROUNDING_M, triangulate
 from scout_gym.world.arrays import Image, Vec3
 from scout_gym.world.camera import FAR_M, NEAR_M, Intrinsics, Pose, Resolution, clamp_pitch
@@ -23,6 +25,7 @@ from scout_gym.world.limits import MAX_CAPTURES
 from scout_gym.world.scene import Scene
 
 _NO_ARGUMENTS: Any = object()
+_METHODS = {name: sys.intern("_" + name) for name in TOOL_NAMES}
 
 
 class Episode:
@@ -63,7 +66,7 @@ class Episode:
         self.finished = False
         self._pose = self._told_pose = scene.camera_start  # The start defines the frame, so it has no error.
         self._noise = np.random.default_rng(seed) if conditions.noisy else None
-        self._task_axes = scene.camera_start.axes()
+        self._reporter = PoseReporter(scene.camera_start)
         self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
         self._told_frames = dict(self._frames)
         self._described: dict[str, Json] = {}  # Of those, the ones that a ray has needed.
@@ -76,7 +79,7 @@ class Episode:
             if self.finished:
                 raise Refusal("The task is over: finish_mapping has been called.")
             checked = checked_arguments(name, {} if arguments is _NO_ARGUMENTS else arguments)
-            data = getattr(self, "_" + name)(**checked)
+            data = getattr(self, _METHODS[name])(**checked)
         except Refusal as cause:
             return refusal(str(cause))
         return ToolResult(data, self.renderer.rgb(self._pose) if name == "capture_image" else None)
@@ -93,7 +96,7 @@ class Episode:
     @property
     def start_pose(self) -> Json:
         """Frame 0's pose, as the tools report it."""
-        return self._describe(self.scene.camera_start)
+        return self._reporter.describe(self.scene.camera_start)
 
     @property
     def world_pose(self) -> Pose:
@@ -115,7 +118,7 @@ class Episode:
     # The tools. Their arguments have been checked against the schemas in `tools.py`.
 
     def _get_camera_pose(self) -> Json:
-        return self._describe(self._told_pose)
+        return self._reporter.describe(self._told_pose)
 
     def _get_camera_intrinsics(self) -> Json:
         width, height, focal = self.intrinsics.width, self.intrinsics.height, self.intrinsics.focal_px
@@ -125,10 +128,7 @@ class Episode:
         return {"width": width, "height": height, **lens, "near_m": NEAR_M, "far_m": FAR_M}
 
     def _set_camera_position(self, x: float, y: float, z: float) -> Json:
-        start, ((a, b, c), (d, e, f), (g, h, i)) = self.scene.camera_start, self._task_axes
-        return self._go_to(
-            start.x + x * a + y * d + z * g, start.y + x * b + y * e + z * h, start.z + x * c + y * f + z * i
-        )
+        return self._go_to(*self._reporter.to_world(x, y, z))
 
     def _move_camera(self, forward: float, right: float, up: float) -> Json:
         length_m = math.hypot(forward, right, up)
@@ -142,7 +142,7 @@ class Episode:
         return self._go_to(x + forward * cos + right * sin, y + forward * sin - right * cos, z + up)
 
     def _rotate_camera(self, yaw_deg: float, pitch_deg: float) -> Json:
-        if max(abs(yaw_deg), abs(pitch_deg)) > MAX_TURN_DEG:
+        if abs(yaw_deg) > MAX_TURN_DEG or abs(pitch_deg) > MAX_TURN_DEG:
             raise Refusal(f"yaw_deg and pitch_deg must each be from -{MAX_TURN_DEG:g} to {MAX_TURN_DEG:g}.")
         x, y, z, yaw, pitch = self._pose
         return self._take(Pose(x, y, z, math.remainder(yaw + yaw_deg, 360), clamp_pitch(pitch + pitch_deg)))
@@ -152,8 +152,8 @@ class Episode:
             raise Refusal(f"You have used all {MAX_CAPTURES:,} captures. Work from the frames that you have.")
         name = frame_name(len(self._frames))
         self._frames[name], self._told_frames[name] = self._pose, self._told_pose
-        size = self.intrinsics
-        return {"frame": name, "width": size.width, "height": size.height, "pose": self._get_camera_pose()}
+        size, pose = self.intrinsics, self._reporter.describe(self._told_pose)
+        return {"frame": name, "width": size.width, "height": size.height, "pose": pose}
 
     def _list_entities(self) -> Json:
         entities = [{"id": t.id, "category": t.category, "group": t.group} for t in self.scene.targets]
@@ -211,7 +211,7 @@ class Episode:
                 f"Pixel [{u:g}, {v:g}] is outside {frame}: 0 <= u < {size.width} and 0 <= v < {size.height}."
             )
         if frame not in self._described:
-            self._described[frame] = self._describe(self._told_frames[frame])
+            self._described[frame] = self._reporter.describe(self._told_frames[frame])
         pose = self._described[frame]
         (x, y, z), ((a, b, c), (d, e, f), (g, h, i)) = pose["xyz_m"], pose["camera_to_task_rotation"]
         w, u, v = size.focal_px, size.width / 2 - u, size.height / 2 - v
@@ -238,19 +238,4 @@ class Episode:
         """The error is drawn once for each motion, so asking again cannot average it away."""
         self._pose = pose
         self._told_pose = pose if self._noise is None else self.conditions.disturbed(pose, self._noise)
-        return self._describe(self._told_pose)
-
-    def _describe(self, pose: Pose) -> Json:
-        # Plain floats: on 3x3 matrices NumPy is ten times slower, and this runs on most steps.
-        start = self.scene.camera_start
-        x, y, z = pose.x - start.x, pose.y - start.y, pose.z - start.z
-        (fx, fy, fz), (lx, ly, _), (ux, uy, uz) = pose.axes()
-        return {
-            "xyz_m": [a * x + b * y + c * z for a, b, c in self._task_axes],
-            "camera_to_task_rotation": [
-                [a * fx + b * fy + c * fz, a * lx + b * ly, a * ux + b * uy + c * uz]
-                for a, b, c in self._task_axes
-            ],
-            "axes": "+x forward, +y left, +z up, of the start camera",
-            "units": "metres",
-        }
+        return self._reporter.describe(self._told_pose)
