@@ -1,6 +1,5 @@
 """The coverage map's entry point: take in the latest frame, and describe the state from its pose."""
 
-import hashlib
 import math
 from collections.abc import Callable
 from functools import cache
@@ -23,9 +22,10 @@ from scout_gym.mapping.coverage.records import (
     fade,
     unit,
 )
-from scout_gym.mapping.kernels.jit import entry_point, source_digest
+from scout_gym.mapping.kernels.digest import mapper_digest
 from scout_gym.mapping.kernels.records import ENTITY, NONE, SIGHTING, Record
-from scout_gym.render.kernels.jit import kernel
+from scout_gym.render.kernels import lanes, memory
+from scout_gym.render.kernels.jit import entry_point, kernel, source_digest
 from scout_gym.world.arrays import Array
 
 LENGTH_SCALE_M = 10.0
@@ -94,8 +94,9 @@ def _crop(grid: Array, scope: Record, here: Record, picture: Array) -> None:
 
 @cache
 def compiled_cover() -> Callable[..., None]:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    digest = source_digest() + hashlib.sha256(sources).hexdigest()
+    digest = mapper_digest() + source_digest(
+        Path(__file__).parent, Path(lanes.__file__), Path(memory.__file__)
+    )
 
     def cover(
         grid: Array, scopes: Array, frames: Array, entities: Array, sightings: Array, things: Array,
@@ -118,9 +119,7 @@ def compiled_cover() -> Callable[..., None]:
         from_dtype(layout)[::1] for layout in (records.SCOPE, records.FRAME, ENTITY, SIGHTING, records.THING)
     ]
     table, block = float32[:, ::1], float32[:, :, ::1]
+    inputs = block, *lists, uint8[:, ::1], block, from_dtype(records.WORK)[::1], boolean
     return entry_point(
-        cover,
-        *(block, *lists, uint8[:, ::1], block, from_dtype(records.WORK)[::1]),
-        *(boolean, table, float32[::1], block, table, table),
-        notice="scout_gym: compiling the coverage map for this CPU...",
+        cover, (*inputs, table, float32[::1], block, table, table), compiles="the coverage map"
     )

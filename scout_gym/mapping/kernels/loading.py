@@ -7,14 +7,15 @@ from functools import cache
 from numba import float64, from_dtype, int64
 
 from scout_gym.mapping.detection import DIRECTIONS, OUTLINE_POINTS
-from scout_gym.mapping.kernels.jit import entry_point, source_digest
+from scout_gym.mapping.kernels.digest import mapper_digest
 from scout_gym.mapping.kernels.records import SIGHTING
+from scout_gym.render.kernels.jit import entry_point
 from scout_gym.world.arrays import Array
 
 
 @cache
 def compiled_load() -> Callable[..., bool]:
-    digest = source_digest()
+    digest = mapper_digest()
 
     def load(sightings: Array, frame: int, pose: Array, map_axes: Array, rows: Array, points: Array) -> bool:
         """Returns whether all numbers were finite.
@@ -47,4 +48,4 @@ def compiled_load() -> Callable[..., bool]:
             first = end
         return math.isfinite(total)
 
-    return entry_point(load, from_dtype(SIGHTING)[::1], int64, *[float64[:, ::1]] * 4)
+    return entry_point(load, (from_dtype(SIGHTING)[::1], int64, *[float64[:, ::1]] * 4))

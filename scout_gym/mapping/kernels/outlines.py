@@ -5,13 +5,14 @@ from functools import cache
 
 from numba import boolean, float64, int32, int64
 
-from scout_gym.mapping.kernels.jit import entry_point, source_digest
+from scout_gym.mapping.kernels.digest import mapper_digest
+from scout_gym.render.kernels.jit import entry_point
 from scout_gym.world.arrays import Array
 
 
 @cache
 def compiled_trace() -> Callable[..., int]:
-    digest = source_digest()
+    digest = mapper_digest()
 
     def trace(
         ids: Array, wanted: Array, directions: Array, places: Array, found: Array, points: Array
@@ -46,4 +47,4 @@ def compiled_trace() -> Callable[..., int]:
         return count
 
     arrays = int32[:, ::1], boolean[::1], float64[:, ::1], int64[::1], int64[:, ::1], float64[:, :, ::1]
-    return entry_point(trace, *arrays)
+    return entry_point(trace, tuple(arrays))

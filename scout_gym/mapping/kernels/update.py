@@ -8,12 +8,12 @@ import numba
 import numpy as np
 
 from scout_gym.mapping.kernels import records
-from scout_gym.mapping.kernels.jit import entry_point, source_digest
+from scout_gym.mapping.kernels.digest import mapper_digest
 from scout_gym.mapping.kernels.planes import place, vote_on_yaw
 from scout_gym.mapping.kernels.records import ALL_TERMS, MOST_MEMBERS, NONE, Record
 from scout_gym.mapping.kernels.shapes import fit
 from scout_gym.mapping.kernels.tracks import BEST, FIRST_TRACK, propose, settle
-from scout_gym.render.kernels.jit import kernel
+from scout_gym.render.kernels.jit import entry_point, kernel
 from scout_gym.world.arrays import Array
 
 ADD, PLACE_AGAIN, REFINE = range(3)
@@ -94,7 +94,7 @@ def _refine(entity: Record, tracks: Array, sightings: Array, latest: int, state:
 
 @cache
 def compiled_update() -> Callable[..., None]:
-    digest = source_digest()
+    digest = mapper_digest()
 
     def update(
         job: int,
@@ -140,6 +140,4 @@ def compiled_update() -> Callable[..., None]:
 
     layouts = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
     arrays = [numba.from_dtype(layout)[::1] for layout in layouts]
-    return entry_point(
-        update, *[numba.int64] * 3, *arrays, notice="scout_gym: compiling the mapper for this CPU..."
-    )
+    return entry_point(update, (*[numba.int64] * 3, *arrays), compiles="the mapper")
