@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from scout_gym._version import __version__
-from scout_gym.cli import doctor, export, guard, mcp, play, report, run, scenes, score, train, train_vision
+from scout_gym.cli import doctor, draw, export, guard, mcp, play, report, run, scenes, score, train, train_vision
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
 from scout_gym.errors import SceneWarning, ScoutError
 
@@ -20,6 +20,7 @@ app.command()(run.run)
 app.command()(score.score)
 app.command()(report.report)
 app.add_typer(scenes.app, name="scenes")
+app.add_typer(draw.app, name="draw")
 app.add_typer(guard.app, name="guard")
 app.command()(train.train)
 app.command()(train_vision.train_vision)

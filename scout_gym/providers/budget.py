@@ -12,6 +12,7 @@ from scout_gym.providers.money import dollars
 from scout_gym.providers.prices import Tariff
 
 _LEAST_REPLY_TOKENS = 256
+_FIRST_IMAGE_TOKENS = 4160  # OpenAI's best quality at 1024 px.
 
 
 class Charge(BaseModel):
@@ -34,7 +35,7 @@ class Budget:
     def __init__(self, cap_usd: float | None = None, earlier: Iterable[Charge] = ()) -> None:
         self.cap_usd, self.spent_usd, self.replies = cap_usd, 0.0, 0
         self._held: list[float] = []
-        self._longest_reply, self._shortest_prompt = 0, 0
+        self._longest_reply, self._shortest_prompt, self._largest_image = 0, 0, 0
         self._change = threading.Condition()
         for charge in earlier:
             self.add(charge)
@@ -44,6 +45,7 @@ class Budget:
             self.spent_usd += charge.counted_usd
             self.replies += charge.failure is None
             self._longest_reply = max(self._longest_reply, charge.usage.output_tokens)
+            self._largest_image = max(self._largest_image, charge.usage.output_image_tokens)
             if prompt := charge.usage.input_tokens:
                 self._shortest_prompt = min(self._shortest_prompt or prompt, prompt)
 
@@ -51,6 +53,10 @@ class Budget:
         """On the dear side: the prompt misses the cache, and the reply is as long as any so far."""
         prompt = max(request.tokens_at_most(), self._shortest_prompt)
         reply = self._longest_reply if self.replies else _LEAST_REPLY_TOKENS
+        if request.wants_image:
+            image = self._largest_image or _FIRST_IMAGE_TOKENS
+            parts = {"input_image_tokens": prompt, "output_image_tokens": image}
+            return Usage(input_tokens=prompt, output_tokens=max(reply, image), **parts)
         return Usage(input_tokens=prompt, cache_write_tokens=prompt, output_tokens=reply)
 
     @contextmanager

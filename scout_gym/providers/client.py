@@ -78,6 +78,8 @@ class Client:
                 raise
             self._connected = True
             reply.seconds, reply.cost_usd = round(time.perf_counter() - started, 3), self._cost(reply.usage)
+            if request.wants_image and reply.stop == "refusal" and self.tariff and reply.cost_usd is None:
+                reply.cost_usd = 0.0  # Moderation answers with an error, which is not billed.
             self.budget.add(Charge(usage=reply.usage, cost_usd=reply.cost_usd))
             if reply.cost_usd is None and self.budget.cap_usd is not None:
                 self.halt(Misconfigured("The server reports no token counts, so --max-cost cannot be kept."))
@@ -128,6 +130,10 @@ def connect(endpoint: Endpoint, timeout_s: float = DEFAULT_TIMEOUT_S) -> Backend
 
             return LocalBackend.load(endpoint)
         endpoint.key()
+        if endpoint.answers == "image":
+            from scout_gym.providers.images import ImageBackend
+
+            return ImageBackend(endpoint, timeout_s)
         from scout_gym.providers.hosted import HostedBackend
 
         return HostedBackend(endpoint, timeout_s)

@@ -58,6 +58,8 @@ class Endpoint:
     temperature: float | None = None
     max_output_tokens: int | None = None
     cache: bool = True
+    answers: str = "text"
+    """Or `image`, from a model that makes them."""
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS or not self.name.strip():
@@ -67,6 +69,12 @@ class Endpoint:
             )
         if self.provider == "hf" and (self.base_url or self.effort):
             raise ScoutError("An hf: model runs in this process, and takes no --base-url or --effort.")
+        if self.answers == "image" and self.provider not in ("openai", "google"):
+            raise ScoutError(f"Images come from openai:NAME or google:NAME, and not from {self.model}.")
+        if (self.answers, self.provider) == ("image", "openai") and (
+            self.temperature is not None or self.max_output_tokens
+        ):
+            raise ScoutError("OpenAI's image edits take no --temperature or --max-output-tokens.")
         if self.base_url is not None:
             _check_url(self.base_url)
         budget = self.provider in _TAKE_A_THINKING_BUDGET

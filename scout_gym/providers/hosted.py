@@ -4,7 +4,8 @@ import asyncio
 import os
 import threading
 import warnings
-from typing import Any
+from collections.abc import Awaitable
+from typing import Any, TypeVar
 
 import httpx2
 from pydantic_ai.direct import model_request
@@ -12,12 +13,14 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from scout_gym.providers.endpoint import Endpoint
+from scout_gym.providers.failures import ProviderError
 from scout_gym.providers.http_errors import classified
 from scout_gym.providers.messages import Reply, Request
 from scout_gym.providers.sdks import model_for
 from scout_gym.providers.translation import history_of, reply_of
 
 _CONNECT_TIMEOUT_S = 15.0
+_Result = TypeVar("_Result")
 
 
 class HostedBackend:
@@ -62,12 +65,16 @@ class HostedBackend:
             model_request_parameters=ModelRequestParameters(function_tools=tools),
             instrument=False,
         )
+        return reply_of(self._run(asking))
+
+    def _run(self, asking: Awaitable[_Result]) -> _Result:
         timed = asyncio.wait_for(asking, self._timeout_s)
         try:
-            response = asyncio.run_coroutine_threadsafe(timed, self._loop).result()
+            return asyncio.run_coroutine_threadsafe(timed, self._loop).result()
+        except ProviderError:
+            raise
         except Exception as cause:
-            raise classified(cause, endpoint, self._timeout_s) from None
-        return reply_of(response)
+            raise classified(cause, self._endpoint, self._timeout_s) from None
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._shut(), self._loop).result()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 import PIL.Image
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, model_serializer
 
 from scout_gym.world.arrays import Image
 
@@ -65,6 +65,13 @@ class Usage(BaseModel):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    input_image_tokens: int = 0
+    output_image_tokens: int = 0
+    """The parts that an image model bills at its prices for images."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: Any) -> dict[str, int]:
+        return {key: count for key, count in dump(self).items() if count or "image" not in key}
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{key: count + getattr(other, key) for key, count in self})
@@ -81,6 +88,8 @@ class Reply(BaseModel):
     text: str = ""
     thinking: str = ""
     calls: list[Call] = []
+    images: list[bytes] = Field(default=[], exclude=True, repr=False)
+    """The files that an image model made, unchecked. They are too large for a journal, and left out of it."""
     stop: Literal["end", "length", "refusal", "malformed"] = "end"
     usage: Usage = Usage()
     cost_usd: float | None = None
@@ -108,6 +117,7 @@ class Request:
     tools: Sequence[ToolSchema] = ()
     cache_key: str | None = None
     """The same for requests that share a long prefix."""
+    wants_image: bool = False
 
     def tokens_at_most(self) -> int:
         """A generous guess at the prompt: the provider's last count, plus what has been added since."""

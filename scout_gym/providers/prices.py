@@ -52,6 +52,9 @@ def list_tariff(endpoint: Endpoint) -> Tariff | None:
         counts = usage.model_dump()
         # The table refuses counts that do not add up, and a reply that is paid for must not be lost to that.
         counts["input_tokens"] = max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens)
+        for side in ("input", "output"):
+            if part := counts.get(f"{side}_image_tokens"):
+                counts[f"{side}_image_tokens"] = min(part, counts[f"{side}_tokens"])
         found = genai_prices.calc_price(genai_prices.Usage(**counts), endpoint.name, provider_id=seller)
         return float(found.total_price)
 

@@ -50,7 +50,7 @@ def _response(reply: Reply) -> ai.ModelMessage:
 
 def reply_of(response: ai.ModelResponse) -> Reply:
     """Raises Transient for a reply that shows a fault of the provider, and not of the model."""
-    usage = Usage(**{key: getattr(response.usage, key) for key in Usage.model_fields})
+    usage = Usage(**{key: getattr(response.usage, key) for key in Usage().model_dump()})
     for part in response.parts:
         for field in ("content", "args", "tool_name"):
             if hasattr(part, field):

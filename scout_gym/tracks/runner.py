@@ -55,13 +55,20 @@ class Job:
     _panel: Panel
     _log: _Log
 
-    def ask(self, step: str, request: Request, role: str = "model") -> Reply:
-        """The saved reply to this step of the item, or else a new one. Raises ProviderError."""
+    def ask(
+        self, step: str, request: Request, role: str = "model", keep: Callable[[Reply], None] | None = None
+    ) -> Reply:
+        """The saved reply to this step of the item, or else a new one. Raises ProviderError.
+
+        `keep` is handed a new reply before it is saved, to store the images that a journal leaves out.
+        """
         if saved := self._log.replies.get((self.item, step)):
             return saved
         client = self._panel.client(role)
         reply = client.ask(request, lambda charge: self._log.append(Lost(item=self.item, charge=charge)))
-        self._log.append(Paid(item=self.item, step=step, reply=reply))
+        if keep:
+            keep(reply)
+        self._log.append(Paid(item=self.item, step=step, reply=reply.model_copy(update={"images": []})))
         return reply
 
 

@@ -1,0 +1,100 @@
+"""A parser: steps in order, each an operator on earlier values. The last step gives the prediction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.tracks.draw.images import fitted
+from scout_gym.tracks.draw.metrics import KINDS
+from scout_gym.tracks.draw.parsing.operators import OPERATORS
+from scout_gym.tracks.draw.parsing.values import WORKING_PX, Ambiguous, Noncompliant, Reading
+from scout_gym.tracks.draw.question import Media, Question
+from scout_gym.world.arrays import Image
+
+MAX_STEPS = 40
+INPUTS = {
+    "drawing": "image",
+    "source": "image",
+    "choices": "choices",
+    "options": "images",
+    "places": "points",
+    "start": "point",
+}
+"""All that a parser can see. The answer is not among them."""
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    id: str
+    op: str
+    of: tuple[str, ...]
+    params: dict[str, Any] = {}
+
+
+class Graph:
+    """Raises ScoutError unless every step is sound and the prediction comes from the drawing."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        if not 1 <= len(steps) <= MAX_STEPS:
+            raise ScoutError(f"A parser has 1 to {MAX_STEPS} steps, not {len(steps)}.")
+        self.steps, types, drawn = steps, dict(INPUTS), {"drawing"}
+        for step in steps:
+            types[step.id] = _checked(step, types)
+            if drawn & set(step.of):
+                drawn.add(step.id)
+        self.kind = types[steps[-1].id]
+        self.needs = {name for step in steps for name in step.of} & set(INPUTS)
+        if self.kind not in KINDS:
+            raise ScoutError(f"The last step gives a {self.kind}, and must give one of {', '.join(KINDS)}.")
+        if steps[-1].id not in drawn:
+            raise ScoutError("The last step does not depend on the drawing.")
+
+    def read(self, drawing: Image, question: Question, media: Media) -> Reading:
+        values: dict[str, Any] = {
+            "drawing": fitted(drawing, min(max(drawing.shape), 2 * WORKING_PX)),
+            "source": fitted(media.sources[0], WORKING_PX),
+            "choices": question.choices,
+            "options": media.options,
+            "places": question.places,
+            "start": question.start,
+        }
+        marks = None
+        for step in self.steps:
+            operator = OPERATORS[step.op]
+            try:
+                value = operator.function(*(values[name] for name in step.of), **step.params)
+            except Noncompliant as cause:
+                return Reading(None, "noncompliance", str(cause), marks)
+            except Ambiguous as cause:
+                return Reading(None, "parser", str(cause), marks)
+            except Exception as cause:  # A planner's graph can be well typed and still make no sense.
+                return Reading(
+                    None, "parser", f"Step {step.id!r} failed: {' '.join(str(cause).split())[:200]}"
+                )
+            values[step.id] = value
+            if operator.output in ("mask", "blobs"):
+                marks = getattr(value, "mask", value)
+        return Reading(value, marks=marks)
+
+
+def _checked(step: Step, types: dict[str, str]) -> str:
+    """The type of the step's value."""
+    where = f"Step {step.id!r}"
+    if step.id in types:
+        raise ScoutError(f"{where} has a name that is already taken.")
+    if step.op not in OPERATORS:
+        raise ScoutError(f"{where} uses the unknown operator {step.op!r}.{did_you_mean(step.op, OPERATORS)}")
+    operator = OPERATORS[step.op]
+    if unknown := [name for name in step.of if name not in types]:
+        raise ScoutError(f"{where} reads {unknown[0]!r}, which is neither an input nor an earlier step.")
+    given, wanted = [types[name] for name in step.of], list(operator.inputs.values())
+    if given != wanted:
+        raise ScoutError(f"{where}: {step.op} takes ({', '.join(wanted)}), not ({', '.join(given)}).")
+    try:
+        operator.parameters.model_validate(step.params)
+    except ValidationError as cause:
+        fault = cause.errors()[0]
+        raise ScoutError(f"{where}: the parameter {fault['loc'][0]!r} is wrong: {fault['msg']}.") from None
+    return operator.output

@@ -1,0 +1,1 @@
+"""Our own questions: a generator over the homes, and the fixed set that it made from scout80."""

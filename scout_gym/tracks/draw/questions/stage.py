@@ -1,0 +1,94 @@
+"""A home with some things taken out and props put in, and the pictures of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scout_gym.errors import ScoutError
+from scout_gym.render import Labels, Rasterizer
+from scout_gym.scenes import library
+from scout_gym.scenes.homes.builder.quads import placement
+from scout_gym.scenes.homes.builder.shadows import contact_shadows
+from scout_gym.scenes.homes.layout import Layout, Placed
+from scout_gym.scenes.pictures.plan import Plan, floor_plan
+from scout_gym.scenes.references import load_scene
+from scout_gym.tracks.draw.questions.marks import with_marks
+from scout_gym.tracks.draw.questions.spec import SIDE_PX, Prop, Shot
+from scout_gym.world.arrays import Array, Image
+from scout_gym.world.camera import Intrinsics, Pose
+from scout_gym.world.scene import Instance, Scene
+
+LENS = Intrinsics(SIDE_PX, SIDE_PX)
+
+
+class Stage:
+    """Props are the instances `prop0`, `prop1` and so on. What stands on a hidden thing is hidden with it."""
+
+    def __init__(self, home: str, hidden: Iterable[str] = (), props: Sequence[Prop] = ()) -> None:
+        self.home, self.props, self._whole = home, list(props), load_scene(home, distractors=True)
+        if self._whole.layout is None:
+            raise ScoutError(f"Questions are made from the homes of train, val and scout80, not from {home}.")
+        layout: Any = self._whole.layout
+        self.layout: Layout = layout
+        everything, gone = self.layout["targets"] + self.layout["distractors"], set(hidden)
+        while more := {placed["id"] for placed in everything if placed["on"] in gone} - gone:
+            gone |= more
+        self.hidden = sorted(gone)
+        self.placed: dict[str, Placed] = {p["id"]: p for p in everything if p["id"] not in gone}
+
+    def changed(self, hidden: Iterable[str] = (), props: Sequence[Prop] = ()) -> "Stage":
+        return Stage(self.home, [*self.hidden, *hidden], [*self.props, *props])
+
+    @cached_property
+    def scene(self) -> Scene:
+        instances = list(self._whole.instances)
+        if self.hidden:
+            instances = [i for i in instances if i.id not in self.hidden and i.category != "shadow"]
+            instances += contact_shadows(self.layout, list(self.placed.values()))
+        for number, prop in enumerate(self.props):
+            instances += _instances(f"prop{number}", prop)
+        return replace(self._whole, instances=tuple(instances)) if self.hidden or self.props else self._whole
+
+    @cached_property
+    def things(self) -> dict[str, Instance]:
+        """All but the walls, floors and fittings."""
+        return {instance.id: instance for instance in self.scene.instances if instance.role != "structure"}
+
+    @cached_property
+    def plan(self) -> Plan:
+        return floor_plan(self.scene, SIDE_PX, SIDE_PX)
+
+    @cached_property
+    def _renderer(self) -> Rasterizer:
+        return Rasterizer(self.scene, LENS)
+
+    def number(self, id: str) -> int:
+        """A thing's value in `Labels.ids`."""
+        return self.scene.instances.index(self.things[id])
+
+    def labels(self, pose: Sequence[float]) -> Labels:
+        return self._renderer.labels(Pose(*pose))
+
+    def picture(self, shot: Shot) -> Image:
+        image = self.plan.image.copy() if shot.pose is None else self._renderer.rgb(Pose(*shot.pose))
+        return with_marks(image, shot.marks)
+
+    def alone(self, id: str, pose: Pose) -> Array:
+        """The mask that a thing would have with nothing in front of it."""
+        scene = replace(self.scene, instances=(self.things[id],))
+        return Rasterizer(scene, LENS, antialias=False).labels(pose).ids == 0
+
+
+def _instances(id: str, prop: Prop) -> list[Instance]:
+    """The prop and its shadow."""
+    category = library.catalogue()[prop.model].category
+    matrix = placement(*prop.pose) @ np.diag([prop.scale] * 3 + [1])
+    layout: Any = {"looks": {category: {"model": prop.model}}}
+    placed: Any = {"category": category, "pose": [0, 0, 0, 0], "shadow_box": [-9, -9, 9, 9]}
+    return [
+        Instance(id, library.load_mesh(prop.model), matrix, "distractor", category, category),
+        *(replace(shadow, model_to_world=matrix) for shadow in contact_shadows(layout, [placed])),
+    ]
