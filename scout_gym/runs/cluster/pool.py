@@ -82,7 +82,7 @@ class Pool:
                 self._failed_starts += 1
                 if self._failed_starts >= self._size + _MAX_FAILED_STARTS:
                     raise ScoutError(
-                        f"The cluster's workers cannot start: {str(cause).strip().splitlines()[-1]} "
+                        f"The cluster's workers cannot start ({str(cause).strip().splitlines()[-1]}). "
                         f"Every node needs scout-gym {__version__}: {install_extra('ray')}"
                     ) from None
                 continue
