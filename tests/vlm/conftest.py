@@ -95,7 +95,8 @@ def run(scout, blocks):  # noqa: F811
     """`scout run` with a server's model on the blocks, in small frames unless told otherwise."""
 
     def start(server, *options, out="out"):
-        return scout("run", *server.options, "--scene", blocks, "--out", out, "--resolution", 96, *options)
+        usual = ("--scene", blocks, "--out", out, "--resolution", 96, "--no-report")
+        return scout("run", *server.options, *usual, *options)
 
     return start
 
