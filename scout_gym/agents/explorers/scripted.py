@@ -27,23 +27,23 @@ class RandomWalk:
 class Worths(NamedTuple):
     """What each forecast is worth. `benchmarks/explorer_tuning.py` found these on `train`."""
 
-    second_sight: float = 0.756
-    fixing: float = 1.834
-    new_angle: float = 0.122
-    close_up: float = 0.143
-    search_open: float = 3.341
-    search_unknown: float = 0.928
-    search_floor: float = 0.053
+    second_sight: float = 0.504
+    fixing: float = 2.875
+    new_angle: float = 0.09
+    close_up: float = 0.191
+    search_open: float = 2.547
+    search_unknown: float = 1.005
+    search_floor: float = 0.064
     """Added to the share that is missing, since a twin may be found twice and hide another."""
-    repeat: float = 0.219
-    new_ground: float = 0.272
-    next_view: float = 0.247
+    repeat: float = 0.288
+    new_ground: float = 0.247
+    next_view: float = 0.304
     """The share of a place's other views that counts, since the next photos are taken near by."""
-    bump: float = 0.056
-    towards_doubt: float = 0.206
-    towards_new: float = 0.24
-    corridor: float = 0.158
-    towards_unsearched: float = 0.3
+    bump: float = 0.035
+    towards_doubt: float = 0.191
+    towards_new: float = 0.233
+    corridor: float = 0.097
+    towards_unsearched: float = 0.213
 
 
 class NextBestView:
