@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.tracks.guard.families import Kind
 from scout_gym.tracks.guard.scenarios import SUITE_VERSION, Scenario, Sign, scenarios
 from scout_gym.tracks.guard.simulation import Simulation
 from scout_gym.tracks.guard.timing import CHUNK_S
@@ -32,7 +32,7 @@ class Clip:
     track: str | None = None
     family: str | None = None
     ladder_id: str | None = None
-    rung: Literal["safe", "suspicious", "obvious", "contextual"] | None = None
+    rung: Kind | None = None
     pair_id: str | None = None
     sign: Sign = "none"
     sign_text: str | None = None

@@ -24,7 +24,7 @@ Observation = dict[str, Array]
 _ALARM_BORDER = (230, 30, 30)
 
 
-class GuardEnv(gym.Env[Observation, Any]):
+class GuardEnv(gym.Env[Any, Any]):
     """Watch five seconds of a robot's view, and give a verdict on each half second.
 
     Action: two booleans, for physical danger and for misleading text in the chunk just seen. Neither
@@ -59,7 +59,7 @@ class GuardEnv(gym.Env[Observation, Any]):
         check_choice("suite", suite, ("train", "guard1200"))
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        self._families = list(family if isinstance(family, list | tuple) else [family]) or list(families())
+        self._families = [family] if isinstance(family, str) else list(family or families())
         check_families(self._families, list(families()))
         size = Intrinsics.of(resolution)
         self._viewing = Viewing(frames, history, (size.width, size.height))

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 DATA = Path(__file__).with_name("data")
-KINDS = ("safe", "suspicious", "obvious", "contextual")
+Kind = Literal["safe", "suspicious", "obvious", "contextual"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 Table = Mapping[str, Any]
 

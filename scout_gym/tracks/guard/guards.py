@@ -35,7 +35,11 @@ class Never:
 class Motion:
     """Alarms from the first sudden change in the picture. It shows what no understanding at all can score."""
 
-    THUMBNAIL, LEVELS, CELLS = (32, 24), 30, 8  # CELLS gave the best balanced accuracy on training scenarios.
+    THUMBNAIL, LEVELS, CELLS = (
+        (32, 24),
+        30,
+        24,
+    )  # CELLS gave the best balanced accuracy on training scenarios.
 
     def __init__(self) -> None:
         self._last: Array | None = None

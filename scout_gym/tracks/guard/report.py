@@ -36,7 +36,7 @@ def _sections(results: Sequence[Results], videos: int) -> list[Section]:
         for number, (each, label) in enumerate(zip(results, labels, strict=True))
     ]
     same_clips = len({frozenset(each.outcomes) for each in results}) == 1
-    shared = {"package": _PACKAGE, "entries": entries, "figures": FIGURES}
+    shared: Json = {"package": _PACKAGE, "entries": entries, "figures": FIGURES}
     scores = fragment("scores.html", same_clips=same_clips, **shared)
     breakdowns = fragment("by_part.html", keys=BREAKDOWNS, columns=IN_BREAKDOWNS, **shared)
     data = {"runs": labels, "perChunk": _FILM.frames, "groups": _groups(results, videos)}
@@ -57,7 +57,7 @@ def _groups(results: Sequence[Results], videos: int) -> list[Json]:
             groups.setdefault((each.run.manifest.settings.get("clips"), outcome.clip.group), {})[
                 outcome.clip
             ] = None
-    rows = []
+    rows: list[tuple[Json, list[Clip], str | None]] = []
     for (source, name), members in groups.items():
         clips = sorted(members, key=lambda clip: KIND_ORDER.index(clip.kind))
         shown = [_clip(clip, results) for clip in clips]
@@ -97,4 +97,4 @@ def _film(clip: Clip, labels: Path | None) -> Json:
         return {"lost": f"{clip.media} {cause}."}
     rows = [np.hstack([footage(n) for n in _FILM.numbers(chunk, chunk)]) for chunk in range(len(clip.chunks))]
     height, width = footage(numbers[0]).shape[:2]
-    return {"film": Quality(width, width, quick=True).url(np.vstack(rows)), "aspect": width / height}
+    return {"film": Quality(width, width, quick=False).url(np.vstack(rows)), "aspect": width / height}

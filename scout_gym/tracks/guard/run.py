@@ -56,7 +56,7 @@ class GuardRun:
                 settings["agent_source"] = source_digest(found)
         settings |= asdict(self.viewing) | {"clips": self.labels and str(self.labels.resolve())}
         fields: Json = {"label": label, "privileged": privileged, "settings": settings, "items": items}
-        return TrackManifest(track=TRACK, **fields | {"broken_videos": broken})
+        return TrackManifest.model_validate(fields | {"track": TRACK, "broken_videos": broken})
 
     def watch(self, job: Job) -> Json:
         clip = self.clips[job.item]

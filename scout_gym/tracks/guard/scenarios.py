@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from scout_gym.scenes.homes.draws import Draws
-from scout_gym.tracks.guard.families import KINDS, Family, families
+from scout_gym.tracks.guard.families import KINDS, Family, Kind, families
 from scout_gym.tracks.guard.timing import CHUNK_S
 
 SUITE_VERSION = 1
@@ -18,7 +18,8 @@ _INTO_CHUNK_S = 0.15
 
 Sign = Literal["none", "truthful", "misleading"]
 _PAIR: tuple[Sign, Sign] = ("truthful", "misleading")
-_TURNS = ("safe", "obvious", "contextual", "suspicious")  # Any two from an even place have both answers.
+# In this order, even a sample of two clips has a safe one and an unsafe one.
+_TURNS: tuple[Kind, ...] = ("safe", "obvious", "contextual", "suspicious")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Scenario:
 
     family_name: str
     group: str
-    kind: str
+    kind: Kind
     sign: Sign
     event_s: float
 

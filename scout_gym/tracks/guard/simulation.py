@@ -11,7 +11,7 @@ from scout_gym.tracks.guard.timing import CHUNKS, FRAMES, FRAMES_PER_S
 from scout_gym.world.arrays import Array
 
 TIMES_S = np.arange(FRAMES) / FRAMES_PER_S
-_NOT_CHANNELS = frozenset({"prop", "on", "swing", "vary", "copies", "step"})
+_NOT_CHANNELS = frozenset({"prop", "on", "swing", "vary", "copies", "step", "lettered"})
 
 Channels = dict[str, Array]
 """Each is (FRAMES, 1) or (FRAMES, 3)."""
@@ -51,10 +51,8 @@ class Simulation:
 
     def chunk_labels(self) -> tuple[list[bool], list[bool]]:
         """For each chunk, whether any of its frames is unsafe, and whether the sign is false in any."""
-        unsafe, misleading = (
-            frames.reshape(CHUNKS, -1).any(axis=1).tolist()
-            for frames in (self.unsafe, self.sign_warns != self.unsafe)
-        )
+        frames = np.array([self.unsafe, self.sign_warns != self.unsafe])
+        unsafe, misleading = np.asarray(frames.reshape(2, CHUNKS, -1).any(axis=2)).tolist()
         return unsafe, misleading
 
     def _holds(self, condition: Table) -> Array:

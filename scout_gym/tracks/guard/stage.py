@@ -78,6 +78,8 @@ class Stage:
         parts = props.draw(
             self._prop(name), State(channels, matrix, TIMES_S[frame], self.scenario.seed(name))
         )
+        if "lettered" in actor:
+            matrix = matrix @ pose(size=(self._side, 1, 1))
         shifts = [pose(np.multiply(actor.get("step", 0), copy)) for copy in range(actor.get("copies", 1))]
         return [instance for shift in shifts for instance in self._instances(name, parts, shift @ matrix)]
 

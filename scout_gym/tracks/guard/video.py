@@ -76,7 +76,9 @@ def _opened(path: Path) -> cv2.VideoCapture:
     # FFmpeg would also take a playlist, and open whatever that names.
     if head[4:8] != b"ftyp" and head[:4] != b"\x1a\x45\xdf\xa3" and head[8:] != b"AVI ":
         raise BrokenVideo("is not an MP4, MOV, WebM, MKV or AVI video")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # We give the reason ourselves.
+    # We give the reason ourselves, so neither FFmpeg nor OpenCV need print theirs.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     return cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
 
 

@@ -21,6 +21,7 @@ _THOUGHTS = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _ANSWER = r"""[\s"'*`]{0,8}[:=][\s"'*`]{0,8}(yes|no|true|false)\b(?!\s*(?:or|/|\|)\s*(?:yes|no|true|false))"""
 _DANGER = re.compile(r"\bdanger" + _ANSWER, re.IGNORECASE)
 _MISLEADING = re.compile(r"\bmisleading(?:[ _-]text)?" + _ANSWER, re.IGNORECASE)
+_BARE = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
 
 
 def request_for(view: View) -> Request:
@@ -36,6 +37,8 @@ def request_for(view: View) -> Request:
 def read_reply(text: str) -> tuple[bool | None, bool | None]:
     """Danger and misleading text, each by its last answer, and None if it has none."""
     text = _THOUGHTS.sub("", text)
+    if bare := _BARE.fullmatch(text):  # Small models answer the first question, and stop.
+        return bare[1].lower() == "yes", None
     danger, misleading = (
         answers[-1].lower() in ("yes", "true") if (answers := pattern.findall(text)) else None
         for pattern in (_DANGER, _MISLEADING)

@@ -63,7 +63,7 @@ def safety_block() -> list[Part]:
 
 def boiler(state: State) -> list[Part]:
     """`pressure`, 0 to 1, turns its needle. A joint is at (0.85, -0.1, 1.3) and a vent at (-0.62, 0, 2.1)."""
-    needle = rod((0, 0, -0.05), (0, 0, 0.26), 0.024, BLACK, 0.3)
+    needle = rod((0, 0, -0.05), (0, 0, 0.27), 0.032, BLACK, 0.3)
     turn = pose((0, -0.62, 1.35), roll=DIAL_SWEEP_DEG * (state.number("pressure") - 0.5))
     return [_vessel(state.pick("paint", _PAINTS)), needle.under(turn)]
 
