@@ -121,7 +121,8 @@ class RecurrentExplorerPolicy(RecurrentActorCriticPolicy):
     """For `RecurrentPPO`. Only the summary goes through the LSTM, so views keep their shared scorer."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords | _SHAPE | {"lstm_hidden_size": SUMMARY_SIZE})
+        keywords["lstm_hidden_size"] = SUMMARY_SIZE
+        super().__init__(*arguments, **keywords | _SHAPE)
         self.lstm_actor, self.lstm_critic = (nn.LSTM(SUMMARY_SIZE, SUMMARY_SIZE) for _ in range(2))
         _fit_heads(self, memory=True)
 
