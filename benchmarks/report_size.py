@@ -6,13 +6,18 @@ It needs Playwright, and chromium on PATH. A second call reuses the run in FOLDE
 """
 
 import argparse
+import base64
+import io
 import json
+import re
 import shutil
 import time
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 import numpy as np
+import PIL.Image
 
 from scout_gym import list_scenes
 from scout_gym.cli.progress import RunProgress
@@ -72,16 +77,29 @@ def add_words(trace: Path) -> None:
     trace.write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
-def seconds_to_open(report: Path) -> float:
-    """Until the first task is drawn."""
+def median_frame_px(report: Path) -> float:
+    """A task's frames are all of one size."""
+    firsts = re.findall(rf'"{frame_name(1)}":"data:image/\w+;base64,([^"]+)', report.read_text("utf-8"))
+    return median(PIL.Image.open(io.BytesIO(base64.b64decode(first))).width for first in firsts)
+
+
+def seconds_to_open(report: Path) -> tuple[float, float]:
+    """Until the first task is drawn: by the clock, and in CPU time over all of the browser's processes."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET).new_page()
-        started = time.perf_counter()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        page, session = browser.new_page(), browser.new_browser_cdp_session()
+
+        def cpu_s() -> float:
+            return sum(
+                process["cpuTime"] for process in session.send("SystemInfo.getProcessInfo")["processInfo"]
+            )
+
+        before_s, started = cpu_s(), time.perf_counter()
         page.goto(report.resolve().as_uri())
         page.wait_for_selector("#frame image")
-        return time.perf_counter() - started
+        return time.perf_counter() - started, cpu_s() - before_s
 
 
 def main() -> None:
@@ -93,12 +111,14 @@ def main() -> None:
         runner.run(settings, list_scenes("scout80"), folder, None, 1, progress)
     for trace in folder.glob(f"*/{TRACE}"):
         add_words(trace)
-    print("| Report | MB | CPU s to write | s to open |")
+    print("| Report | MB | Median frame px | CPU s to write | s to open | CPU s to open |")
     for name, quick in (("report.html", False), ("quick.html", True)):
         started = time.process_time()
         write_report([folder], folder / name, quick=quick)
         writing_s, size_mb = time.process_time() - started, (folder / name).stat().st_size / 1e6
-        print(f"| {name} | {size_mb:.1f} | {writing_s:.0f} | {seconds_to_open(folder / name):.1f} |")
+        clock_s, cpu_s = seconds_to_open(folder / name)
+        times = f"{writing_s:.0f} | {clock_s:.1f} | {cpu_s:.1f}"
+        print(f"| {name} | {size_mb:.1f} | {median_frame_px(folder / name):.0f} | {times} |")
 
 
 if __name__ == "__main__":

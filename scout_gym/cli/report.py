@@ -1,7 +1,7 @@
 """`scout report`, and the report that a run ends with."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -32,6 +32,7 @@ def report(
     quick: Annotated[
         bool, typer.Option("--quick", help="Take less time, with smaller pictures if there are many.")
     ] = False,
+    max_mb: Annotated[int, typer.Option(metavar="N", min=1, help="Shrink frames to fit this size.")] = 40,
 ) -> None:
     """Write one HTML file that shows runs turn by turn, compares them, and works offline."""
     from scout_gym.runs.report.build import REPORT
@@ -42,7 +43,7 @@ def report(
         whole = track.write_report(folders, out)
         print(plain(out))
         raise typer.Exit(0 if whole else INCOMPLETE)
-    entries = _write(folders, out, data, quick)
+    entries = _write(folders, out, data=data, quick=quick, max_mb=max_mb)
     for entry in entries:
         say_not_replayed(entry.diagnosis.not_replayed)
         if entry.left_out:
@@ -60,7 +61,7 @@ def end_with_report(folder: Path, data: str | None) -> None:
 
         if not read_run(folder).tasks:
             return
-        _write([folder], folder / REPORT, data, quick=True)
+        _write([folder], folder / REPORT, data=data, quick=True)
     except (Exception, KeyboardInterrupt) as cause:
         why = str(cause) or type(cause).__name__
         say(f"Warning: the run is saved, but its report was not written ({why}). Try: scout report {folder}")
@@ -68,7 +69,7 @@ def end_with_report(folder: Path, data: str | None) -> None:
         say(f"The report is {folder / REPORT}")
 
 
-def _write(folders: list[Path], out: Path, data: str | None, quick: bool) -> "list[Entry]":
+def _write(folders: list[Path], out: Path, **options: Any) -> "list[Entry]":
     from scout_gym.runs.report.build import write_report
 
     console = Console(stderr=True)
@@ -77,11 +78,7 @@ def _write(folders: list[Path], out: Path, data: str | None, quick: bool) -> "li
     bar.start()
     try:
         return write_report(
-            folders,
-            out,
-            data=data,
-            quick=quick,
-            advance=lambda n, of: bar.update(task, completed=n, total=of),
+            folders, out, advance=lambda n, of: bar.update(task, completed=n, total=of), **options
         )
     finally:
         if not bar.disable:  # Stopping it would print an empty line.

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from markupsafe import Markup
 
-from scout_gym.runs.report import build, comparisons, rooms, tasks
+from scout_gym.runs.report import build, comparisons, rooms
 from scout_gym.runs.report.entry import read_entries
 from scout_gym.runs.report.page import Section, render_page
 from scout_gym.world.camera import Intrinsics
@@ -81,16 +81,21 @@ def test_breakdowns_split_targets_by_size_and_twins(run_agent):
     assert found["Longest side"]["0.2 to 0.5 m"][0] == pytest.approx((1, 1), abs=1e-4)
 
 
-def test_frames_shrink_to_keep_the_file_within_its_budget(scout, monkeypatch):
-    def written():
-        build.write_report([Path("run")], Path("r.html"), quick=True)
-        urls = re.findall(r'"frame_\d+.png":"([^"]+)', Path("r.html").read_text())
-        return len(urls), sum(map(len, re.findall(r"application/json.*", Path("r.html").read_text())))
+def test_frames_shrink_to_make_room_for_a_models_words(scout):
+    def frames():
+        assert scout("report", "run", "--max-mb", 1).status == 0
+        assert Path("run/report.html").stat().st_size < 1e6
+        return re.findall(r'"frame_\d+.png":"([^"]+)', Path("run/report.html").read_text())
 
     scout("run", "--agent", "tests.report.agents:Spins", "--scene", "val/2", "--out", "run", "--no-report")
-    frames, unbounded = written()
-    monkeypatch.setattr(tasks, "_BUDGET_BYTES", budget := 0.7 * unbounded)
-    assert written() == (frames, pytest.approx(budget, rel=0.15))
+    silent = frames()
+    with Path("run/val_2/agent_trace.jsonl").open("a") as trace:
+        trace.writelines(
+            json.dumps({"turn": 12 + n, "reply": {"text": "w" * 20_000}}) + "\n" for n in range(39)
+        )
+    wordy = frames()
+    assert len(wordy) == len(silent) == 12
+    assert len("".join(wordy)) < 0.7 * len("".join(silent))
 
 
 def test_the_overview_has_every_target_in_view():

@@ -11,6 +11,7 @@ from scout_gym.runs.report.charts import charts
 from scout_gym.runs.report.comparisons import breakdowns, differences, scores_by_task
 from scout_gym.runs.report.entry import Entry, read_entries
 from scout_gym.runs.report.page import Section, fragment, render_page, static
+from scout_gym.runs.report.pictures import DEFAULT_MAX_MB
 from scout_gym.runs.report.tasks import task_section
 
 REPORT = "report.html"
@@ -22,13 +23,14 @@ def write_report(
     *,
     data: str | None = None,
     quick: bool = False,
+    max_mb: float = DEFAULT_MAX_MB,
     sections: Sequence[Section] = (),
     advance: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Entry]:
     """Write one page for these runs, with `sections` after its own. `quick` spends less on pictures."""
     entries = read_entries(folders, data)
     check_destination(out)
-    tasks = task_section(entries, quick, advance)
+    tasks = task_section(entries, quick, max_mb, advance)
     count = len({task for entry in entries for task in scores_by_task(entry)})
     who = entries[0].label if len(entries) == 1 else f"{len(entries)} runs"
     subtitle = f"{who} on {count} task{'s' * (count != 1)}"

@@ -12,9 +12,10 @@ from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
 
-_FRAME_BUDGET_PX, _ROOM_BUDGET_PX = 400e6, 40e6
-"""Over all frames, and over one picture of each task."""
-_QUICK_SHARE = 0.25  # Of those budgets.
+DEFAULT_MAX_MB = 40
+_FRAME_PX_AN_MB, _ROOM_PX_AN_MB = 10e6, 1e6
+"""The pixels that a file has room for: over all frames, and over one picture of each task."""
+_QUICK_SHARE = 0.25  # Of those.
 _MOST_FRAME_PX, _MOST_ROOM_PX, LEAST_PX = 512, 720, 128
 _QUALITY = 70
 
@@ -28,13 +29,13 @@ class Quality:
     quick: bool
 
     @classmethod
-    def of(cls, frames: int, tasks: int, quick: bool) -> "Quality":
-        def side(budget_px: float, count: int, most: int) -> int:
-            each_px = budget_px * (_QUICK_SHARE if quick else 1) / max(count, 1)
+    def of(cls, frames: int, tasks: int, quick: bool, max_mb: float = DEFAULT_MAX_MB) -> "Quality":
+        def side(px_an_mb: float, count: int, most: int) -> int:
+            each_px = px_an_mb * max_mb * (_QUICK_SHARE if quick else 1) / max(count, 1)
             return max(min(math.isqrt(int(each_px)) // 16 * 16, most), LEAST_PX)
 
-        frame_px = side(_FRAME_BUDGET_PX, frames, _MOST_FRAME_PX)
-        return cls(frame_px, side(_ROOM_BUDGET_PX, tasks, _MOST_ROOM_PX), quick)
+        frame_px = side(_FRAME_PX_AN_MB, frames, _MOST_FRAME_PX)
+        return cls(frame_px, side(_ROOM_PX_AN_MB, tasks, _MOST_ROOM_PX), quick)
 
     def url(self, image: Image) -> str:
         """WebP is half the size of JPEG, and takes ten times as long."""

@@ -12,16 +12,18 @@ from scout_gym.runs.report.pictures import Quality
 from scout_gym.runs.report.timeline import rounded, start_camera, timeline
 from scout_gym.task.calls import Json
 
-_BUDGET_BYTES = 35e6
+_BYTES_AN_MB = 875_000  # The rest is for the other sections, and for frames that were underestimated.
 _TASK_AS_FRAMES = 10  # What a task's other pictures and text count for, when the budget is shared out.
 
 
-def task_section(entries: Sequence[Entry], quick: bool, advance: Callable[[int, int], None]) -> Section:
+def task_section(
+    entries: Sequence[Entry], quick: bool, max_mb: float, advance: Callable[[int, int], None]
+) -> Section:
     """Diagnoses each task on the way, so that it is replayed once. `advance` is told (done, total)."""
     total = sum(len(entry.scores["tasks"]) for entry in entries)
     captures = sum(entry.scores["analysis"]["captures"] for entry in entries)
-    quality = Quality.of(captures + total, total, quick)
-    bytes_a_frame = _BUDGET_BYTES / (captures + _TASK_AS_FRAMES * total)
+    quality = Quality.of(captures + total, total, quick, max_mb)
+    bytes_a_frame = max_mb * _BYTES_AN_MB / (captures + _TASK_AS_FRAMES * total)
     blocks: dict[str, Json] = {}
     runs, done = [], 0
     for entry in entries:
@@ -33,7 +35,7 @@ def task_section(entries: Sequence[Entry], quick: bool, advance: Callable[[int, 
             advance(done := done + 1, total)
         runs.append({"label": entry.label, "privileged": entry.privileged, "tasks": listed})
     blocks["task-index"] = {"runs": runs, "causes": CAUSES, "meanings": MEANINGS}
-    reduced = quality.frame_px < Quality.of(captures + total, total, quick=False).frame_px
+    reduced = quality.frame_px < Quality.of(captures + total, total, False, max_mb).frame_px
     html = fragment("tasks.html", blocks=blocks, reduced=reduced)
     js = static("dom.js", "plan.js", "frames.js", "log.js", "tasks.js")
     return Section("tasks", "Task by task", html, static("tasks.css"), js)
