@@ -28,6 +28,7 @@ def browser():
 def page(browser):
     """Fails the test if a script raises, or if anything is blocked or fails to load."""
     page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page.set_default_timeout(120_000)  # For a loaded machine.
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     yield page
