@@ -3,23 +3,31 @@
 import re
 import sys
 from contextlib import redirect_stdout
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from scout_gym.cli import model_options as vlm
 from scout_gym.cli import tracks
+from scout_gym.cli.draw_options import (
+    BenchmarkPath,
+    ImageModel,
+    Protocols,
+    Reader,
+    RolePrice,
+    RoleUrl,
+    Tasks,
+    benchmark_from,
+    execute,
+    model_answering,
+    option,
+)
 from scout_gym.cli.draw_results import print_run, write_report
 from scout_gym.cli.options import AsJson, Data, Limit
 from scout_gym.cli.output import plain, say
 from scout_gym.cli.report import WithReport
 from scout_gym.errors import ScoutError
-
-if TYPE_CHECKING:
-    from scout_gym.tracks.draw.benchmark import Benchmark
-    from scout_gym.tracks.models import Model
 
 __all__ = ["app", "print_run", "write_report"]
 
@@ -28,38 +36,19 @@ SAMPLE_SIZE = 56
 _MAKES_IMAGES = re.compile("image|banana", re.IGNORECASE)
 
 
-def _option(metavar: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, **more)
-
-
-ImageModel = Annotated[str | None, _option("PROVIDER:NAME", "An image model, from openai or google.")]
-BenchmarkPath = Annotated[
-    Path | None, _option("PATH", "Your own benchmark.yaml, or its folder. [default: ours]")
-]
-Protocols = Annotated[
-    Path | None, _option("FILE", "The built protocols. [default: protocols.json beside it]")
-]
-Tasks = Annotated[list[str] | None, _option("NAME", "Only this task; repeatable.")]
-Reader = Annotated[str | None, _option("PROVIDER:NAME", "The VLM that reads drawings which no parser can.")]
-RoleUrl = Annotated[str | None, _option("URL", "As --base-url, for that model.")]
-RolePrice = Annotated[str | None, _option("IN,OUT", "As --price, for that model.")]
-
-
 @app.command()
 def run(
     context: typer.Context,
     model: Annotated[
-        str | None, _option("PROVIDER:NAME", "An image model, or a VLM that answers in words.")
+        str | None, option("PROVIDER:NAME", "An image model, or a VLM that answers in words.")
     ] = None,
     answers: Annotated[
-        str | None, _option("KIND", "image or text. [default: image if the model's name says so]")
+        str | None, option("KIND", "image or text. [default: image if the model's name says so]")
     ] = None,
-    images: Annotated[
-        Path | None, _option("DIR", "Score drawings made elsewhere, named by question.")
-    ] = None,
+    images: Annotated[Path | None, option("DIR", "Score drawings made elsewhere, named by question.")] = None,
     drawer: Annotated[
         str | None,
-        _option("NAME", "A stand-in: reference, distorted, unchanged or guess. [default: reference]"),
+        option("NAME", "A stand-in: reference, distorted, unchanged or guess. [default: reference]"),
     ] = None,
     benchmark: BenchmarkPath = None,
     protocols: Protocols = None,
@@ -91,17 +80,17 @@ def run(
         raise ScoutError("Give only one of --model, --images and --drawer.")
     if answers not in (None, "image", "text") or (answers and not model):
         raise ScoutError("--answers is image or text, and needs a --model.")
-    answerer = _model(context, answers or ("image" if _MAKES_IMAGES.search(model or "") else "text"))
+    answerer = model_answering(context, answers or ("image" if _MAKES_IMAGES.search(model or "") else "text"))
     if not (model or images or drawer):
         drawer, limit = "reference", limit or (None if benchmark or task else SAMPLE_SIZE)
-    found = _benchmark(benchmark, protocols)
+    found = benchmark_from(benchmark, protocols)
     drawn = not answerer or answerer.endpoint.answers == "image"
     questions = chosen(found, task or (), limit, drawn)
     for name, reason in found.disabled.items() if drawn else ():
         say(f"The task {name} has no protocol, and is left out: {reason}")
     images = images and images.expanduser()
     evaluation = Evaluation(found, questions, answerer, images, drawer, tracks.model_from(context, "reader"))
-    tracks.finish(_execute(context, evaluation, evaluation.models, "questions"), as_json, report)
+    tracks.finish(execute(context, evaluation, evaluation.models, "questions"), as_json, report)
 
 
 @app.command()
@@ -112,10 +101,10 @@ def export(
     task: Tasks = None,
     limit: tracks.Limit = None,
     scene: Annotated[
-        list[str] | None, _option("REF", "Make new questions from these homes; repeatable.")
+        list[str] | None, option("REF", "Make new questions from these homes; repeatable.")
     ] = None,
-    per_task: Annotated[int, _option("N", "With --scene: questions a task, at least.", min=1)] = 36,
-    seed: Annotated[int, _option("N", "With --scene: another seed makes other questions.")] = 0,
+    per_task: Annotated[int, option("N", "With --scene: questions a task, at least.", min=1)] = 36,
+    seed: Annotated[int, option("N", "With --scene: another seed makes other questions.")] = 0,
 ) -> None:
     """Write questions as a benchmark folder, with the prompts for drawing their answers elsewhere."""
     from scout_gym.tracks.draw import export as files
@@ -126,7 +115,7 @@ def export(
     if not scene and (per_task, seed) != (36, 0):
         raise ScoutError("--per-task and --seed are for new questions. Add --scene, such as --scene val.")
     files.check_empty(out := out.expanduser())
-    found = _benchmark(benchmark, protocols)
+    found = benchmark_from(benchmark, protocols)
     questions = chosen(found, task or (), limit, drawn=False)
     if scene:
         from scout_gym.tracks.draw.questions.suite import generated
@@ -143,10 +132,10 @@ def export(
 def build(
     context: typer.Context,
     benchmark: Annotated[Path, typer.Argument(metavar="PATH", help="A benchmark.yaml, or its folder.")],
-    planner: Annotated[str, _option("PROVIDER:NAME", "The VLM that proposes protocols.")],
-    model: Annotated[str, _option("PROVIDER:NAME", "The image model that tries them out.")],
+    planner: Annotated[str, option("PROVIDER:NAME", "The VLM that proposes protocols.")],
+    model: Annotated[str, option("PROVIDER:NAME", "The image model that tries them out.")],
     reader: Annotated[
-        str | None, _option("PROVIDER:NAME", "The fallback's VLM. [default: the planner]")
+        str | None, option("PROVIDER:NAME", "The fallback's VLM. [default: the planner]")
     ] = None,
     protocols: Protocols = None,
     out: tracks.Out = None,
@@ -172,12 +161,12 @@ def build(
     if not found.frozen_file.parent.is_dir():
         raise ScoutError(f"{found.frozen_file.parent} is not a folder. Give another --protocols.")
     models: dict[str, Any] = {
-        "model": _model(context, "image"),
+        "model": model_answering(context, "image"),
         "planner": tracks.model_from(context, "planner"),
     }
     models["reader"] = tracks.model_from(context, "reader") or models["planner"]
     job = Build(found, models)
-    job.freeze(out := _execute(context, job, models, "tasks"))
+    job.freeze(out := execute(context, job, models, "tasks"))
     say(f"Accepted protocols are frozen in {found.frozen_file}")
     tracks.finish(out, as_json, report=False)
 
@@ -187,15 +176,15 @@ def map_homes(
     context: typer.Context,
     model: ImageModel = None,
     drawer: Annotated[
-        str | None, _option("NAME", "A stand-in: reference or distorted. [default: reference]")
+        str | None, option("NAME", "A stand-in: reference or distorted. [default: reference]")
     ] = None,
     scene: Annotated[
         list[str] | None,
-        _option("REF", "A suite, SUITE/NAME or a file; repeatable. [default: one of scout80]"),
+        option("REF", "A suite, SUITE/NAME or a file; repeatable. [default: one of scout80]"),
     ] = None,
     limit: Limit = None,
     captures: Annotated[
-        int, _option("N", "Photos a scene. Each takes about five drawings.", min=1, max=2000)
+        int, option("N", "Photos a scene. Each takes about five drawings.", min=1, max=2000)
     ] = 40,
     data: Data = None,
     out: tracks.Out = None,
@@ -216,44 +205,8 @@ def map_homes(
     if model and drawer:
         raise ScoutError("Give --model or --drawer, not both.")
     references = expand_references(scene or "scout80", data=data, limit=limit or (None if scene else 1))
-    painter = _model(context, "image")
+    painter = model_answering(context, "image")
     episodes = Episodes(references, captures, data, painter, None if painter else drawer or "reference")
     with redirect_stdout(sys.stderr):  # Each episode does this too, and threads would undo it out of order.
-        out = _execute(context, episodes, {"model": painter} if painter else {}, "scenes")
+        out = execute(context, episodes, {"model": painter} if painter else {}, "scenes")
     tracks.finish(out, as_json, report)
-
-
-def _model(context: typer.Context, answers: str) -> "Model | None":
-    model = tracks.model_from(context)
-    return model and replace(model, endpoint=replace(model.endpoint, answers=answers))
-
-
-def _benchmark(path: Path | None, protocols: Path | None) -> "Benchmark":
-    from scout_gym.tracks.draw.benchmark import read_benchmark
-    from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
-
-    if protocols and not (path and protocols.expanduser().is_file()):
-        raise ScoutError("--protocols takes the file that `scout draw build` wrote, and needs a --benchmark.")
-    return (
-        read_benchmark(path.expanduser(), protocols and protocols.expanduser())
-        if path
-        else benchmark_of(stored_specs())
-    )
-
-
-def _execute(context: typer.Context, plan: Any, models: "dict[str, Model]", noun: str) -> Path:
-    """`plan` has a `manifest` and does the `work`. Returns the run's folder."""
-    from scout_gym.runs.settings import Allowance
-    from scout_gym.tracks.folder import default_folder
-    from scout_gym.tracks.runner import run_items
-
-    given, manifest = context.params, plan.manifest()
-    # A folder of drawings is often added to or redrawn, and that makes a new run.
-    lasting = bool(models) and not given.get("images")
-    out = Path(given["out"]).expanduser() if given["out"] else default_folder(manifest, paid=lasting)
-    allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
-    with tracks.watching(out, noun) as watcher:
-        run_items(
-            manifest, plan.work, out, watcher, models=models, allowance=allowance, workers=given["workers"]
-        )
-    return out

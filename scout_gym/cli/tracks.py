@@ -55,7 +55,7 @@ def model_from(context: typer.Context, role: str = "model") -> "Model | None":
     from scout_gym.tracks.models import Model
 
     prefix = "" if role == "model" else f"{role}_"
-    given = {name: context.params.get(prefix + name) for name in _MODEL_OPTIONS}
+    given: dict[str, Any] = {name: context.params.get(prefix + name) for name in _MODEL_OPTIONS}
     if (model := context.params[role]) is None:
         for name, value in given.items():
             if value is not None:

@@ -14,8 +14,10 @@ from scout_gym.tracks.draw.images import png, resized
 from scout_gym.tracks.draw.parsing.pictures import RGB
 from scout_gym.tracks.draw.protocols import Protocol
 from scout_gym.tracks.draw.question import Media, Question, canonical
+from scout_gym.tracks.draw.written import value_of
 from scout_gym.world.arrays import Array, Image
 
+_MOST_STARS = 100
 _SIZES = ((1024, 1024), (1536, 1024), (1024, 1536), (768, 576), (384, 384))
 
 
@@ -29,6 +31,8 @@ def true_drawing(question: Question, protocol: Protocol, media: Media) -> Image:
     answer = question.answer
     if protocol.name == "mask":
         answer = media.target
+    elif protocol.name == "count":
+        answer = min(value_of(dict(question.choices).get(answer) or answer, "count") or 0, _MOST_STARS)
     elif protocol.name == "point" and media.target is not None:
         depths = cv2.distanceTransform(np.pad(media.target, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
         answer = ((np.argwhere(depths == depths.max())[0] + 0.5) / depths.shape)[::-1]
@@ -82,7 +86,7 @@ def depicted(answer: Any, question: Question, protocol: Protocol, media: Media) 
     elif name == "path":
         cv2.polylines(image, [pixels(answer)], False, RGB["red"], round(4 * unit) or 1, cv2.LINE_AA)
     elif name == "binary" and canonical(answer, choices) == canonical(True, choices):
-        quarters = np.s_[: size[1] // 4, : size[0] // 4], np.s_[-size[1] // 4 :, -size[0] // 4 :]
+        quarters: Any = np.s_[: size[1] // 4, : size[0] // 4], np.s_[-size[1] // 4 :, -size[0] // 4 :]
         for region, colour in zip(media.regions or quarters, (RGB["green"], RGB["blue"]), strict=True):
             image[region] = colour
     elif name == "binary":

@@ -141,7 +141,9 @@ class Evaluation:
     def _digest(self, question: Question) -> str:
         protocol = None if self._writes else self.benchmark.protocols[question.task].digest
         content = self._content(question)
-        return digest_of([question.digest, protocol, content and hashlib.sha256(content).hexdigest()])[:16]
+        return digest_of(
+            [question.digest, protocol, None if content is None else hashlib.sha256(content).hexdigest()]
+        )[:16]
 
     def _check(self, question: Question) -> None:
         task, protocol = question.task, self.benchmark.protocols.get(question.task)

@@ -1,6 +1,8 @@
 """The track's report: scores, where the rest went, and each source beside its drawing and its reading."""
 
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,8 +68,8 @@ def _questions(entries: Sequence[_Entry]) -> list[Json]:
                 entry
             )
     count = sum(1 + len(own) for own in rows.values())
-    quality = Quality.of(count * 4, 1, quick=False)
-    side_px, quality = min(quality.frame_px, _LARGEST_PX), Quality(0, 0, quick=count > _QUICK_FROM)
+    quality = Quality.of(count, 1, quick=count > _QUICK_FROM)
+    side_px = min(quality.frame_px, _LARGEST_PX)
 
     def picture(folder: Path, name: str) -> Json | None:
         try:
@@ -76,7 +78,7 @@ def _questions(entries: Sequence[_Entry]) -> list[Json]:
             return None
         return {"url": quality.url(image), "width": image.shape[1], "height": image.shape[0]}
 
-    questions = []
+    questions: list[Json] = []
     for (key, *_), own in rows.items():
         id, folder = str(key), own[0].run.folder
         first = own[0].results[id]
@@ -92,4 +94,6 @@ def _questions(entries: Sequence[_Entry]) -> list[Json]:
             for entry, result in ((entry, entry.results[id]) for entry in own)
         ]
         questions.append({"id": id, "first": first, "sources": list(sources), "answers": answers})
-    return questions
+    # One of each task in turn, so that the first screen shows them all.
+    ranks: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
+    return sorted(questions, key=lambda question: next(ranks[question["first"].task]))

@@ -73,7 +73,7 @@ class Row(_Lenient):
 
 def question_of(row: Row, root: Path, entry: TaskEntry, protocol: Protocol | None) -> Question:
     """Raises ScoutError with a phrase."""
-    metric = _metric(row.evaluation.metric or entry.metric or (protocol and protocol.metric))
+    metric = _metric(row.evaluation.metric or entry.metric or (protocol.metric if protocol else None))
     config = (entry.metric_config or {}) | (row.evaluation.metric_config or {})
     for key in ("success_dfd", "success_precision", "distance_threshold"):
         if not isinstance(config.get(key, 0), int | float):
@@ -89,6 +89,9 @@ def question_of(row: Row, root: Path, entry: TaskEntry, protocol: Protocol | Non
     if target in files[0] + files[1]:
         raise ScoutError("the target mask is among the input's media, which the model would see")
     chance = (row.metadata or {}).get("chance")
+    if not (isinstance(chance, float) and 0 <= chance <= 1):
+        chance = 1 / len(choices) if choices else None
+    sizes = [_size(path) for path in (*files[0], *files[1], target)]
     question = Question(
         id=row.id,
         task=row.task,
@@ -100,20 +103,9 @@ def question_of(row: Row, root: Path, entry: TaskEntry, protocol: Protocol | Non
         metric_config=config,
         places=row.evaluation.coordinates or (),
         has_options=bool(options),
-        chance=chance
-        if isinstance(chance, float) and 0 <= chance <= 1
-        else 1 / len(choices)
-        if choices
-        else None,
-        digest=digest_of(
-            [
-                row.model_dump(mode="json"),
-                metric,
-                repr(config),
-                [_size(p) for p in (*files[0], *files[1], target)],
-            ]
-        ),
-        load=partial(_media, *files, target),
+        chance=chance,
+        digest=digest_of([row.model_dump(exclude_defaults=True), metric, repr(config), sizes]),
+        load=partial(_media, files[0], files[1], target),
     )
     if protocol:
         try:

@@ -104,7 +104,7 @@ def _registered(image: Image, wanted: Array) -> Image | None:
     warp, found, side_px = np.eye(2, 3, dtype=np.float32), edges(image), _EDGES_PX
     stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3
     try:
-        for level_px in (_EDGES_PX // 4, _EDGES_PX // 2):
+        for level_px in (_EDGES_PX // 8, _EDGES_PX // 4, _EDGES_PX // 2):
             warp[:, 2] *= level_px / side_px
             side_px, pair = level_px, (fitted(wanted, level_px), fitted(found, level_px))
             warp = cv2.findTransformECC(*pair, warp, cv2.MOTION_AFFINE, stop, None, 3)[1]
@@ -113,4 +113,5 @@ def _registered(image: Image, wanted: Array) -> Image | None:
     if np.abs((warp - np.eye(2, 3)) / (1, 1, side_px)).max() > _MOST_DRIFT:
         return None
     warp[:, 2] *= max(image.shape) / side_px
-    return cv2.warpAffine(image, warp, image.shape[1::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, warp, image.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)

@@ -83,7 +83,7 @@ def any_model(rng: Random, category: str) -> str:
 
 
 def prop(model: str, position_m: ArrayLike, yaw_deg: float, scale: float = 1.0) -> Prop:
-    pose = [*np.round(position_m, 3).tolist(), round(yaw_deg % 360, 1)]
+    pose = [*np.asarray(position_m).round(3).tolist(), round(yaw_deg % 360, 1)]
     return Prop(model=model, pose=pose, scale=round(scale, 3))
 
 

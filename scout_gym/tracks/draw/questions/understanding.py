@@ -52,14 +52,20 @@ def relationship(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
 
 
 def perspective(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
-    """The seat is turned to make the answer, so the camera's own left and right tell nothing."""
+    """The seat is turned to make the answer, and the thing is beyond it or to either side in turn.
+
+    So neither the thing's place in the picture nor the way the seat faces is enough alone.
+    """
     pose = setups.viewpoint(stage, rng)._replace(pitch_deg=-rng.uniform(16, 22))
     spot_m = setups.ahead(pose, rng.uniform(2.0, 2.8), rng.uniform(-0.6, 0.6))
     model = setups.any_model(rng, rng.choice(SEATS))
     first = setups.on_floor(stage, pose, [setups.prop(model, spot_m, 0)])
     things = first.stage.things
     far = [id for id in first.nameable() if id != "prop0" and _is_distinct(things[id], spot_m)]
-    need(far)
+    away = Pose(
+        spot_m[0], spot_m[1], 0, Pose.looking_at(pose.position, spot_m).yaw_deg + (0, 90, -90)[round_ % 3], 0
+    )
+    need(far := [id for id in far if (seen := away.to_camera(things[id].centre))[0] > abs(seen[1])])
     target = rng.choice(far)
     facing_deg = Pose.looking_at(spot_m, things[target].centre).yaw_deg - 90 * answer + rng.uniform(-10, 10)
     sight = setups.on_floor(stage, pose, [setups.prop(model, spot_m, facing_deg + 90)])

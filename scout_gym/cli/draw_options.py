@@ -1,0 +1,65 @@
+"""The options that `scout draw`'s commands share, and what is made from them."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from scout_gym.cli import tracks
+from scout_gym.errors import ScoutError
+
+if TYPE_CHECKING:
+    from scout_gym.tracks.draw.benchmark import Benchmark
+    from scout_gym.tracks.models import Model
+
+
+def option(metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **more)
+
+
+ImageModel = Annotated[str | None, option("PROVIDER:NAME", "An image model, from openai or google.")]
+BenchmarkPath = Annotated[
+    Path | None, option("PATH", "Your own benchmark.yaml, or its folder. [default: ours]")
+]
+Protocols = Annotated[Path | None, option("FILE", "The built protocols. [default: protocols.json beside it]")]
+Tasks = Annotated[list[str] | None, option("NAME", "Only this task; repeatable.")]
+Reader = Annotated[str | None, option("PROVIDER:NAME", "The VLM that reads drawings which no parser can.")]
+RoleUrl = Annotated[str | None, option("URL", "As --base-url, for that model.")]
+RolePrice = Annotated[str | None, option("IN,OUT", "As --price, for that model.")]
+
+
+def model_answering(context: typer.Context, answers: str) -> "Model | None":
+    model = tracks.model_from(context)
+    return model and replace(model, endpoint=replace(model.endpoint, answers=answers))
+
+
+def benchmark_from(path: Path | None, protocols: Path | None) -> "Benchmark":
+    from scout_gym.tracks.draw.benchmark import read_benchmark
+    from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
+
+    if protocols and not (path and protocols.expanduser().is_file()):
+        raise ScoutError("--protocols takes the file that `scout draw build` wrote, and needs a --benchmark.")
+    return (
+        read_benchmark(path.expanduser(), protocols and protocols.expanduser())
+        if path
+        else benchmark_of(stored_specs())
+    )
+
+
+def execute(context: typer.Context, plan: Any, models: "dict[str, Model]", noun: str) -> Path:
+    """`plan` has a `manifest` and does the `work`. Returns the run's folder."""
+    from scout_gym.runs.settings import Allowance
+    from scout_gym.tracks.folder import default_folder
+    from scout_gym.tracks.runner import run_items
+
+    given, manifest = context.params, plan.manifest()
+    # A folder of drawings is often added to or redrawn, and that makes a new run.
+    lasting = bool(models) and not given.get("images")
+    out = Path(given["out"]).expanduser() if given["out"] else default_folder(manifest, paid=lasting)
+    allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
+    with tracks.watching(out, noun) as watcher:
+        run_items(
+            manifest, plan.work, out, watcher, models=models, allowance=allowance, workers=given["workers"]
+        )
+    return out
