@@ -37,6 +37,7 @@ RUN = [
     "--resolution",
     "32",
     "--json",
+    "--no-report",
 ]
 
 

@@ -14,6 +14,12 @@ from tests.support import ROOM
 VAL = "--scene", "val", "--resolution", 32
 
 
+@pytest.fixture(autouse=True)
+def without_reports(monkeypatch):
+    """They would double the time of these tests, and have their own."""
+    monkeypatch.setattr("scout_gym.cli.run.end_with_report", lambda *_: None)
+
+
 def write_agent(body, header=""):
     Path("mine.py").write_text(
         f"class Agent:\n    {header}\n    def run(self, tools, seed):\n        {body}\n"
