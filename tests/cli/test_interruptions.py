@@ -43,7 +43,8 @@ RUN = [
 
 def start(*more, **options):
     Path("stalling.py").write_text(AGENT)
-    command = [sys.executable, "-m", "scout_gym", *RUN, "--out", "out", *more]
+    # Without -B, a full disk would leave bytecode that is cut short.
+    command = [sys.executable, "-B", "-m", "scout_gym", *RUN, "--out", "out", *more]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
 
 
