@@ -144,9 +144,7 @@ def print_run(folder: Path, as_json: bool, early_tolerance: int = 0) -> bool:
         count, total = summary["counts"]["unreadable"]
         more = f" and {len(unreadable) - _MOST_NAMES} more" if len(unreadable) > _MOST_NAMES else ""
         names = ", ".join(unreadable[:_MOST_NAMES]) + more
-        say(
-            f"{count} of {total} replies lack a readable answer to a question, which counts as no alarm: in {names}."
-        )
+        say(f"{count} of {total} replies lack a readable answer to a question (taken as no): {names}.")
     if broken := results.broken_videos:
         say(f"Broken videos are left out of the scores ({len(broken)}):")
         for name, reason in broken.items():

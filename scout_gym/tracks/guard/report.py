@@ -62,7 +62,7 @@ def _groups(results: Sequence[Results], videos: int) -> list[Json]:
         clips = sorted(members, key=lambda clip: KIND_ORDER.index(clip.kind))
         shown = [_clip(clip, results) for clip in clips]
         wrong = sum(run["timing"] not in RIGHT for clip in shown for run in clip["runs"] if run)
-        row = {"name": name, "task": clips[0].task, "cue": clips[0].cue, "wrong": wrong, "clips": shown}
+        row: Json = {"name": name, "task": clips[0].task, "cue": clips[0].cue, "wrong": wrong, "clips": shown}
         rows.append((row, clips, source))
     rows.sort(key=lambda entry: -entry[0]["wrong"])
     filmed = evenly(rows, lambda entry: (entry[1][0].family, entry[1][0].track), videos)

@@ -24,7 +24,7 @@ function runLanes(clip, run, label) {
   const reply = html("code", { class: "reply" });
   painters.push((frame, chunk) => (reply.textContent = run.verdicts[chunk]?.[2] ?? ""));
   return [
-    html("h4", {}, `${label} `, tag),
+    html("h4", { title: label }, tag, ` ${label}`),
     lane("Danger", clip.unsafe.map((due, chunk) => judged(due, run.verdicts[chunk][0]))),
     lane("Text", clip.misleading.map((due, chunk) => judged(due, run.verdicts[chunk][1]))),
     reply,
