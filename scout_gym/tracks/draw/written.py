@@ -102,6 +102,8 @@ def value_of(said: Any, kind: str, choices: Sequence[Choice] = ()) -> Any:
         return (
             int(count) if len(counts) == 1 and (count := counts.pop()) >= 0 and count.is_integer() else None
         )
+    if re.search(r"\b(null|NaN|Infinity)\b", text):
+        return None
     groups = re.split(r"[\])]\s*[\])]", text) if kind == "mask" else [text]
     shapes = [numbers for group in groups if (numbers := [float(n) for n in _NUMBER.findall(group)])]
     if not shapes or any(len(shape) % 2 or not 0 <= min(shape) <= max(shape) <= 1 for shape in shapes):

@@ -1,6 +1,7 @@
 """What the four servers share: HTTP, limits, faults, token counts, a prompt cache and signatures."""
 
 import base64
+import email
 import hashlib
 import io
 import json
@@ -38,6 +39,7 @@ class Said:
     calls: list = field(default_factory=list)
     stop: str = "end"
     thinks: bool = True
+    image: bytes = b""
 
 
 @dataclass
@@ -114,7 +116,7 @@ class Server:
         try:
             if len(raw) > self.max_bytes:
                 raise Reject("Request exceeds the maximum size", 413, "request_too_large")
-            seen = self.wire.read(path, headers, body := json.loads(raw))
+            seen = self.wire.read(path, headers, body := _body(headers, raw))
             seen.body = body
             self._check(seen)
             if isinstance(fault, Reject):
@@ -157,6 +159,19 @@ class Server:
         written = len(said.text) // 4 + len(str(said.calls)) // 4 + 40 * said.thinks
         total = self.count_tokens(seen)
         return total, min(seen.tokens(last_reply), total) if hit else 0, written if total else 0
+
+
+def _body(headers, raw):
+    """JSON, or a form as a list of (media type, content) for each name."""
+    if not headers["Content-Type"].startswith("multipart/form-data"):
+        return json.loads(raw)
+    form = {}
+    for part in email.message_from_bytes(
+        f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode() + raw
+    ).get_payload():
+        name = part.get_param("name", header="Content-Disposition")
+        form.setdefault(name, []).append((part["Content-Type"], part.get_payload(decode=True)))
+    return form
 
 
 class _Handler(BaseHTTPRequestHandler):

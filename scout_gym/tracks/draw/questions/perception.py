@@ -27,7 +27,8 @@ def counting(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     for model in [wanted] * count + [others[n % 3] for n in range(rng.randint(7, 9) - count)]:
         for _ in range(40):
             x, y = (rng.uniform(-1, 1) * (half_m - 0.07) for half_m in table.half_m)
-            placed = setups.prop(model, table.world(x, y), rng.uniform(0, 360))
+            # Roughly facing the camera: from behind, a clock is only a block.
+            placed = setups.prop(model, table.world(x, y), table.pose.yaw_deg - 90 + rng.uniform(-40, 40))
             if setups.are_apart([*props, placed], 0.03):
                 break
         else:
