@@ -33,7 +33,7 @@ def restore(path: Path, steps: int, seed: int, state: Sequence[torch.Tensor]) ->
     shapes |= dict.fromkeys(("format_version", "steps", "seed"), ())
     if {name: a.shape for name, a in arrays.items()} != shapes or arrays["format_version"] != FORMAT_VERSION:
         raise ScoutError(f"The checkpoint {path} is not of this release's network and models. {advice}")
-    if (arrays["steps"], arrays["seed"]) != (steps, seed):
+    if (arrays["steps"].item(), arrays["seed"].item()) != (steps, seed):
         raise ScoutError(
             f"The checkpoint {path} resumes with --steps {arrays['steps']} --seed {arrays['seed']}. {advice}"
         )
