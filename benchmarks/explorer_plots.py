@@ -9,7 +9,16 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.explorer_results import BLANKED, RANDOM, RESULTS, SCRIPTED, TRAINED, publish, scores_of
+from benchmarks.explorer_results import (
+    BLANKED,
+    RANDOM,
+    RESULTS,
+    SCRIPTED,
+    TRAINED,
+    UNTRAINED,
+    publish,
+    scores_of,
+)
 from benchmarks.store import read_sections
 from benchmarks.worker import ROOT
 
@@ -28,10 +37,9 @@ def main() -> None:
     learning, budget = figure.subplots(1, 2, sharey=True)
 
     steps = [row["steps"] / 1000 for row in stages]
-    learning.plot(steps, [row["val"] for row in stages], "o-", color=_COLOURS[TRAINED], label="explorer")
-    learning.plot(
-        steps, [row["train"] for row in stages], ":", color=_COLOURS[TRAINED], label="its training episodes"
-    )
+    start = scores_of(sections["short training"])[UNTRAINED][:homes].mean()  # Seed 0's first weights.
+    curve = [start, *(row["val"] for row in stages)]
+    learning.plot([0, *steps], curve, "o-", color=_COLOURS[TRAINED], label=TRAINED, clip_on=False)
     for name in (SCRIPTED, RANDOM):
         learning.axhline(scores_of(sections["val"])[name][:homes].mean(), color=_COLOURS[name], label=name)
     switch = sections["training"]["recipe"]["lessons"] / 1000

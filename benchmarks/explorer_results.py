@@ -16,6 +16,7 @@ from scout_gym.world.arrays import Array
 
 RESULTS, PAGE = RESULTS_FILE.with_name("explorer.json"), ROOT / "docs" / "explorer.md"
 RANDOM, SCRIPTED, TRAINED, BLANKED = "random-walk", "scripted-explorer", "explorer", "explorer, RGB blanked"
+UNTRAINED = "the untrained network"
 TUNED, INSTALLED = "Miniworld FourRooms, tuned", "Miniworld FourRooms, as installed"
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w ]+): start -->).*?(<!-- generated: end -->)", re.DOTALL)
@@ -58,10 +59,10 @@ def score_table(section: Json) -> str:
 def short_training_table(section: Json) -> str:
     scores = scores_of(section)
     rows = [
-        (f"`{name}`", f"{cpu_s:.0f}", f"{scores[name].mean():.3f}", _ratio(scores[name], scores[RANDOM]))
+        (name, f"{cpu_s:.0f}", f"{scores[name].mean():.3f}", _ratio(scores[name], scores[RANDOM]))
         for name, cpu_s in section["cpu_s"].items()
     ]
-    return table(("Options", "CPU-seconds", f"Score on {len(section['homes'])} homes", "Over random"), rows)
+    return table(("Training", "CPU-seconds", f"Score on {len(section['homes'])} homes", "Over random"), rows)
 
 
 def speed_table(section: Json) -> str:

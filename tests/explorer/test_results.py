@@ -1,0 +1,36 @@
+import re
+from dataclasses import asdict
+
+import gymnasium as gym
+
+from benchmarks.explorer_results import RESULTS, SCRIPTED, TRAINED, scores_of, with_tables
+from benchmarks.store import read_sections
+from scout_gym import list_scenes
+from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.training.recipe import Recipe
+from scout_gym.explorers import NextBestView, load_explorer
+from tests.support import ROOT
+
+SECTIONS, PAGE = read_sections(RESULTS), (ROOT / "docs" / "explorer.md").read_text()
+
+
+def test_the_docs_give_the_committed_results_of_whole_suites():
+    assert all(SECTIONS[suite]["homes"] == list_scenes(suite) for suite in ("val", "scout80"))
+    assert set(re.findall(r"generated: (.*): start", PAGE)) == SECTIONS.keys() - {"training"}
+    assert with_tables(PAGE, SECTIONS) == PAGE
+
+
+def test_the_committed_scores_are_those_of_todays_explorers():
+    env, stored = gym.make("SpatialScoutExplore-v0"), scores_of(SECTIONS["val"])
+    for name, make_policy in ((TRAINED, load_explorer().policy), (SCRIPTED, NextBestView)):
+        gaps = [abs(sum(play(env, make_policy, f"val/{n}")) - stored[name][n]) for n in range(4)]
+        assert sorted(gaps)[1] < 1e-3  # Another CPU's rounding may send some episodes another way.
+
+
+def test_the_default_recipe_is_the_one_that_was_shipped():
+    assert SECTIONS["training"]["recipe"] == {"format_version": 1, **asdict(Recipe())}
+
+
+def test_the_first_example_of_the_docs_runs(capsys):
+    exec(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1], {})
+    assert 0.1 < float(capsys.readouterr().out) < 1
