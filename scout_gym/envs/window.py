@@ -5,7 +5,7 @@ from typing import Any
 
 from gymnasium.error import DependencyNotInstalled
 
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, install_extra
 from scout_gym.world.arrays import Image
 
 _ELSE = 'Without a screen, use render_mode="rgb_array".'
@@ -46,7 +46,7 @@ def _start_pygame() -> Any:
         import pygame
     except ImportError:
         raise DependencyNotInstalled(
-            f'render_mode="human" needs pygame: install the [window] extra, or pip install pygame-ce. {_ELSE}'
+            f'render_mode="human" needs pygame-ce: {install_extra("window")}. {_ELSE}'
         ) from None
     try:
         pygame.display.init()

@@ -63,6 +63,6 @@ def read_extras(document: Document, model: type[R], extras: Any, where: str) -> 
     if version != FORMAT_VERSION:
         raise document.error(
             f"it is an export of format version {version!r:.20}, and this release reads {FORMAT_VERSION}",
-            "Upgrade with `pip install -U scout-gym`.",
+            "Upgrade scout-gym.",
         )
     return validated(model, ours, document.path, f"{where}.extras.{KEY}")
