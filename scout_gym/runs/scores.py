@@ -9,7 +9,7 @@ import numpy as np
 from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.evidence import is_capture
 from scout_gym.runs.diagnosis.trajectory import analyse
-from scout_gym.runs.folder import Manifest, read_manifest
+from scout_gym.runs.folder import MANIFEST, Manifest, read_manifest
 from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
 from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
 from scout_gym.runs.trace import TRACE
@@ -63,6 +63,11 @@ def read_run(folder: Path) -> StoredRun:
 def _task_folders(folder: Path) -> dict[str, Path]:
     """Without a manifest, search: the original harness nests its tasks by batch."""
     found = sorted({path.parent for name in _TASK_FILES for path in folder.rglob(name)})
+    for task in found:
+        # Without its run.json a task would lose its privileged mark, and be pooled with other agents' tasks.
+        if (task / RECORD).exists() and (task.resolve().parent / MANIFEST).exists():
+            how, run = ("is one task of", task.resolve().parent) if task == folder else ("holds", task.parent)
+            raise ScoutError(f"{folder} is not a run: it {how} the run {run}. Give a run's own folder.")
     return {folder.resolve().name if p == folder else p.relative_to(folder).as_posix(): p for p in found}
 
 

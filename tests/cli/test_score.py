@@ -94,3 +94,12 @@ def test_a_stored_run_of_format_1_scores_and_resumes(scout):
 def test_a_newer_format_asks_for_an_upgrade(scout):
     Path("run.json").write_text('{"format_version": 99}')
     assert "Upgrade" in scout("score", ".").err
+
+
+@pytest.mark.parametrize("given", ["runs", "runs/oracle/scout80_kitchen_03"])
+def test_a_task_is_never_scored_apart_from_its_runs_privileged_mark(scout, given):
+    shutil.copytree(DATA / "runs" / "v1", Path("runs/oracle"))
+    for command in ("score", "report"):
+        done = scout(command, given)
+        assert (done.status, done.out) == (2, "")
+        assert f"{Path('runs/oracle')}. Give a run's own folder" in done.err
