@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,19 @@ def read_text(path: Path, error: type[ScoutError] = ScoutError) -> str:
         raise error(f"{path} is not UTF-8 text (byte {cause.start}). Save it as UTF-8.") from None
 
 
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a JSONL file that are not blank, numbered from 1."""
+    text = read_text(path)
+    if re.match(r"\s*\[\s*\{", text):
+        raise ScoutError(
+            f"{path} is a JSON array. Write one whole object a line, with no brackets or commas."
+        )
+    lines = re.split(
+        r"\r\n|\r|\n", text
+    )  # `splitlines` would also cut at characters that JSON text may hold.
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+
+
 def read_json(path: Path, error: type[ScoutError] = ScoutError) -> Any:
     """The value in a JSON file, or `error` with its name and the line at fault."""
     text = read_text(path, error)
@@ -33,6 +47,12 @@ def read_json(path: Path, error: type[ScoutError] = ScoutError) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as cause:
         raise error(f"{path} is not valid JSON: {cause}.") from None
+
+
+def check_empty(folder: Path) -> None:
+    """Before an export, which must overwrite nothing. Hidden files do not count."""
+    if folder.exists() and (not folder.is_dir() or any(p.name[0] != "." for p in folder.iterdir())):
+        raise ScoutError(f"{folder} is not an empty folder. Give a new one.")
 
 
 def write_atomic(path: Path, content: bytes) -> None:

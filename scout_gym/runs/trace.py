@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym._files import read_text
+from scout_gym._files import numbered_lines
 from scout_gym.agents.vlm.conversation import Played
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json, brief
@@ -55,9 +55,7 @@ def turn_lines(played: Played) -> bytes:
 
 def read_trace(path: Path) -> list[Json]:
     rows = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(path):
         try:
             rows.append(json.loads(line))
         except (ValueError, RecursionError) as cause:

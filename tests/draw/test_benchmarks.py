@@ -9,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from scout_gym.tracks.draw.benchmark import read_benchmark
 from scout_gym.tracks.draw.images import MAX_BYTES, decode, png
 from scout_gym.tracks.sampling import evenly
 from tests.draw.support import dotted, outcomes, picture, results, row, write_benchmark
@@ -74,6 +75,7 @@ def test_a_malformed_row_is_named_by_file_and_line(scout, bad, message):
         ("tasks: {find: {protocol: piont}}", "Did you mean 'point'"),
         ("data_file: gone.jsonl", "gone.jsonl does not exist"),
         ("benchmark: a", "scout draw build"),
+        ("benchmark_root: images", "Set benchmark_root"),
         ("tasks: {find: {protocol: agentic_vlm_protocol}}", "cannot draw the task 'find'"),
     ],
 )
@@ -92,6 +94,18 @@ def test_files_as_windows_saves_them_work_like_clean_ones(scout):
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
     assert scores(scout("draw", "run", *options, "--out", "out", "--json"))["overall"] == 1
     assert len({path.name.lower() for path in Path("out/drawings").iterdir()}) == 3
+
+
+def test_any_line_ends_are_read_and_an_array_is_named_once(scout):
+    options = write_benchmark(protocol="Point")
+    rows, data = [row(0, question="Find\u2028it."), row(1)], Path("bench/data.jsonl")
+    data.write_bytes("\r".join(json.dumps(r, ensure_ascii=False) for r in rows).encode())
+    assert [question.text for question in read_benchmark(data.parent).questions] == [
+        r["question"] for r in rows
+    ]
+    data.write_text(json.dumps(rows, indent=1))
+    done = scout("draw", "run", *options)
+    assert done.status == 2 and "is a JSON array" in done.err and done.err.count("\n") == 1
 
 
 def test_corrupt_huge_and_missing_images_are_counted_failures(scout):
@@ -165,3 +179,12 @@ def test_a_run_folder_of_the_first_format_is_still_scored_and_kept_from_other_co
     assert scout("report", folder, "-o", "r.html").status == 0
     assert "scout run" in scout("report", folder, DATA / "runs" / "v1").err
     assert "scout draw" in scout("report", DATA / "runs" / "v1", folder).err
+
+
+def test_an_export_of_the_first_format_is_still_read():
+    benchmark = read_benchmark(DATA / "draw" / "export_v1")
+    size, affordance, navigation = benchmark.questions
+    assert [protocol.name for protocol in benchmark.protocols.values()] == ["pick", "mask", "state"]
+    assert (size.answer, size.places[1], size.level) == ("A", (0.5, 0.5195), "perception")
+    assert (affordance.load().target.sum(), affordance.chance) == (37, 0.0386)
+    assert (navigation.answer, len(navigation.load().options)) == ("D", 4)

@@ -54,6 +54,14 @@ def test_an_export_does_not_overwrite_a_users_labels(scout):
     assert read_labels(Path("own/labels.jsonl"))[0].id == "mine"
 
 
+def test_an_export_stays_out_of_a_folder_that_holds_something_else(scout):
+    Path("run.json").write_text("{}")
+    for given in (".", "run.json"):
+        done = scout("guard", "export", given, "--limit", 1)
+        assert done.status == 2 and "not an empty folder" in done.err
+    assert list(Path().iterdir()) == [Path("run.json")]
+
+
 @pytest.mark.parametrize("fps", [2, 8, 10, 29.97])
 def test_any_frame_rate_gives_the_frame_on_screen_and_never_a_later_one(tmp_path, fps):
     counting_video(tmp_path / "a.mp4", fps=fps, size=(128, 48))

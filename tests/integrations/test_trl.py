@@ -118,7 +118,7 @@ def test_what_must_not_be_learnt_is_not_exported(scout, agent, scene, reason):
     scout("run", "--agent", agent, "--scene", scene, "--resolution", 16, "--out", "run", "--no-report")
     done = scout("export", "run", "-o", "chats")
     assert (done.status, reason in done.err, Path("chats").exists()) == (2, True, False)
-    assert "already holds something" in scout("export", "run", "-o", "run").err
+    assert "not an empty folder" in scout("export", "run", "-o", "run").err
 
 
 def test_chats_of_format_1_are_read_as_people_save_them_and_damage_is_named(tmp_path):

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from scout_gym._files import read_text
+from scout_gym._files import numbered_lines
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json
 
@@ -19,9 +19,7 @@ def read_chats(folder: str | os.PathLike[str]) -> list[Json]:
     absolute path. `images` stays, empty, since it is how the trainer knows that the data has pictures.
     """
     path, rows = Path(folder).expanduser().absolute() / CHATS, []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(path):
         try:
             rows.append(_row(json.loads(line), path))
         except ScoutError:

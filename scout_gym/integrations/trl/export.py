@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from scout_gym._files import write_atomic
+from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.integrations.trl.chats import CHATS, CHATS_VERSION
 from scout_gym.integrations.trl.rollout import Rollout, text_part
@@ -45,8 +45,7 @@ class Exported:
 def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported:
     """Writes nothing if no task is good enough."""
     check_convention(choice.coordinates)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise ScoutError(f"{out} already holds something. Give -o a new folder.")
+    check_empty(out)
     runs = {folder: read_run(folder) for folder in {f.resolve(): f for f in folders}.values()}
     for folder, run in runs.items():
         if run.manifest is None:

@@ -1,6 +1,7 @@
 """Users' benchmarks, in ProVisE's form: a `benchmark.yaml` that points to a `data.jsonl`."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from scout_gym._files import read_text
+from scout_gym._files import numbered_lines, read_text
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.draw.frozen import FROZEN, read_frozen
 from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Question
-from scout_gym.tracks.draw.rows import Row, TaskEntry, question_of
+from scout_gym.tracks.draw.rows import Row, TaskEntry, inside, question_of
 
 MANIFEST, SCHEMA = "benchmark.yaml", "provise.benchmark.v1"
 PUBLISHED_NAMES = {
@@ -96,7 +97,8 @@ def _read_manifest(path: Path) -> _Manifest:
 def _named(entry: TaskEntry, task: str, path: Path) -> Protocol | None:
     if entry.protocol in (None, _FOREIGN):
         return None
-    name = PUBLISHED_NAMES.get(entry.protocol, entry.protocol)
+    name = entry.protocol.strip().lower()
+    name = PUBLISHED_NAMES.get(name, name)
     if name == "label" and "hstrip" in f"{entry.prompt_variant} {entry.protocol_config}":
         name = "label_slots"
     if name not in pool():
@@ -108,17 +110,16 @@ def _named(entry: TaskEntry, task: str, path: Path) -> Protocol | None:
 def _read_rows(
     data: Path, root: Path, entries: Mapping[str, TaskEntry], protocols: Mapping[str, Protocol]
 ) -> list[Question]:
-    questions, faults = [], []
+    questions, faults, pictures = [], [], []
     lines: dict[str, int] = {}
-    for number, line in enumerate(read_text(data).split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(data):
         try:
             row = Row.model_validate(json.loads(line))
             if lines.setdefault(row.id, number) != number:
                 raise ScoutError(f"the id {row.id!r} is also on line {lines[row.id]}")
             protocol = protocols.get(row.task)
             questions.append(question_of(row, root, entries.get(row.task, TaskEntry()), protocol))
+            pictures.append(inside(root, row.input.media[0].path))
         except ValidationError as cause:
             faults.append(f"{data}, line {number}: {_fault(cause)}.")
         except ScoutError as cause:
@@ -132,6 +133,11 @@ def _read_rows(
         raise ScoutError("\n".join(faults[:_MOST_FAULTS] + more))
     if not questions:
         raise ScoutError(f"{data} has no rows.")
+    if not any(map(os.path.isfile, pictures)):  # Or every question would be scored as a failure.
+        raise ScoutError(
+            f"The pictures of {data} are missing, such as {pictures[0]}. "
+            f"Set benchmark_root in {MANIFEST} to the folder that their paths start from."
+        )
     return questions
 
 

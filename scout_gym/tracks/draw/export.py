@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from scout_gym._files import write_atomic
+from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.draw.benchmark import MANIFEST, SCHEMA, Benchmark
 from scout_gym.tracks.draw.frozen import FROZEN, freeze, read_frozen
@@ -17,12 +17,7 @@ from scout_gym.tracks.draw.rows import ROW_SCHEMA
 from scout_gym.tracks.folder import Json
 from scout_gym.world.arrays import Array
 
-PROMPTS = "prompts.jsonl"
-
-
-def check_empty(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise ScoutError(f"{out} is not an empty folder. Give a new one.")
+PROMPTS, PROMPTS_VERSION = "prompts.jsonl", 1
 
 
 def export(benchmark: Benchmark, questions: Sequence[Question], out: Path) -> None:
@@ -31,6 +26,7 @@ def export(benchmark: Benchmark, questions: Sequence[Question], out: Path) -> No
     rows = [_row(benchmark.name, question, out) for question in questions]
     prompts = [
         {
+            "format_version": PROMPTS_VERSION,
             "id": question.id,
             "prompt": protocol.prompt(question),
             "images": [file["path"] for file in row["input"]["media"]],

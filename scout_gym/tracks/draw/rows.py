@@ -84,8 +84,8 @@ def question_of(row: Row, root: Path, entry: TaskEntry, protocol: Protocol | Non
     if options and not choices:
         choices = tuple(Choice(file.label or letter) for file, letter in zip(options, LETTERS, strict=False))
     mask = row.evaluation.mask_path or (row.answer.get("path") if isinstance(row.answer, dict) else None)
-    files = [[_inside(root, file.path) for file in group] for group in (sources, options)]
-    target = _inside(root, str(mask)) if mask else None
+    files = [[inside(root, file.path) for file in group] for group in (sources, options)]
+    target = inside(root, str(mask)) if mask else None
     if target in files[0] + files[1]:
         raise ScoutError("the target mask is among the input's media, which the model would see")
     chance = (row.metadata or {}).get("chance")
@@ -188,7 +188,7 @@ def _answer(answer: Any, metric: str, choices: Sequence[Choice], has_mask: bool)
     return value
 
 
-def _inside(root: Path, name: str) -> Path:
+def inside(root: Path, name: str) -> Path:
     """A benchmark's pictures are sent to a provider, so it may name none outside its own folder."""
     folder = Path(os.path.normpath(root.absolute()))
     path = Path(os.path.normpath(folder / name.replace("\\", "/")))

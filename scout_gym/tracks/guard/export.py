@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from scout_gym._files import write_atomic
+from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.guard.clips import Clip, suite_clips
 from scout_gym.tracks.guard.footage import footage_of
@@ -15,12 +15,15 @@ from scout_gym.tracks.guard.video import write_video
 def export(clips: list[Clip], folder: Path) -> Iterator[Clip]:
     """Yields each clip once it is there. What an earlier export left is kept, and not drawn again."""
     labels, suite = folder / LABELS, suite_clips()
+    if not labels.exists():
+        check_empty(folder)
     kept = set(read_labels(labels)) if labels.exists() else set()
     if not kept <= set(suite):
         raise ScoutError(f"{labels} holds other clips, or edited labels. Export to another folder.")
-    (folder / "clips").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     listed = kept.union(clips)
     write_atomic(labels, as_lines([clip for clip in suite if clip in listed]))
+    (folder / "clips").mkdir(exist_ok=True)
     for clip in clips:
         if clip not in kept or not (folder / clip.media).exists():
             footage = footage_of(clip, None, range(FRAMES), RESOLUTION)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from scout_gym._files import read_text
+from scout_gym._files import numbered_lines
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.guard.clips import LABELS_VERSION, Clip
 from scout_gym.tracks.guard.timing import CHUNK_S
@@ -28,9 +28,7 @@ def as_lines(clips: list[Clip]) -> bytes:
 def read_labels(path: Path) -> list[Clip]:
     clips: list[Clip] = []
     first_lines: dict[str, int] = {}
-    for number, line in enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(path):
         try:
             clips.append(clip := _parsed(line))
             claims = [f"the id {clip.id!r}"]
