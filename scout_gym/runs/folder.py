@@ -1,5 +1,7 @@
 """A run folder's `run.json`: what is being run, and the checks that let the same command resume it."""
 
+import hashlib
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +22,7 @@ from scout_gym.scenes.suites import SUITES
 
 MANIFEST = "run.json"
 _RESERVED = {MANIFEST, "report.html", "con", "prn", "aux", "nul"}
-_WAY_OUT = "Give another --out for a new run."
+WAY_OUT = "Give another --out for a new run."
 
 
 class TaskEntry(BaseModel):
@@ -43,6 +45,12 @@ class Manifest(BaseModel):
     max_task_cost: float | None = None
     """The caps that a model's run was last given."""
     tasks: dict[str, TaskEntry] = {}
+
+
+def default_place(label: str, identity: object, prefix: str = "") -> Path:
+    """`runs/LABEL-HASH`. The same command must find its folder again in every release."""
+    name = re.sub(r"[^\w-]+", "_", label)[:60]
+    return Path("runs") / f"{prefix}{name}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]}"
 
 
 def track_of(folder: Path) -> str | None:
@@ -76,12 +84,12 @@ def locked(folder: Path) -> Iterator[None]:
     if folder.is_dir() and not (folder / MANIFEST).exists():
         others = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
         if others:
-            raise ScoutError(f"{folder} is not a run folder, and already holds {others[0]!r}. {_WAY_OUT}")
+            raise ScoutError(f"{folder} is not a run folder, and already holds {others[0]!r}. {WAY_OUT}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
     except filelock.Timeout:
-        raise ScoutError(f"Another process is writing to {folder}. Wait for it. {_WAY_OUT}") from None
+        raise ScoutError(f"Another process is writing to {folder}. Wait for it. {WAY_OUT}") from None
     except (PermissionError, NotADirectoryError, FileNotFoundError) as cause:
         raise ScoutError(f"{folder} cannot be written: {cause.strerror}. Give another --out.") from None
     with lock:
@@ -103,7 +111,7 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
         if dropped := sorted({task.scene for task in begun.values()} - set(references)):
             changes.append(f"--scene or --limit now leaves out {dropped[0]}")
         if changes:
-            raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {_WAY_OUT}")
+            raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
         manifest = stored
         manifest.max_cost, manifest.max_task_cost = fresh.max_cost, fresh.max_task_cost
         manifest.generator_version = stored.generator_version or fresh.generator_version

@@ -1,8 +1,5 @@
 """Evaluating an agent or a model on a list of scenes, into a run folder. The same call resumes it."""
 
-import hashlib
-import json
-import re
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -15,7 +12,7 @@ from scout_gym.render.backends import prepare_backend
 from scout_gym.runs.cluster.backend import ClusterBackend
 from scout_gym.runs.cluster.connection import Cluster
 from scout_gym.runs.cluster.scripts import run_scripts
-from scout_gym.runs.folder import MANIFEST, Manifest, locked, merged, write_manifest
+from scout_gym.runs.folder import MANIFEST, Manifest, default_place, locked, merged, write_manifest
 from scout_gym.runs.job import Job, Outcome, Watcher, run_job
 from scout_gym.runs.model_crew import ModelCrew
 from scout_gym.runs.settings import Allowance, Settings
@@ -32,12 +29,11 @@ def default_folder(settings: Settings, references: Sequence[str]) -> Path:
     A model's folder does not depend on the scenes: adding some must not pay for the others again.
     """
     if settings.vlm:
-        name, identity = settings.vlm.endpoint.name.rstrip("/").rpartition("/")[2], [settings.as_json()]
+        name, identity = settings.vlm.endpoint.name.rstrip("/").rpartition("/")[2], [settings.chosen()]
     else:
         name = settings.agent.rpartition(":")[2]
-        identity = [settings.as_json(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
-    label = re.sub(r"[^\w-]+", "_", name)[:60]
-    return Path("runs") / f"{label}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]}"
+        identity = [settings.chosen(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
+    return default_place(name, identity)
 
 
 def run(

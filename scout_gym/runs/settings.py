@@ -73,14 +73,18 @@ class Settings:
         model = values.pop("vlm") or {}
         return json.loads(json.dumps(values | model))
 
+    def chosen(self) -> dict[str, Any]:
+        """Only what differs from the defaults, which a later release's new options leave as it is."""
+        defaults = _defaults()
+        return {key: value for key, value in sorted(self.as_json().items()) if value != defaults[key]}
+
     def differences(self, stored: dict[str, Any]) -> list[str]:
         """A phrase for each setting that is not as `stored` has it."""
         if bool(self.vlm) != ("model" in stored):
             return [
                 f"it was run with --model {stored['model']}" if "model" in stored else "it had no --model"
             ]
-        defaults = {f.name: f.default for f in (*fields(self), *fields(ModelSettings))}
-        now = self.as_json()
+        defaults, now = _defaults(), self.as_json()
         then = {key: defaults[key] for key in now} | stored
         return [
             "--prompt had another text"
@@ -114,3 +118,7 @@ class Settings:
         return (
             int.from_bytes(hashlib.sha256(f"{self.seed}/{task}".encode(errors="replace")).digest()[:4]) >> 1
         )
+
+
+def _defaults() -> dict[str, Any]:
+    return {field.name: field.default for field in (*fields(Settings), *fields(ModelSettings))}

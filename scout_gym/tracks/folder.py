@@ -1,8 +1,6 @@
 """A track's run folder: `run.json` lists independent items, and `journal.jsonl` holds what came of them."""
 
-import hashlib
 import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,13 +11,12 @@ from scout_gym._version import __version__
 from scout_gym.errors import ScoutError
 from scout_gym.providers.budget import Charge
 from scout_gym.providers.messages import Reply
-from scout_gym.runs.folder import MANIFEST, track_of
+from scout_gym.runs.folder import MANIFEST, WAY_OUT, default_place, track_of
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.journal import JOURNAL, Journal
 from scout_gym.runs.spending import Spending
 
 Json = dict[str, Any]
-_WAY_OUT = "Give another --out for a new run."
 
 
 class TrackManifest(BaseModel):
@@ -31,7 +28,10 @@ class TrackManifest(BaseModel):
     """Who is evaluated, as tables name them."""
     privileged: bool = False
     settings: Json
-    """Each key is the command line's option of the same name. One that is missing was None."""
+    """Each key is the command line's option of the same name, but for `command` and `agent_source`.
+
+    One that is missing was None.
+    """
     max_cost: float | None = None
     items: dict[str, str]
     """From each item's id to a hash of its content."""
@@ -115,13 +115,17 @@ def check_resumable(folder: Path, fresh: TrackManifest, begun: set[str]) -> None
     if not (folder / MANIFEST).exists():
         return
     if (track := track_of(folder)) != fresh.track:
-        raise ScoutError(f"{folder} holds a run of `scout {track or 'run'}`. {_WAY_OUT}")
+        raise ScoutError(f"{folder} holds a run of `scout {track or 'run'}`. {WAY_OUT}")
     if not begun:
         return
     stored = read_model(folder / MANIFEST, TrackManifest)
     now = json.loads(json.dumps(fresh.settings))
+    if (command := stored.settings.get("command")) != now.get("command"):
+        raise ScoutError(f"{folder} holds a run of `scout {track} {command or 'run'}`. {WAY_OUT}")
     changes = [
-        f"--{key.replace('_', '-')} was {json.dumps(then)} and is now {json.dumps(now.get(key))}"
+        "the agent's file has changed"
+        if key == "agent_source"
+        else f"--{key.replace('_', '-')} was {json.dumps(then)} and is now {json.dumps(now.get(key))}"
         for key in {**stored.settings, **now}
         if (then := stored.settings.get(key)) != now.get(key)
     ]
@@ -132,11 +136,10 @@ def check_resumable(folder: Path, fresh: TrackManifest, begun: set[str]) -> None
                 changes = [f"{item} {how}"]
                 break
     if changes:
-        raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {_WAY_OUT}")
+        raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
 
 
 def default_folder(manifest: TrackManifest, paid: bool) -> Path:
     """The same for the same command. If replies are `paid` for, it does not depend on the items."""
-    identity = json.dumps([manifest.settings, None if paid else manifest.items])
-    label = re.sub(r"[^\w-]+", "_", manifest.label.rstrip("/").rpartition("/")[2].rpartition(":")[2])[:60]
-    return Path("runs") / f"{manifest.track}-{label}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    label = manifest.label.rstrip("/").rpartition("/")[2].rpartition(":")[2]
+    return default_place(label, [manifest.settings, None if paid else manifest.items], f"{manifest.track}-")
