@@ -28,4 +28,5 @@ PEERS = {
     ),
     "MuJoCo": Peer("mujoco", "mujoco:MuJoCo", LLVMPIPE | {"MUJOCO_GL": "egl"}),
     "SAPIEN": Peer("sapien", "sapien:Sapien", LLVMPIPE),
+    "habitat-sim": Peer("habitat_sim", "habitat:Habitat", LLVMPIPE),
 }

@@ -25,6 +25,7 @@ def doctor(as_json: AsJson = False) -> None:
         ),
         *_packages(),
         _renderer(),
+        _habitat(),
         _published_data(),
     ]
     if as_json:
@@ -83,6 +84,15 @@ def _renderer() -> dict[str, Any]:
         return _check("renderer", False, f"{type(cause).__name__}: {cause}")
     rate = views / (time.perf_counter() - started)
     return _check("renderer", True, f"{rate:,.0f} anti-aliased captures a second at 128 px")
+
+
+def _habitat() -> dict[str, Any]:
+    try:
+        from scout_gym.render.habitat.renderer import engine_version
+
+        return _check("habitat", True, engine_version(), required=False)
+    except (ScoutError, ImportError) as cause:
+        return _check("habitat", False, str(cause), required=False)
 
 
 def _published_data() -> dict[str, Any]:

@@ -22,7 +22,8 @@ _Source = TypeVar("_Source")
 _Packed = TypeVar("_Packed")
 
 _MAX_TEXTURE_PX = 8192  # Keeps texel places exact in float32.
-_CLEAR, _SOLID = 2.0, 250.0  # Alphas under which glass is not there, and over which it hides what is behind.
+# Alphas under which glass is not there, and over which it hides what is behind.
+CLEAR_ALPHA, SOLID_ALPHA = 2.0, 250.0
 
 
 def _once(pack: Callable[[_Source], _Packed]) -> Callable[[_Source], _Packed]:
@@ -86,7 +87,12 @@ def _cutoffs(material: Material) -> tuple[float, float, float, float]:
             return cutoff, cutoff, NEVER, NEVER
         case "blend":
             # The solid parts of a blended material go through the depth buffer, so they need no sorting.
-            return _CLEAR, _SOLID if 255 * material.opacity >= _SOLID else NEVER, NEVER, _CLEAR
+            return (
+                CLEAR_ALPHA,
+                SOLID_ALPHA if 255 * material.opacity >= SOLID_ALPHA else NEVER,
+                NEVER,
+                CLEAR_ALPHA,
+            )
         case "overlay":
             return NEVER, NEVER, 0.0, NEVER
     return ALWAYS, ALWAYS, NEVER, NEVER
