@@ -11,7 +11,7 @@ def turns(max_turns=100):
 
 def test_reminders_come_at_ten_and_three_turns_left_and_then_the_budget_ends():
     game = turns()
-    notices = {game.used: notice for _ in range(100) if (notice := game.take(LOOK).notice)}
+    notices = {turn: notice for turn in range(1, 101) if (notice := game.take(LOOK).notice)}
     assert {used: notice.split()[0] for used, notice in notices.items()} == {90: "10", 97: "3"}
     assert game.ending == "out_of_turns"
     assert game.take(LOOK).results[0].refused
