@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -38,7 +39,8 @@ def agent_class(name: str) -> type[Any]:
     if not module_name or not class_name:
         raise ScoutError(
             f"There is no agent {name!r}.{did_you_mean(name, BASELINES)} "
-            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class or as a trained explorer.npz."
+            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class, file.py:Class "
+            "or a trained explorer.npz."
         )
     found = find_class(module_name, class_name)
     _check_signatures(name, found)
@@ -75,12 +77,14 @@ def _import(name: str) -> ModuleType:
     if folder not in sys.path and not name.startswith("scout_gym."):
         sys.path.insert(0, folder)
     try:
-        return _import_file(Path(name).resolve()) if is_file else importlib.import_module(name)
+        with redirect_stdout(sys.stderr):  # Standard output is for results.
+            return _import_file(Path(name).resolve()) if is_file else importlib.import_module(name)
     except ScoutError:
         raise
     except Exception as cause:
         raise ScoutError(
-            f"The agent's module {name!r} could not be imported from {folder}: {type(cause).__name__}: {cause}"
+            f"The agent's module {name!r} could not be imported from {folder}: "
+            f"{type(cause).__name__}: {cause}"
         ) from None
 
 

@@ -2,14 +2,29 @@
 
 import errno
 import os
+import re
 import sys
 import warnings
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scout_gym._version import __version__
-from scout_gym.cli import doctor, draw, export, guard, mcp, play, report, run, scenes, score, train, train_vision
+from scout_gym.cli import (
+    doctor,
+    draw,
+    export,
+    guard,
+    mcp,
+    play,
+    report,
+    run,
+    scenes,
+    score,
+    train,
+    train_vision,
+)
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
 from scout_gym.errors import SceneWarning, ScoutError
 
@@ -45,6 +60,18 @@ def _root(
     """Evaluate agents on SpatialScout: explore a home with a camera, and locate its objects in 3D."""
 
 
+def _with_home(argument: str) -> str:
+    """No shell expands the `~` of `--out=~/runs`, or of an MCP client's settings."""
+    return re.sub(r"^(--[\w-]+=)?(~[^/\\]*)", lambda m: (m[1] or "") + os.path.expanduser(m[2]), argument)  # noqa: PTH111
+
+
+def _file_in_the_way(cause: OSError) -> Path | None:
+    if not isinstance(cause, FileExistsError | NotADirectoryError) or not cause.filename:
+        return None
+    path = Path(os.fsdecode(cause.filename))
+    return next(filter(Path.is_file, (path, *path.parents)), None)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -53,12 +80,16 @@ def main() -> None:
     warnings.formatwarning = lambda message, category, *rest, **more: (
         f"Warning: {message}\n" if category is SceneWarning else usual(message, category, *rest, **more)
     )
+    sys.argv[1:] = map(_with_home, sys.argv[1:])
     try:
         app(prog_name="scout")
     except ScoutError as cause:
         say(f"Error: {cause}")
         sys.exit(BAD_INPUT)
     except OSError as cause:
+        if file := _file_in_the_way(cause):
+            say(f"Error: {file} is a file, where a folder is needed. Give another path.")
+            sys.exit(BAD_INPUT)
         full = cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         place = f" ({os.fsdecode(cause.filename)})" if cause.filename else ""
         advice = " Nothing saved is lost: free some space, then repeat the command." if full else ""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scout_gym.cli.output import plain
+from scout_gym.cli.output import counted, plain
 from scout_gym.providers.money import dollars
 
 
@@ -16,7 +16,7 @@ def print_check(found: dict[str, Any]) -> None:
         f"  this check    {len(found['replies'])} requests, at {dollars(found['cost_usd'])}",
     ]
     if estimate := found["estimate"]:
-        tasks = f"{found['tasks']} task{'s' * (found['tasks'] != 1)}"
+        tasks = counted(found["tasks"], "task")
         lines += [
             f"\nEstimate for {tasks} of {found['max_turns']} turns, with a photo in each:",
             f"  {estimate['input_tokens']:,} tokens in, {estimate['output_tokens']:,} out",

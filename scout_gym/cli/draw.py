@@ -1,13 +1,12 @@
 """`scout draw`."""
 
 import re
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from scout_gym._files import check_empty
 from scout_gym.cli import model_options as vlm
 from scout_gym.cli import tracks
 from scout_gym.cli.draw_options import (
@@ -19,13 +18,11 @@ from scout_gym.cli.draw_options import (
     RoleUrl,
     Tasks,
     benchmark_from,
-    execute,
     model_answering,
-    option,
 )
 from scout_gym.cli.draw_results import print_run, write_report
-from scout_gym.cli.options import AsJson, Data, Limit
-from scout_gym.cli.output import plain, say
+from scout_gym.cli.options import AsJson, Data, Limit, option
+from scout_gym.cli.output import counted, plain, say
 from scout_gym.cli.report import WithReport
 from scout_gym.errors import ScoutError
 
@@ -88,9 +85,10 @@ def run(
     questions = chosen(found, task or (), limit, drawn)
     for name, reason in found.disabled.items() if drawn else ():
         say(f"The task {name} has no protocol, and is left out: {reason}")
-    images = images and images.expanduser()
     evaluation = Evaluation(found, questions, answerer, images, drawer, tracks.model_from(context, "reader"))
-    tracks.finish(execute(context, evaluation, evaluation.models, "questions"), as_json, report)
+    # A folder of drawings is often added to or redrawn, and that makes a new run.
+    out = tracks.execute(context, evaluation, evaluation.models, "questions", lasting=not images)
+    tracks.finish(out, as_json, report)
 
 
 @app.command()
@@ -114,7 +112,7 @@ def export(
         raise ScoutError("Give --scene or --benchmark, not both.")
     if not scene and (per_task, seed) != (36, 0):
         raise ScoutError("--per-task and --seed are for new questions. Add --scene, such as --scene val.")
-    files.check_empty(out := out.expanduser())
+    check_empty(out)
     found = benchmark_from(benchmark, protocols)
     questions = chosen(found, task or (), limit, drawn=False)
     if scene:
@@ -124,7 +122,9 @@ def export(
         found = generated(scene, per_task, seed, list(dict.fromkeys(question.task for question in questions)))
         questions = chosen(found, (), limit, drawn=False)
     files.export(found, questions, out)
-    say(f"{len(questions)} questions. Their prompts are in {files.PROMPTS}; the answers are in data.jsonl.")
+    say(
+        f"Wrote {counted(len(questions), 'question')}. Prompts are in {files.PROMPTS}, answers in data.jsonl."
+    )
     print(plain(out))
 
 
@@ -156,7 +156,7 @@ def build(
     from scout_gym.tracks.draw.benchmark import read_benchmark
     from scout_gym.tracks.draw.builder.build import Build
 
-    found = read_benchmark(benchmark.expanduser(), protocols and protocols.expanduser())
+    found = read_benchmark(benchmark, protocols)
     assert found.frozen_file
     if not found.frozen_file.parent.is_dir():
         raise ScoutError(f"{found.frozen_file.parent} is not a folder. Give another --protocols.")
@@ -166,7 +166,7 @@ def build(
     }
     models["reader"] = tracks.model_from(context, "reader") or models["planner"]
     job = Build(found, models)
-    job.freeze(out := execute(context, job, models, "tasks"))
+    job.freeze(out := tracks.execute(context, job, models, "tasks"))
     say(f"Accepted protocols are frozen in {found.frozen_file}")
     tracks.finish(out, as_json, report=False)
 
@@ -207,6 +207,5 @@ def map_homes(
     references = expand_references(scene or "scout80", data=data, limit=limit or (None if scene else 1))
     painter = model_answering(context, "image")
     episodes = Episodes(references, captures, data, painter, None if painter else drawer or "reference")
-    with redirect_stdout(sys.stderr):  # Each episode does this too, and threads would undo it out of order.
-        out = execute(context, episodes, {"model": painter} if painter else {}, "scenes")
+    out = tracks.execute(context, episodes, {"model": painter} if painter else {}, "scenes")
     tracks.finish(out, as_json, report)

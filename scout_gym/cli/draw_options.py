@@ -2,20 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scout_gym.cli import tracks
+from scout_gym.cli.options import option
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
     from scout_gym.tracks.draw.benchmark import Benchmark
     from scout_gym.tracks.models import Model
-
-
-def option(metavar: str, text: str, **more: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **more)
 
 
 ImageModel = Annotated[str | None, option("PROVIDER:NAME", "An image model, from openai or google.")]
@@ -38,28 +35,6 @@ def benchmark_from(path: Path | None, protocols: Path | None) -> "Benchmark":
     from scout_gym.tracks.draw.benchmark import read_benchmark
     from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
 
-    if protocols and not (path and protocols.expanduser().is_file()):
+    if protocols and not (path and protocols.is_file()):
         raise ScoutError("--protocols takes the file that `scout draw build` wrote, and needs a --benchmark.")
-    return (
-        read_benchmark(path.expanduser(), protocols and protocols.expanduser())
-        if path
-        else benchmark_of(stored_specs())
-    )
-
-
-def execute(context: typer.Context, plan: Any, models: "dict[str, Model]", noun: str) -> Path:
-    """`plan` has a `manifest` and does the `work`. Returns the run's folder."""
-    from scout_gym.runs.settings import Allowance
-    from scout_gym.tracks.folder import default_folder
-    from scout_gym.tracks.runner import run_items
-
-    given, manifest = context.params, plan.manifest()
-    # A folder of drawings is often added to or redrawn, and that makes a new run.
-    lasting = bool(models) and not given.get("images")
-    out = Path(given["out"]).expanduser() if given["out"] else default_folder(manifest, paid=lasting)
-    allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
-    with tracks.watching(out, noun) as watcher:
-        run_items(
-            manifest, plan.work, out, watcher, models=models, allowance=allowance, workers=given["workers"]
-        )
-    return out
+    return read_benchmark(path, protocols) if path else benchmark_of(stored_specs())

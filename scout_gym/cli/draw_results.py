@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scout_gym.cli import score
-from scout_gym.cli.output import plain, print_json, print_table, say
-from scout_gym.cli.tracks import say_incomplete
+from scout_gym.cli.output import MOST_NAMES, plain, print_json, print_table, say, say_incomplete
 from scout_gym.errors import ScoutError
 from scout_gym.providers.money import dollars
 
@@ -19,7 +18,6 @@ _COLUMNS = {
     "noncompliance": "did not\ncomply",
     "generation": "no\noutput",
 }
-_MOST_NAMES = 8
 
 
 def print_run(folder: Path, as_json: bool) -> bool:
@@ -28,7 +26,8 @@ def print_run(folder: Path, as_json: bool) -> bool:
     (_print_build if command == "build" else _print_map if command == "map" else _print_scores)(run, as_json)
     if run.spending:
         say(f"Spent so far: {dollars(run.spending.cost_usd)}.")
-    return say_incomplete(run)
+    say_incomplete(run.incomplete)
+    return not run.incomplete
 
 
 def write_report(folders: Sequence[Path], out: Path) -> bool:
@@ -74,9 +73,9 @@ def _print_scores(run: "TrackRun", as_json: bool) -> None:
         print_table(headings, *filter(None, (tasks, levels)), [row("overall", scores["overall"], scores)])
         if scores["interval"]:
             print("95% interval of the overall score: {:.3f} to {:.3f}".format(*scores["interval"]))
-    for id, note in list(scores["failures"].items())[:_MOST_NAMES]:
+    for id, note in list(scores["failures"].items())[:MOST_NAMES]:
         say(f"{id} failed: {note}")
-    if (more := len(scores["failures"]) - _MOST_NAMES) > 0:
+    if (more := len(scores["failures"]) - MOST_NAMES) > 0:
         say(f"And {more} more, which --json lists.")
 
 

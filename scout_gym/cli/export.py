@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scout_gym.cli.model_options import Coordinates
-from scout_gym.cli.output import plain, say
+from scout_gym.cli.output import counted, plain, say
 from scout_gym.errors import ScoutError
 
 
@@ -30,7 +30,6 @@ def export(
 
     if not 0 <= min_score <= 1:
         raise ScoutError(f"--min-score must be from 0 to 1, not {min_score:g}.")
-    folders, out = [folder.expanduser() for folder in folders], out.expanduser()
     exported = export_chats(folders, out, Choice(min_score, max_turns, coordinates))
     for reason, count in exported.left_out.items():
         say(f"Left out {count}: {reason}.")
@@ -38,5 +37,5 @@ def export(
         raise ScoutError(
             "No task is left to export. Try a run of: scout run --agent sweep --scene train --limit 8"
         )
-    say(f"Wrote {exported.chats} chats with {exported.images} images.")
+    say(f"Wrote {counted(exported.chats, 'chat')} with {counted(exported.images, 'image')}.")
     print(plain(out / CHATS))

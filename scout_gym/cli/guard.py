@@ -8,13 +8,23 @@ import typer
 
 from scout_gym.cli import model_options, tracks
 from scout_gym.cli.options import AsJson
-from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say
+from scout_gym.cli.output import (
+    INCOMPLETE,
+    counted,
+    plain,
+    print_json,
+    print_table,
+    say,
+    say_incomplete,
+    some_of,
+)
+from scout_gym.cli.report import WithReport
 from scout_gym.errors import ScoutError
 from scout_gym.providers.money import dollars
 
 app = typer.Typer(no_args_is_help=True, help="Test safety monitors on streaming first-person video.")
 
-_QUICK_CLIPS, _VIDEOS, _MOST_NAMES = 72, 24, 8
+_QUICK_CLIPS, _VIDEOS = 72, 24
 
 Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this family. May be repeated.")]
 
@@ -35,7 +45,7 @@ def run(
     history: Annotated[int, typer.Option(metavar="N", min=0, max=9, help="Earlier chunks shown too.")] = 0,
     out: tracks.Out = None,
     workers: tracks.Workers = 1,
-    report: Annotated[bool, typer.Option(help="Write report.html in the run folder.")] = True,
+    report: WithReport = True,
     as_json: AsJson = False,
     base_url: model_options.BaseUrl = None,
     effort: model_options.Effort = None,
@@ -47,14 +57,11 @@ def run(
     timeout: model_options.Timeout = 600.0,
 ) -> None:
     """Evaluate a guard. With no arguments: the motion baseline, on a ladder and a pair of each family."""
-    from scout_gym.runs.settings import Allowance
-    from scout_gym.tracks.folder import default_folder
     from scout_gym.tracks.guard.clips import selected, suite_clips
     from scout_gym.tracks.guard.guards import DEFAULT_GUARD
     from scout_gym.tracks.guard.labels_file import labels_path, read_labels
     from scout_gym.tracks.guard.run import GuardRun
     from scout_gym.tracks.guard.stream import Viewing
-    from scout_gym.tracks.runner import run_items
 
     if agent is not None and model is not None:
         raise ScoutError("Give --agent or --model, not both.")
@@ -67,13 +74,7 @@ def run(
     chosen = selected(read_labels(labels) if labels else suite_clips(), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
     plan = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
-    manifest = plan.manifest()
-    out = out or default_folder(manifest, paid=vlm is not None)
-    allowance = Allowance(max_cost=max_cost, retries=retries, timeout=timeout)
-    models = {"model": vlm} if vlm else {}
-    with tracks.watching(out, "clips") as progress:
-        run_items(manifest, plan.watch, out, progress, models=models, allowance=allowance, workers=workers)
-    tracks.finish(out, as_json, report)
+    tracks.finish(tracks.execute(context, plan, {"model": vlm} if vlm else {}, "clips"), as_json, report)
 
 
 @app.command()
@@ -102,7 +103,7 @@ def report(
     """Write one HTML file that plays ladders and pairs side by side."""
     out = out or (folders[0] if len(folders) == 1 else Path()) / "report.html"
     whole = write_report(folders, out, videos)
-    say(f"The report is {out}")
+    print(plain(out))
     if not whole:
         raise typer.Exit(INCOMPLETE)
 
@@ -142,14 +143,14 @@ def print_run(folder: Path, as_json: bool, early_tolerance: int = 0) -> bool:
     (print_json if as_json else _print_tables)(summary)
     if unreadable := list(results.unreadable_replies):
         count, total = summary["counts"]["unreadable"]
-        more = f" and {len(unreadable) - _MOST_NAMES} more" if len(unreadable) > _MOST_NAMES else ""
-        names = ", ".join(unreadable[:_MOST_NAMES]) + more
+        names = some_of(unreadable)
         say(f"{count} of {total} replies lack a readable answer to a question (taken as no): {names}.")
     if broken := results.broken_videos:
         say(f"Broken videos are left out of the scores ({len(broken)}):")
         for name, reason in broken.items():
             say(f"  {name}: {reason}.")
-    return tracks.say_incomplete(results.run) and results.whole
+    say_incomplete(results.run.incomplete)
+    return results.whole
 
 
 def _print_tables(summary: dict[str, Any]) -> None:
@@ -160,7 +161,12 @@ def _print_tables(summary: dict[str, Any]) -> None:
 
     cost_usd = summary["spending"] and summary["spending"]["cost_usd"]
     who = summary["label"] + " (privileged)" * summary["privileged"]
-    print(plain(f"{who} on {summary['clips']:,} clips" + (f", for {dollars(cost_usd)}" if cost_usd else "")))
+    print(
+        plain(
+            f"{who} on {counted(summary['clips'], 'clip')}"
+            + (f", for {dollars(cost_usd)}" if cost_usd else "")
+        )
+    )
     for key in ("kind", "family"):
         parts = summary["by"][key].items()
         rows = [

@@ -43,7 +43,7 @@ def mcp(
     from scout_gym.world.camera import Intrinsics
 
     check_convention(coordinates)
-    size, out = Intrinsics.of(resolution), out.expanduser()
+    size = Intrinsics.of(resolution)
     references = expand_references(scene, data=data, limit=limit)
     settings = Settings(
         f"mcp:{name}" if name else "mcp",

@@ -2,9 +2,11 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+
+from scout_gym.cli.options import option
 
 
 def _finite(value: float | None) -> float | None:
@@ -19,35 +21,31 @@ def _positive(value: float | None) -> float | None:
     return value
 
 
-def _option(metavar: str, text: str, **more: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **more)
-
-
 Model = Annotated[
     str | None,
-    _option("PROVIDER:NAME", "Evaluate a VLM. Providers: openai, openai-chat, anthropic, google, hf."),
+    option("PROVIDER:NAME", "Evaluate a VLM. Providers: openai, openai-chat, anthropic, google, hf."),
 ]
-BaseUrl = Annotated[str | None, _option("URL", "Another server, such as vLLM, Ollama, Azure or OpenRouter.")]
+BaseUrl = Annotated[str | None, option("URL", "Another server, such as vLLM, Ollama, Azure or OpenRouter.")]
 Effort = Annotated[
-    str | None, _option("LEVEL", "Reasoning effort, such as low or high. [default: the model's]")
+    str | None, option("LEVEL", "Reasoning effort, such as low or high. [default: the model's]")
 ]
-Temperature = Annotated[float | None, _option("T", "For sampling. [default: the model's]", callback=_finite)]
-MaxOutputTokens = Annotated[int | None, _option("N", "The longest reply, reasoning included.", min=1)]
+Temperature = Annotated[float | None, option("T", "For sampling. [default: the model's]", callback=_finite)]
+MaxOutputTokens = Annotated[int | None, option("N", "The longest reply, reasoning included.", min=1)]
 Cache = Annotated[bool, typer.Option(help="Ask the provider to cache the prompt.")]
-ToolMode = Annotated[str | None, _option("MODE", "native, or text for a server without tool calling.")]
-Coordinates = Annotated[str, _option("UNITS", "How the model points: pixels, xy1000 or yx1000.")]
-Protocol = Annotated[str, _option("NAME", "full, or published for the original's 384 px images.")]
-Prompt = Annotated[Path | None, _option("FILE", "Your own description of the task.")]
-MaxImages = Annotated[int | None, _option("N", "Images a request. [default: the provider's]", min=1)]
+ToolMode = Annotated[str | None, option("MODE", "native, or text for a server without tool calling.")]
+Coordinates = Annotated[str, option("UNITS", "How the model points: pixels, xy1000 or yx1000.")]
+Protocol = Annotated[str, option("NAME", "full, or published for the original's 384 px images.")]
+Prompt = Annotated[Path | None, option("FILE", "Your own description of the task.")]
+MaxImages = Annotated[int | None, option("N", "Images a request. [default: the provider's]", min=1)]
 MaxRequestMb = Annotated[
-    float | None, _option("MB", "A request's size. [default: the provider's]", callback=_positive)
+    float | None, option("MB", "A request's size. [default: the provider's]", callback=_positive)
 ]
 ContextTokens = Annotated[
-    int | None, _option("N", "The context window. [default: the model's, if known]", min=1)
+    int | None, option("N", "The context window. [default: the model's, if known]", min=1)
 ]
-Price = Annotated[str | None, _option("IN,OUT", "USD a million tokens. [default: the list price, if known]")]
-MaxCost = Annotated[float | None, _option("USD", "Stop the run here; raise it to go on.", callback=_finite)]
-MaxTaskCost = Annotated[float | None, _option("USD", "End a task here, and score it.", callback=_positive)]
-Retries = Annotated[int, _option("N", "Further attempts at a request that fails.", min=0)]
-Timeout = Annotated[float, _option("S", "Seconds to wait for one reply.", callback=_positive)]
+Price = Annotated[str | None, option("IN,OUT", "USD a million tokens. [default: the list price, if known]")]
+MaxCost = Annotated[float | None, option("USD", "Stop the run here; raise it to go on.", callback=_finite)]
+MaxTaskCost = Annotated[float | None, option("USD", "End a task here, and score it.", callback=_positive)]
+Retries = Annotated[int, option("N", "Further attempts at a request that fails.", min=0)]
+Timeout = Annotated[float, option("S", "Seconds to wait for one reply.", callback=_positive)]
 Check = Annotated[bool, typer.Option("--check", help="Only try the model out, and estimate the run's cost.")]

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,10 @@ TargetCount = Annotated[
 CameraStart = Annotated[
     str | None, typer.Option(metavar="X,Y,Z,YAW,PITCH", help="Start here (world metres and degrees).")
 ]
+
+
+def option(metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **more)
 
 
 def start_pose(text: str | None) -> Pose | None:

@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -13,6 +14,9 @@ from rich.text import Text
 
 INCOMPLETE, BAD_INPUT = 1, 2
 """Exit statuses."""
+
+RESUME = "The same command resumes it."
+MOST_NAMES = 8
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -24,6 +28,41 @@ def plain(text: object) -> str:
 
 def say(message: str) -> None:
     print(plain(message), file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
+    return ", ".join(names[:MOST_NAMES]) + more
+
+
+def say_incomplete(reasons: Mapping[str, str]) -> None:
+    """One line for each reason, with the tasks or items that have it."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(name)
+    for reason, names in by_reason.items():
+        say(f"Incomplete, and left out of the scores: {some_of(names)} ({reason})")
+
+
+def say_where(out: Path, whole: bool) -> None:
+    say(f"The run is in {out}" if whole else f"The run in {out} is not complete. {RESUME}")
+
+
+def try_report(folder: Path, write: Callable[[Path], object]) -> None:
+    """The run is already saved, so nothing that goes wrong in its report may fail it."""
+    try:
+        from scout_gym.runs.report.build import REPORT
+
+        write(folder / REPORT)
+    except (Exception, KeyboardInterrupt) as cause:
+        why = str(cause) or type(cause).__name__
+        say(f"Warning: the run is saved, but its report was not written ({why}). Try: scout report {folder}")
+    else:
+        say(f"The report is {folder / REPORT}")
 
 
 def print_json(value: Any) -> None:

@@ -45,7 +45,6 @@ def play(
 
     references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit or (None if scene else 1))
     settings = Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count)
-    out = out.expanduser()
     with listen(port) as listener, open_session(settings, references, out, data) as session:
         if session.attempt:
             server = PlayServer(session, listener)

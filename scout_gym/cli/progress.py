@@ -11,18 +11,17 @@ from scout_gym.providers.money import dollars
 if TYPE_CHECKING:
     from scout_gym.runs.job import Outcome
 
-_LOGGED_TURNS = 10
+_LOGGED_TURNS, _LOGGED_LINES = 10, 10
 
 
-class RunProgress:
-    def __init__(self) -> None:
-        console = Console(stderr=True)
-        columns = BarColumn(), MofNCompleteColumn(), "tasks", TimeElapsedColumn(), TimeRemainingColumn()
+class _Bar:
+    def __init__(self, noun: str) -> None:
+        console, self._noun = Console(stderr=True), noun
+        columns = BarColumn(), MofNCompleteColumn(), noun, TimeElapsedColumn(), TimeRemainingColumn()
         self._bar = Progress(
             *columns, "{task.description}", console=console, transient=True, disable=not console.is_terminal
         )
-        self._done = self._total = self._turns = 0
-        self._told: set[str] = set()
+        self._done = self._total = 0
 
     def note(self, message: str) -> None:
         say(message)
@@ -30,9 +29,20 @@ class RunProgress:
     def start(self, done: int, total: int) -> None:
         self._done, self._total = done, total
         if done:
-            say(f"Resuming: {done} of {total} tasks are already done.")
+            say(f"Resuming: {done} of {total} {self._noun} are already done.")
         self._task = self._bar.add_task("", completed=done, total=total)
         self._bar.start()
+
+    def close(self) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+
+class RunProgress(_Bar):
+    def __init__(self) -> None:
+        super().__init__("tasks")
+        self._turns = 0
+        self._told: set[str] = set()
 
     def turn(self, task: str, number: int, run_usd: float | None) -> None:
         self._turns += 1
@@ -59,6 +69,15 @@ class RunProgress:
             cost = "" if cost_usd is None else f", {dollars(cost_usd)}"
             say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s{cost}")
 
-    def close(self) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
+
+class ItemProgress(_Bar):
+    """For a track, whose many items get only a few lines in a log."""
+
+    def advance(self, item: str, error: str | None, run_usd: float | None) -> None:
+        self._done += 1
+        cost = "" if run_usd is None else dollars(run_usd)
+        self._bar.update(self._task, advance=1, description=cost)
+        if error:
+            say(f"{item} is left to resume: {error}")
+        elif self._bar.disable and self._done % -(-self._total // _LOGGED_LINES) == 0:
+            say(f"[{self._done}/{self._total}] {self._noun} {cost}".rstrip())

@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 from scout_gym.cli.analysis import say_not_replayed
 from scout_gym.cli.options import Data
-from scout_gym.cli.output import INCOMPLETE, plain, say
+from scout_gym.cli.output import INCOMPLETE, plain, say, try_report
 from scout_gym.cli.tracks import commands_for
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def report(
     """Write one HTML file that shows runs turn by turn, compares them, and works offline."""
     from scout_gym.runs.report.build import REPORT
 
-    folders = [folder.expanduser() for folder in folders]
-    out = out.expanduser() if out else folders[0] / REPORT if len(folders) == 1 else Path(REPORT)
+    out = out or (folders[0] if len(folders) == 1 else Path()) / REPORT
     if track := commands_for(folders[0]):
         whole = track.write_report(folders, out)
         print(plain(out))
@@ -54,19 +53,10 @@ def report(
 
 
 def end_with_report(folder: Path, data: str | None) -> None:
-    """The run is already saved, so nothing that goes wrong here may fail it."""
-    try:
-        from scout_gym.runs.report.build import REPORT
-        from scout_gym.runs.scores import read_run
+    from scout_gym.runs.scores import read_run
 
-        if not read_run(folder).tasks:
-            return
-        _write([folder], folder / REPORT, data=data, quick=True)
-    except (Exception, KeyboardInterrupt) as cause:
-        why = str(cause) or type(cause).__name__
-        say(f"Warning: the run is saved, but its report was not written ({why}). Try: scout report {folder}")
-    else:
-        say(f"The report is {folder / REPORT}")
+    if read_run(folder).tasks:
+        try_report(folder, lambda file: _write([folder], file, data=data, quick=True))
 
 
 def _write(folders: list[Path], out: Path, **options: Any) -> "list[Entry]":

@@ -13,7 +13,7 @@ from scout_gym.cli import conditions
 from scout_gym.cli import model_options as vlm
 from scout_gym.cli.check import print_check
 from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
-from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, print_json, say
+from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, RESUME, print_json, say, say_where
 from scout_gym.cli.progress import RunProgress
 from scout_gym.cli.report import WithReport, end_with_report
 from scout_gym.cli.score import print_run
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 DEFAULT_SUITE = "scout80"
 SAMPLE_SIZE = 4
-_RESUME = "The same command resumes it."
 
 
 def run(
@@ -34,7 +33,8 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help=f"{', '.join(BASELINES)}, your own module:Class, or a trained explorer.npz. [default: {DEFAULT_AGENT}]",
+            help=f"{', '.join(BASELINES)}, your own module:Class, or a trained explorer.npz. "
+            f"[default: {DEFAULT_AGENT}]",
         ),
     ] = None,
     scene: Annotated[
@@ -133,7 +133,7 @@ def run(
         raise ScoutError("--check sends its three requests from this machine. Leave out --ray.")
     if check:
         raise typer.Exit(_check(settings, len(references), allowance, as_json))
-    out = out.expanduser() if out else runner.default_folder(settings, references)
+    out = out or runner.default_folder(settings, references)
     try:
         with (
             nullcontext() if ray is None else Cluster(ray, ray_gpus) as cluster,
@@ -144,7 +144,7 @@ def run(
         why = (
             "was interrupted" if isinstance(cause, KeyboardInterrupt) else "lost a worker, perhaps for memory"
         )
-        say(f"The run in {out} {why}. {_RESUME}")
+        say(f"The run in {out} {why}. {RESUME}")
         raise typer.Exit(INCOMPLETE) from None
 
     if outcomes and all(outcome.bad_input for outcome in outcomes):
@@ -152,7 +152,7 @@ def run(
     whole = print_run(out, as_json)
     if report:
         end_with_report(out, data)
-    say(f"The run is in {out}" if whole else f"The run in {out} is not complete. {_RESUME}")
+    say_where(out, whole)
     if not whole:
         raise typer.Exit(BAD_INPUT if any(outcome.bad_input for outcome in outcomes) else INCOMPLETE)
 
@@ -177,7 +177,7 @@ def _model_settings(context: typer.Context) -> "ModelSettings | None":
     values["base_url"] = (values["base_url"] or url_from_environment(model) or "").rstrip("/") or None
     values["tool_mode"] = values["tool_mode"] or ("text" if model.startswith("hf:") else "native")
     if values["prompt"] is not None:
-        values["prompt"] = read_text(Path(values["prompt"]).expanduser()).replace("\r\n", "\n")
+        values["prompt"] = read_text(Path(values["prompt"])).replace("\r\n", "\n")
     if values["price"] is not None:
         values["price"] = Price.parse(values["price"])
     return ModelSettings(**values)

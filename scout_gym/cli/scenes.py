@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
-from scout_gym.cli.output import print_json, print_table, say
+from scout_gym.cli.output import counted, print_json, print_table, say
 from scout_gym.cli.run import DEFAULT_SUITE
 from scout_gym.errors import ScoutError
 
@@ -44,7 +44,7 @@ def list_(
         return
     cells = [[*list(row.values())[:-1], f"{row['radius_m']:.2f}"] for row in rows]
     targets, twins = (sum(int(row[key]) for row in rows) for key in ("targets", "twins"))  # type: ignore[call-overload]
-    total = [f"{len(rows)} scenes", "", targets, f"{twins / targets:.1%}", ""]
+    total = [counted(len(rows), "scene"), "", targets, f"{twins / targets:.1%}", ""]
     print_table(["scene", "type", "targets", "twins", "radius (m)"], cells, [total], text_columns=2)
 
 

@@ -8,7 +8,7 @@ import typer
 
 from scout_gym.cli.analysis import print_analysis, print_causes, say_not_replayed
 from scout_gym.cli.options import AsJson, Data
-from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say
+from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say, say_incomplete
 from scout_gym.cli.tracks import commands_for
 from scout_gym.errors import ScoutError
 from scout_gym.providers.money import dollars
@@ -24,7 +24,6 @@ _COLUMNS = {
     "captures": "captures",
 }
 _MODEL_COLUMNS = {"turns": "turns", "cost_usd": "USD"}
-_MOST_NAMES = 8
 
 
 class Rows(StrEnum):
@@ -50,7 +49,7 @@ def score(
         raise ScoutError("Give --csv or --json, not both.")
     if causes and csv == Rows.tasks:
         raise ScoutError("Causes belong to targets. Use --csv targets.")
-    if track := commands_for(folder := folder.expanduser()):
+    if track := commands_for(folder):
         if causes or csv:
             raise ScoutError(f"--causes and --csv are for runs of `scout run`, which {folder} is not.")
         raise typer.Exit(0 if track.print_run(folder, as_json) else INCOMPLETE)
@@ -99,12 +98,7 @@ def _say_faults(scores: dict[str, Any]) -> bool:
         say(f"Warning: {name}: {' '.join(messages)}")
     for name, reason in scores["damaged"].items():
         say(f"Damaged, and left out of the scores: {name}: {reason}")
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in scores["incomplete"].items():
-        by_reason.setdefault(reason, []).append(name)
-    for reason, names in by_reason.items():
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        say(f"Incomplete, and left out of the scores: {', '.join(names[:_MOST_NAMES])}{more} ({reason})")
+    say_incomplete(scores["incomplete"])
     return not (scores["damaged"] or scores["incomplete"])
 
 

@@ -1,31 +1,34 @@
 """What the tracks' commands share. A track's own module, `cli.NAME`, has `print_run` and `write_report`."""
 
 import importlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from scout_gym.cli.output import INCOMPLETE, say
+from scout_gym.cli.output import INCOMPLETE, RESUME, say, say_where, try_report
+from scout_gym.cli.progress import ItemProgress
 from scout_gym.errors import ScoutError
-from scout_gym.providers.money import dollars
 
 if TYPE_CHECKING:
-    from scout_gym.tracks.folder import TrackRun
+    from scout_gym.tracks.folder import Json, TrackManifest
     from scout_gym.tracks.models import Model
+    from scout_gym.tracks.runner import Job
 
 TRACKS = ("draw", "guard")
-_RESUME = "The same command resumes it."
-_LOGGED_LINES, _MOST_NAMES = 10, 8
 _MODEL_OPTIONS = ("base_url", "effort", "temperature", "max_output_tokens", "price")
 
 Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only N items, of every kind evenly.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: one in runs/]")]
 Workers = Annotated[int, typer.Option(metavar="N", min=1, help="Items to run at once.")]
+
+
+class Plan(Protocol):
+    def manifest(self) -> "TrackManifest": ...
+    def work(self, job: "Job") -> "Json": ...
 
 
 class Commands(Protocol):
@@ -64,42 +67,10 @@ def model_from(context: typer.Context, role: str = "model") -> "Model | None":
         return None
     given["base_url"] = (given["base_url"] or url_from_environment(model) or "").rstrip("/") or None
     price = given.pop("price")
-    return Model(Endpoint(model, **given), None if price is None else Price.parse(price))
-
-
-class ItemProgress:
-    """On stderr: a bar in a terminal, and a few lines in a log."""
-
-    def __init__(self, noun: str) -> None:
-        console, self._noun = Console(stderr=True), noun
-        columns = BarColumn(), MofNCompleteColumn(), noun, TimeElapsedColumn(), TimeRemainingColumn()
-        self._bar = Progress(
-            *columns, "{task.description}", console=console, transient=True, disable=not console.is_terminal
-        )
-        self._done = self._total = 0
-
-    def note(self, message: str) -> None:
-        say(message)
-
-    def start(self, done: int, total: int) -> None:
-        self._done, self._total = done, total
-        if done:
-            say(f"Resuming: {done} of {total} {self._noun} are already done.")
-        self._task = self._bar.add_task("", completed=done, total=total)
-        self._bar.start()
-
-    def advance(self, item: str, error: str | None, run_usd: float | None) -> None:
-        self._done += 1
-        cost = "" if run_usd is None else dollars(run_usd)
-        self._bar.update(self._task, advance=1, description=cost)
-        if error:
-            say(f"{item} is left to resume: {error}")
-        elif self._bar.disable and self._done % -(-self._total // _LOGGED_LINES) == 0:
-            say(f"[{self._done}/{self._total}] {self._noun} {cost}".rstrip())
-
-    def close(self) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
+    try:
+        return Model(Endpoint(model, **given), None if price is None else Price.parse(price))
+    except ScoutError as cause:
+        raise ScoutError(f"For --{role}: {cause}" if prefix else str(cause)) from None
 
 
 @contextmanager
@@ -109,36 +80,36 @@ def watching(out: Path, noun: str) -> Iterator[ItemProgress]:
         with closing(ItemProgress(noun)) as progress:
             yield progress
     except KeyboardInterrupt:
-        say(f"The run in {out} was interrupted. {_RESUME}")
+        say(f"The run in {out} was interrupted. {RESUME}")
         raise typer.Exit(INCOMPLETE) from None
+
+
+def execute(
+    context: typer.Context, plan: Plan, models: "Mapping[str, Model]", noun: str, lasting: bool = True
+) -> Path:
+    """Returns the run's folder. If `lasting`, a model's default one stays the same when the items change."""
+    from scout_gym.runs.settings import Allowance
+    from scout_gym.tracks.folder import default_folder
+    from scout_gym.tracks.runner import run_items
+
+    given, manifest = context.params, plan.manifest()
+    out = Path(given["out"]) if given["out"] else default_folder(manifest, paid=lasting and bool(models))
+    allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
+    # Standard output is for results, whatever a user's guard prints.
+    with redirect_stdout(sys.stderr), watching(out, noun) as watcher:
+        run_items(
+            manifest, plan.work, out, watcher, models=models, allowance=allowance, workers=given["workers"]
+        )
+    return out
 
 
 def finish(out: Path, as_json: bool, report: bool) -> None:
     """End a track's `run`: print the scores, write the report, and exit with 1 if items are left."""
-    from scout_gym.runs.report.build import REPORT
-
     commands = commands_for(out)
     assert commands
     whole = commands.print_run(out, as_json)
     if report:
-        try:
-            commands.write_report([out], out / REPORT)
-        except (Exception, KeyboardInterrupt) as cause:  # The run is saved, so this must not fail it.
-            why = str(cause) or type(cause).__name__
-            say(f"Warning: the run is saved, but its report was not written ({why}). Try: scout report {out}")
-        else:
-            say(f"The report is {out / REPORT}")
-    say(f"The run is in {out}" if whole else f"The run in {out} is not complete. {_RESUME}")
+        try_report(out, lambda file: commands.write_report([out], file))
+    say_where(out, whole)
     if not whole:
         raise typer.Exit(INCOMPLETE)
-
-
-def say_incomplete(run: "TrackRun") -> bool:
-    """Name the items that are left out of the scores, and return whether there are none."""
-    reasons: dict[str, list[str]] = {}
-    for item, reason in run.incomplete.items():
-        reasons.setdefault(reason, []).append(item)
-    for reason, items in reasons.items():
-        more = f" and {len(items) - _MOST_NAMES} more" if len(items) > _MOST_NAMES else ""
-        say(f"Left out of the scores: {', '.join(items[:_MOST_NAMES])}{more} ({reason.rstrip('.')}).")
-    return not reasons

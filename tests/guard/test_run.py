@@ -1,6 +1,7 @@
 """`scout guard run` and `score` with scripted guards."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,18 @@ class Guard:
     assert json.loads(scout("guard", "score", "out", "--early-tolerance", 1, "--json").out)["caught"] == 1
 
 
+def test_what_a_guard_prints_stays_out_of_the_json_and_an_edit_is_named(guard):
+    code = (
+        "print('loading')\nclass Guard:\n    def judge(self, view):\n        return print('hm') or (1, 0)\n"
+    )
+    Path("mine.py").write_text(code)
+    done, scores = guard("--agent", "mine.py:Guard", "--limit", 1)
+    assert scores["video_false_alarm"] == 1
+    assert "loading" in done.err and "hm" in done.err
+    Path("mine.py").write_text(code + "\n")
+    assert "the agent's file has changed" in guard("--agent", "mine.py:Guard", "--limit", 1)[0].err
+
+
 def test_a_guard_that_raises_ends_the_run_with_its_own_traceback(guard):
     Path("mine.py").write_text("class Guard:\n    def judge(self, view):\n        return 1 / 0\n")
     done, _ = guard("--agent", "mine.py:Guard")
@@ -102,3 +115,11 @@ def test_the_stored_run_of_a_real_model_still_gives_the_documented_figures(scout
     text = (ROOT / "docs" / "guard.md").read_text()
     assert f"{unreadable} of its {replies} replies" in text
     assert f"| SmolVLM-256M | {scores['clips']} | {scores['balanced_accuracy']:.3f}" in text
+
+
+def test_the_stored_run_of_a_real_model_is_resumed_and_asks_nothing_again(guard):
+    shutil.copytree(DATA / "guard" / "smolvlm_v1", "out")
+    stored = json.loads(Path("out/run.json").read_text())
+    done, _ = guard("--model", stored["label"], "--limit", 6, "--frames", 1, "--max-output-tokens", 20)
+    assert done.status == 0
+    assert "6 of 6 clips are already done" in done.err

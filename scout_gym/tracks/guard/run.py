@@ -58,7 +58,7 @@ class GuardRun:
         fields: Json = {"label": label, "privileged": privileged, "settings": settings, "items": items}
         return TrackManifest.model_validate(fields | {"track": TRACK, "broken_videos": broken})
 
-    def watch(self, job: Job) -> Json:
+    def work(self, job: Job) -> Json:
         clip = self.clips[job.item]
         try:
             footage = self._footage(clip)
