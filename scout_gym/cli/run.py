@@ -57,7 +57,9 @@ def run(
     ] = None,
     ray_gpus: Annotated[float, typer.Option(metavar="N", help="GPUs for each worker on the cluster.")] = 0,
     data: Data = None,
-    backend: Annotated[str, typer.Option(metavar="NAME", help="The renderer.")] = "raster",
+    backend: Annotated[
+        str, typer.Option(metavar="NAME", help="The renderer: raster, or habitat for habitat-sim.")
+    ] = "raster",
     resolution: Annotated[int, typer.Option(metavar="PX", help="The side of a frame.")] = 512,
     antialias: Annotated[bool, typer.Option(help="Average four samples a pixel.")] = True,
     max_turns: Annotated[
