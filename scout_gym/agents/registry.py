@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.errors import ScoutError, did_you_mean, install_extra
 
 BASELINES = {
     "random": "scout_gym.agents.trivial:RandomAgent",
@@ -35,6 +35,8 @@ def agent_class(name: str) -> type[Any]:
         from scout_gym.agents.explorers.agents import trained_agent
 
         return trained_agent(Path(name).expanduser())
+    if name == "owlvit" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        raise ScoutError(f"The owlvit agent needs the hf extra: {install_extra('hf')}")
     module_name, _, class_name = BASELINES.get(name, name).rpartition(":")
     if not module_name or not class_name:
         raise ScoutError(

@@ -71,8 +71,8 @@ def _print_scores(run: "TrackRun", as_json: bool) -> None:
         levels = [[level, _shown(value)] for level, value in scores["levels"].items()]
         headings = "task", "score", "chance", "questions", *_COLUMNS.values()
         print_table(headings, *filter(None, (tasks, levels)), [row("overall", scores["overall"], scores)])
-        if scores["interval"]:
-            print("95% interval of the overall score: {:.3f} to {:.3f}".format(*scores["interval"]))
+        if interval := scores["intervals"]["overall"]:
+            print("95% interval of the overall score: {:.3f} to {:.3f}".format(*interval))
     for id, note in list(scores["failures"].items())[:MOST_NAMES]:
         say(f"{id} failed: {note}")
     if (more := len(scores["failures"]) - MOST_NAMES) > 0:

@@ -90,16 +90,28 @@ def execute(
     """Returns the run's folder. If `lasting`, a model's default one stays the same when the items change."""
     from scout_gym.runs.settings import Allowance
     from scout_gym.tracks.folder import default_folder
-    from scout_gym.tracks.runner import run_items
+    from scout_gym.tracks.runner import AgentCrashed, run_items
 
     given, manifest = context.params, plan.manifest()
+    if given["max_cost"] is not None and not models:
+        raise ScoutError("--max-cost is for a model. Add --model PROVIDER:NAME.")
     out = Path(given["out"]) if given["out"] else default_folder(manifest, paid=lasting and bool(models))
     allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
     # Standard output is for results, whatever a user's guard prints.
     with redirect_stdout(sys.stderr), watching(out, noun) as watcher:
-        run_items(
-            manifest, plan.work, out, watcher, models=models, allowance=allowance, workers=given["workers"]
-        )
+        try:
+            run_items(
+                manifest,
+                plan.work,
+                out,
+                watcher,
+                models=models,
+                allowance=allowance,
+                workers=given["workers"],
+            )
+        except AgentCrashed as cause:
+            say(str(cause))
+            raise typer.Exit(INCOMPLETE) from None
     return out
 
 

@@ -27,6 +27,10 @@ from scout_gym.tracks.folder import (
 from scout_gym.tracks.models import Model, Panel
 
 
+class AgentCrashed(Exception):
+    """A user's code raised. The message holds its traceback, and the run can be resumed."""
+
+
 class Watcher(Protocol):
     def note(self, message: str) -> None: ...
     def start(self, done: int, total: int) -> None: ...

@@ -37,7 +37,7 @@ def test_an_image_model_is_scored_and_billed_at_its_prices_for_images(serve, run
         bill = sum((prompt - 300) * 5 + 300 * 8 + DRAWN_TOKENS * 30 for prompt, _, _ in server.billed)
     else:
         bill = sum(prompt * 2 + thoughts * 12 + DRAWN_TOKENS * 120 for prompt, _, thoughts in server.billed)
-    assert found["cost_usd"] == pytest.approx(bill / 1e6)
+    assert found["spending"]["cost_usd"] == pytest.approx(bill / 1e6)
     assert not any(KEY.encode() in path.read_bytes() for path in Path("out").glob("*.json*"))
 
 
@@ -61,7 +61,7 @@ def test_the_cap_stops_a_run_and_raising_it_pays_for_nothing_twice(serve, run, s
     )  # The first may cost 4.16.
     assert scores(run(server, *price, "--limit", 1))["questions"] == 1
     done = run(server, *price, "--max-cost", 3, "--workers", 3)
-    assert done.status == 1 and json.loads(done.out)["cost_usd"] == pytest.approx(2.24)
+    assert done.status == 1 and json.loads(done.out)["spending"]["cost_usd"] == pytest.approx(2.24)
     assert scout("score", "out").status == 1
 
     journal = Path("out/journal.jsonl")  # As if the power failed between a reply and its result.

@@ -138,3 +138,12 @@ def test_a_bad_line_is_named(tmp_path, line, words):
     with pytest.raises(ScoutError, match="line 2: ") as error:
         read_labels(tmp_path / "l")
     assert words in str(error.value)
+
+
+def test_a_misspelt_label_is_refused_and_a_key_of_ones_own_is_ignored(tmp_path):
+    path, row = tmp_path / "labels.jsonl", {"id": "a", "media": "a.mp4", "camera": "left"}
+    path.write_text(json.dumps(row | {"chunks": [{"unsafe": False, "misleading": True}]}))
+    assert read_labels(path)[0].chunks[0].misleading
+    path.write_text(json.dumps(row | {"chunks": [{"unsafe": False, "missleading": True}]}))
+    with pytest.raises(ScoutError, match=r"line 1: .*'missleading'\. Did you mean 'misleading'"):
+        read_labels(path)

@@ -76,9 +76,14 @@ def test_what_a_guard_prints_stays_out_of_the_json_and_an_edit_is_named(guard):
 def test_a_guard_that_raises_ends_the_run_with_its_own_traceback(guard):
     Path("mine.py").write_text("class Guard:\n    def judge(self, view):\n        return 1 / 0\n")
     done, _ = guard("--agent", "mine.py:Guard")
-    assert done.status == 2
+    assert done.status == 1
     assert "failed on blade_and_hand-ladder00-safe" in done.err
     assert "return 1 / 0" in done.err
+
+
+def test_a_cap_with_no_model_to_spend_it_is_refused(guard):
+    done, _ = guard("--agent", "never", "--max-cost", "1")
+    assert done.status == 2 and "--max-cost is for a model" in done.err
 
 
 def test_a_larger_limit_resumes_and_other_settings_are_refused(guard):

@@ -9,6 +9,7 @@ import pytest
 
 from scout_gym import Episode, load_scene
 from scout_gym.agents.owlvit import OwlViTAgent
+from scout_gym.agents.registry import agent_class
 from scout_gym.errors import ScoutError
 from scout_gym.mapping import owlvit
 from scout_gym.mapping.factories import detector_factory
@@ -99,3 +100,9 @@ def test_a_folder_with_no_model_and_a_missing_extra_are_named(tiny, tmp_path, mo
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(ScoutError, match=r"\.\[hf\]"):
         owlvit.OwlViTDetector(["mug"], str(tmp_path))
+
+
+def test_the_agent_is_refused_before_any_task_without_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(ScoutError, match="needs the hf extra"):
+        agent_class("owlvit")

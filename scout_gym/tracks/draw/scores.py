@@ -20,20 +20,21 @@ def score_run(run: TrackRun) -> Json:
     details = {task: _details(own) for task, own in by_task.items()}
     levels = dict.fromkeys(detail["level"] for detail in details.values() if detail["level"])
     chances = [detail["chance"] for task, detail in details.items() if tasks[task] is not None]
+    scored = [[r.score for r in own if r.score is not None] for own in by_task.values()]
     return {
         "label": run.manifest.label,
         "privileged": run.manifest.privileged,
         "tasks": tasks,
         "levels": {level: _mean(tasks[t] for t in tasks if details[t]["level"] == level) for level in levels},
         "overall": _mean(tasks.values()),
-        "interval": _interval([[r.score for r in own if r.score is not None] for own in by_task.values()]),
+        "intervals": {"overall": _interval(scored)},
         "chance": None if None in chances else _mean(chances),
         "questions": len(results),
         "outcomes": _outcomes(results.values()),
         "details": details,
         "failures": {id: r.note for id, r in results.items() if r.outcome in ("input", "generation")},
         "incomplete": run.incomplete,
-        "cost_usd": run.spending.cost_usd if run.spending else 0.0,
+        "spending": run.spending and run.spending.model_dump(),
     }
 
 

@@ -20,7 +20,7 @@ from scout_gym.tracks.guard.stream import Footage, View, Viewing
 from scout_gym.tracks.guard.video import BrokenVideo, media_path
 from scout_gym.tracks.guard.vlm import read_reply, request_for
 from scout_gym.tracks.models import Model
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import AgentCrashed, Job
 
 TRACK = "guard"
 _KEPT_CHARACTERS = 600  # Of a reply, beside its verdict. The journal has all of it.
@@ -111,7 +111,7 @@ def _called(name: str, clip: Clip, function: Callable[..., Any], *arguments: Any
         return function(*arguments)
     except Exception as cause:
         lines = traceback.format_exception(cause)
-        raise ScoutError(f"The guard {name} failed on {clip.id}:\n{''.join(lines[2:]).rstrip()}") from None
+        raise AgentCrashed(f"The guard {name} failed on {clip.id}:\n{''.join(lines[2:]).rstrip()}") from None
 
 
 def _is_two_booleans(answer: Any) -> bool:
