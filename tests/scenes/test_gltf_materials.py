@@ -141,7 +141,7 @@ def test_ktx2_textures_are_decoded_with_the_extra(tmp_path):
 
 def test_ktx2_textures_are_a_recorded_warning_without_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "opengl_basisu", None)
-    with pytest.warns(SceneWarning, match=r"scout-gym\[basis\]") as caught:
+    with pytest.warns(SceneWarning, match=r"\.\[basis\]") as caught:
         scene = with_ktx2(KTX2.read_bytes()).load(tmp_path)
     assert scene.warnings == (str(caught[0].message),)
     assert quadrants(scene) == "wwww"
