@@ -92,7 +92,8 @@ def _habitat() -> dict[str, Any]:
 
         return _check("habitat", True, engine_version(), required=False)
     except (ScoutError, ImportError) as cause:
-        return _check("habitat", False, str(cause), required=False)
+        first_sentence = str(cause).partition(". ")[0].rstrip(".")
+        return _check("habitat", False, f"{first_sentence}. See docs/habitat.md", required=False)
 
 
 def _published_data() -> dict[str, Any]:
