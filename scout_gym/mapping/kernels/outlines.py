@@ -47,4 +47,4 @@ def compiled_trace() -> Callable[..., int]:
         return count
 
     arrays = int32[:, ::1], boolean[::1], float64[:, ::1], int64[::1], int64[:, ::1], float64[:, :, ::1]
-    return entry_point(trace, tuple(arrays))
+    return entry_point(trace, arrays)
