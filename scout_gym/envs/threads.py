@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from scout_gym.render.backlog import Backlog
@@ -46,14 +46,12 @@ class Crew:
         for helper in helpers:
             helper.result()
 
-    def run_and_draw(self, work: Callable[[int], None], count: int) -> None:
-        """The same, but all on this thread, with the others only drawing the frames that it asks for.
+    def drawing(self) -> AbstractContextManager[None]:
+        """Within it the other threads only draw the frames that this one asks for, which scales better.
 
-        This scales better. `work` must not look at those frames, which are whole only on return.
+        Those frames are whole only at its end.
         """
-        with self._started()[1] if self.size > 1 else nullcontext():
-            for number in range(count):
-                work(number)
+        return self._started()[1] if self.size > 1 else nullcontext()
 
     def close(self) -> None:
         if self._running and self._process == os.getpid():

@@ -1,6 +1,7 @@
 """The native vector env, which `gym.make_vec` returns."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
@@ -23,7 +24,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
     """Steps envs on threads, with exactly the results of `SyncVectorEnv`.
 
     Rendering releases the GIL, and all the envs share one copy of the models. The envs need a
-    flat `Dict` of `Box` observations, and the same info keys and types on every step.
+    flat `Dict` of `Box` observations with `rgb`, and the same info keys and types on every step.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         self._draw_later = all(type(env) is SpatialScoutEnv for env in self.envs)
         if self._draw_later:
             self.set_attr("share_frames", True)
+        self._parts: Any = first.observation_space
         self._latest: list[Any] = [None] * self.num_envs
         self._ended = [False] * self.num_envs
 
@@ -73,7 +75,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
                 self._latest[number], info = env.reset(seed=seeds[number], options=options or None)
                 self._ended[number] = False
                 infos = self._add_info(infos, info, number)
-        return self._batch(), infos
+        return {key: self._batch(key) for key in self._parts}, infos
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         """`actions` is an element of `action_space`, or a list with an action or `ToolCall` for each env."""
@@ -100,12 +102,19 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
                 self._ended[number] = False
             self._latest[number], outcomes[number] = observation, (reward, terminated, truncated, info)
 
-        (self._crew.run_and_draw if self._draw_later else self._crew.run)(advance, self.num_envs)
-        rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
-        infos = self._stacked(each_info)
+        with self._crew.drawing() if self._draw_later else nullcontext():
+            if self._draw_later:
+                for number in range(self.num_envs):
+                    advance(number)
+            else:
+                self._crew.run(advance, self.num_envs)
+            rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
+            infos = self._stacked(each_info)
+            batch: Any = {key: None if key == "rgb" else self._batch(key) for key in self._parts}
+        batch["rgb"] = self._batch("rgb")  # All the rest was done while the frames were being drawn.
         for number in sorted(finals):
             infos = self._add_info(infos, finals[number], number)
-        return self._batch(), np.array(rewards, float), np.array(terminations), np.array(truncations), infos
+        return batch, np.array(rewards, float), np.array(terminations), np.array(truncations), infos
 
     def render(self) -> Any:
         return self.call("render")
@@ -129,9 +138,8 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         for env in self.envs:
             env.close()
 
-    def _batch(self) -> Observation:
-        parts: Any = self.single_observation_space
-        return {key: np.array([one[key] for one in self._latest], part.dtype) for key, part in parts.items()}
+    def _batch(self, key: str) -> Array:
+        return np.array([one[key] for one in self._latest], self._parts[key].dtype)
 
     def _stacked(self, infos: Sequence[Info]) -> Info:
         """What `_add_info` would give, a key at a time, since every env has every key."""
