@@ -4,6 +4,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip install \
 	--quiet --no-compile --disable-pip-version-check --constraint constraints.txt
+# Nothing is compiled at install time, so each module's first import must be able to save its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-oldest lint constraints clean
 

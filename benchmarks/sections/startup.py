@@ -1,6 +1,5 @@
 """From a new process to the first frame, with an empty Numba cache and then with the one that it left."""
 
-import compileall
 import os
 import subprocess
 import sys
@@ -18,8 +17,8 @@ print(observation["rgb"].any(), flush=True)
 
 
 def run(settings: Settings) -> Json:
-    compileall.compile_dir(ROOT / "scout_gym", quiet=1)  # As pip does, but not for an editable install.
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as primer, tempfile.TemporaryDirectory() as cache:
+        _first_frame_s(primer)  # Leaves Python's bytecode, as a plain pip install does and ours does not.
         return {
             "cold_s": [_first_frame_s(cache)],
             "warm_s": [_first_frame_s(cache) for _ in range(settings.rounds)],
@@ -27,7 +26,7 @@ def run(settings: Settings) -> Json:
 
 
 def _first_frame_s(cache: str) -> float:
-    variables = {**os.environ, "NUMBA_CACHE_DIR": cache}
+    variables = {**os.environ, "NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
     started = time.perf_counter()
     command = [sys.executable, "-c", _FIRST_FRAME]
     with subprocess.Popen(command, cwd=ROOT, env=variables, stdout=subprocess.PIPE, text=True) as process:

@@ -19,5 +19,7 @@ def run(settings: Settings) -> Json:
         for name, cases in {"threads": threads, "envs": envs}.items():
             entries = {label: (worker, case) for label, case in cases.items()}
             interleave(entries, 1, 0)  # Warms up.
-            results[name] = interleave(entries, settings.rounds, settings.sample_s)
+            # Wall time on two cores is noisier than CPU time on one.
+            rounds = settings.rounds * (4 if name == "threads" else 1)
+            results[name] = interleave(entries, rounds, settings.sample_s)
     return results
