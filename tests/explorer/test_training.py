@@ -1,5 +1,6 @@
 import json
 import runpy
+import shutil
 import sys
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ from scout_gym.agents.explorers.training.teacher import Teacher
 from scout_gym.agents.explorers.training.trainer import train
 from scout_gym.cli import app
 from scout_gym.explorers import ExplorerPolicy, RecurrentExplorerPolicy, load_explorer
-from tests.support import ROOT, cube, scene_of
+from tests.support import DATA, ROOT, cube, scene_of
 
 TINY = Recipe(
     lessons=32, steps=32, save_every=16, envs=2, eval_homes=1, env={"scene": "train/0", "max_captures": 4}
@@ -155,3 +156,11 @@ def test_the_sb3_example_runs(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["", "64"])
     runpy.run_path(str(ROOT / "examples" / "train_explorer.py"))
     assert 0 < float(capsys.readouterr().out.split()[-1]) < 1
+
+
+def test_a_training_folder_of_format_1_resumes(tmp_path):
+    folder, stages = shutil.copytree(DATA / "explorer" / "training_v1", tmp_path / "run"), []
+    stored = json.loads((folder / "curve.json").read_text())
+    curve = train(replace(TINY, steps=16), folder, "cpu", report=stages.append)
+    assert [(row["kind"], row["steps"]) for row in stages] == [("imitation", 32), ("ppo", 48)]
+    assert curve[:1] == stored["stages"]

@@ -1,4 +1,5 @@
 import itertools
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.mapping.vision.weights import encode_weights, load_weights
 from scout_gym.scenes.library import catalogue
 from tests.cli.conftest import scout  # noqa: F401
+from tests.support import DATA
 
 torch = pytest.importorskip("torch")
 
@@ -88,3 +90,12 @@ def test_what_is_in_the_way_is_named_and_kept(scout, name, content, message):  #
     Path(name).write_bytes(content)
     done = scout("train-vision")
     assert (done.status, message in done.err, Path(name).read_bytes()) == (2, True, content)
+
+
+def test_a_checkpoint_and_weights_of_format_1_open(scout):  # noqa: F811
+    """The samples' large arrays are zeroed, which keeps them small."""
+    shutil.copy(DATA / "vision" / "v1.npz.checkpoint", "vision.npz.checkpoint")
+    done = scout("train-vision", "--steps", 2)
+    assert (done.status, "Step " in done.err) == (0, False)
+    for weights in ("vision.npz", DATA / "vision" / "v1.npz"):
+        assert VisionDetector(["sofa"], weights).categories == ["sofa"]
