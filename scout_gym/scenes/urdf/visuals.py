@@ -12,8 +12,6 @@ from scout_gym.scenes.urdf.document import Document
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Material, Mesh
 
-_SECTIONS = 24
-
 
 def visuals_of(link: Element, document: Document, textured: bool) -> Iterator[tuple[Mesh, Array]]:
     """Each mesh, and its transform to the link's frame."""
@@ -34,24 +32,23 @@ def visuals_of(link: Element, document: Document, textured: bool) -> Iterator[tu
 
 
 def _primitive(shape: Element, material: Material, document: Document, where: str) -> Mesh:
-    from trimesh import creation
+    from scout_gym.scenes.urdf import solids  # It loads SciPy, and most files have only meshes.
 
     def size(key: str) -> float:
         return max(abs(document.numbers(shape, key, 1, where)[0]), 1e-6)
 
     match shape.tag:
         case "box":
-            solid = creation.box(np.abs(document.numbers(shape, "size", 3, where)))
+            corners = solids.cube() * np.abs(document.numbers(shape, "size", 3, where))
         case "cylinder":
-            solid = creation.cylinder(1.0, 1.0, _SECTIONS)
-            solid.vertices *= size("radius"), size("radius"), size("length")
+            corners = solids.cylinder() * (size("radius"), size("radius"), size("length"))
         case "sphere" | "capsule":
-            solid = creation.icosphere(2, size("radius"))
+            corners = solids.sphere() * size("radius")
             if shape.tag == "capsule":
-                solid.vertices[:, 2] += np.sign(solid.vertices[:, 2]) * size("length") / 2
+                corners[..., 2] += np.sign(corners[..., 2]) * size("length") / 2
         case _:
             raise document.error(f"{where} is a <{shape.tag}>, not a mesh, box, cylinder, sphere or capsule")
-    corners = solid.vertices[solid.faces].reshape(-1, 3)  # Unshared, so that edges stay sharp.
+    corners = corners.reshape(-1, 3)  # Unshared, so that edges stay sharp.
     return Mesh(corners, np.arange(len(corners)).reshape(-1, 3), [material])
 
 
