@@ -16,7 +16,6 @@ from scout_gym.runs.replay import replay
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import discard_results, read_record, write_record, write_results
 from scout_gym.runs.trace import TRACE, read_trace, trace_line
-from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.task.calls import Json, ToolCall
 from scout_gym.task.turns import CallRecord, Turns
 
@@ -101,9 +100,7 @@ class Session:
 def open_session(
     settings: Settings, references: Sequence[str], out: Path, data: str | None
 ) -> Iterator[Session]:
-    generated = any(reference.startswith(("train/", "val/")) for reference in references)
-    version = GENERATOR_VERSION if generated else None
-    fresh = Manifest(settings=settings.as_json(), privileged=False, generator_version=version)
+    fresh = Manifest(settings=settings.as_json(), privileged=False)
     with locked(out):
         # A script's unfinished task may be thrown away, so `merged` would let this pass. A client's may not.
         if (stored := read_manifest(out)) and (changes := settings.differences(stored.settings)):

@@ -18,6 +18,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import is_started
+from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.scenes.suites import SUITES
 
 MANIFEST = "run.json"
@@ -114,7 +115,8 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
             raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
         manifest = stored
         manifest.max_cost, manifest.max_task_cost = fresh.max_cost, fresh.max_task_cost
-        manifest.generator_version = stored.generator_version or fresh.generator_version
+    if any(reference.startswith(("train/", "val/")) for reference in references):
+        manifest.generator_version = manifest.generator_version or GENERATOR_VERSION
 
     known = {task.scene: (name, task) for name, task in begun.items()}
     taken = {name.lower() for name in begun} | _RESERVED

@@ -19,7 +19,6 @@ from scout_gym.runs.settings import Allowance, Settings
 from scout_gym.runs.spending import journal_scene_hash, task_journal
 from scout_gym.runs.task_folder import read_record, read_task
 from scout_gym.runs.workers import run_all
-from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.world.camera import Intrinsics
 
 
@@ -51,7 +50,7 @@ def run(
     Without `workers` there is one, or as many as suit the `cluster`.
     """
     allowance = allowance or Allowance()
-    fresh = _fresh_manifest(settings, references, allowance)
+    fresh = _fresh_manifest(settings, allowance)
     Intrinsics.of(settings.resolution)
 
     def model_workers() -> int:
@@ -99,14 +98,12 @@ def run(
     return outcomes
 
 
-def _fresh_manifest(settings: Settings, references: Sequence[str], allowance: Allowance) -> Manifest:
+def _fresh_manifest(settings: Settings, allowance: Allowance) -> Manifest:
     agent = None if settings.vlm else agent_class(settings.agent)
-    generated = any(reference.startswith(("train/", "val/")) for reference in references)
     return Manifest(
         settings=settings.as_json(),
         privileged=bool(agent and is_privileged(agent)),
         agent_hash=source_digest(agent) if agent else "",
-        generator_version=GENERATOR_VERSION if generated else None,
         max_cost=allowance.max_cost,
         max_task_cost=allowance.max_task_cost,
     )

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from scout_gym.scenes.homes import GENERATOR_VERSION
 from scout_gym.tracks.draw import DrawingDetector
 from scout_gym.tracks.draw.drawers import distorted
 from scout_gym.tracks.draw.images import decode, png
@@ -35,6 +36,7 @@ def test_the_reference_painter_maps_a_home(scout):
     done = scout("draw", "map", "--scene", "val/1", "--captures", 20, "--out", "out", "--json", "--no-report")
     assert scores(done)["macro"]["all_mean_iou"] > 0.25
     assert '"privileged": true' in Path("out/episodes/run.json").read_text()
+    assert f'"generator_version": {GENERATOR_VERSION}' in Path("out/episodes/run.json").read_text()
 
 
 def test_an_image_model_takes_the_task_and_a_stopped_run_pays_for_no_drawing_twice(scout, serve, blocks):  # noqa: F811
