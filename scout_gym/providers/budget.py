@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pydantic import BaseModel
 
 from scout_gym.providers.failures import Halt
-from scout_gym.providers.messages import Request, Usage
+from scout_gym.providers.messages import Reply, Request, Usage
 from scout_gym.providers.money import dollars
 from scout_gym.providers.prices import Tariff
 
@@ -23,6 +23,10 @@ class Charge(BaseModel):
     unconfirmed_usd: float = 0.0
     """The most that a request may have cost whose answer never came. It counts towards caps."""
     failure: str | None = None
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Charge":
+        return cls(usage=reply.usage, cost_usd=reply.cost_usd)
 
     @property
     def counted_usd(self) -> float:

@@ -80,7 +80,7 @@ class Client:
             reply.seconds, reply.cost_usd = round(time.perf_counter() - started, 3), self._cost(reply.usage)
             if request.wants_image and reply.stop == "refusal" and self.tariff and reply.cost_usd is None:
                 reply.cost_usd = 0.0  # Moderation answers with an error, which is not billed.
-            self.budget.add(Charge(usage=reply.usage, cost_usd=reply.cost_usd))
+            self.budget.add(Charge.of(reply))
             if reply.cost_usd is None and self.budget.cap_usd is not None:
                 self.halt(Misconfigured("The server reports no token counts, so --max-cost cannot be kept."))
         return reply

@@ -43,7 +43,7 @@ def check(settings: Settings, tasks: int, allowance: Allowance, watcher: Watcher
         advice.append(f"It was asked for {model.coordinates}. Use --coordinates {findings.points_in}.")
 
     estimate = estimate_task(findings, client.tariff, turns)
-    spent = Spending.of(Charge(usage=reply.usage, cost_usd=reply.cost_usd) for reply in findings.replies)
+    spent = Spending.of(map(Charge.of, findings.replies))
     for_run = (
         {key: None if n is None else n * tasks for key, n in estimate._asdict().items()} if estimate else None
     )

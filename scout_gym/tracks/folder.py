@@ -85,9 +85,7 @@ def open_journal(folder: Path) -> Journal[Entry]:
 
 def charges(entries: list[Entry]) -> list[Charge]:
     return [
-        entry.charge
-        if isinstance(entry, Lost)
-        else Charge(usage=entry.reply.usage, cost_usd=entry.reply.cost_usd)
+        entry.charge if isinstance(entry, Lost) else Charge.of(entry.reply)
         for entry in entries
         if not isinstance(entry, Finished)
     ]

@@ -63,9 +63,7 @@ Entry = Annotated[Start | Exchange | Narrowed | Lost, Field(discriminator="kind"
 
 def charges(entries: Iterable[Entry]) -> list[Charge]:
     return [
-        entry.charge
-        if isinstance(entry, Lost)
-        else Charge(usage=entry.reply.usage, cost_usd=entry.reply.cost_usd)
+        entry.charge if isinstance(entry, Lost) else Charge.of(entry.reply)
         for entry in entries
         if isinstance(entry, Exchange | Lost)
     ]
