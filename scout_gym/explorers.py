@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 from scout_gym.agents.explorers.agents import ExplorerAgent
-from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
 from scout_gym.agents.explorers.store import load_explorer
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.wrapper import ExploreWrapper
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
     from scout_gym.agents.explorers.training.model import ExplorerPolicy as ExplorerPolicy
     from scout_gym.agents.explorers.training.model import RecurrentExplorerPolicy as RecurrentExplorerPolicy
 
-__all__ = ["VIEWS", "ExploreWrapper", "ExplorerAgent", "NextBestView", "RandomWalk", "load_explorer"]
+__all__ = ["VIEWS", "ExploreWrapper", "ExplorerAgent", "load_explorer"]
 
 if not TYPE_CHECKING:
 

@@ -6,10 +6,11 @@ import pytest
 
 from scout_gym import ScoutError
 from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
 from scout_gym.agents.explorers.store import SHIPPED, read_arrays
 from scout_gym.agents.registry import agent_class
 from scout_gym.cli import app
-from scout_gym.explorers import NextBestView, RandomWalk, load_explorer
+from scout_gym.explorers import load_explorer
 from scout_gym.runs.replay import replay, stored_episode
 from tests.support import DATA, ROOT, python
 

@@ -7,8 +7,9 @@ from benchmarks.explorer_results import RESULTS, SCRIPTED, TRAINED, scores_of, w
 from benchmarks.store import read_sections
 from scout_gym import list_scenes
 from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.scripted import NextBestView
 from scout_gym.agents.explorers.training.recipe import Recipe
-from scout_gym.explorers import NextBestView, load_explorer
+from scout_gym.explorers import load_explorer
 from tests.support import ROOT
 
 SECTIONS, PAGE = read_sections(RESULTS), (ROOT / "docs" / "explorer.md").read_text()
