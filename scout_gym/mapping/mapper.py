@@ -9,9 +9,9 @@ import numpy as np
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.kernels import records
-from scout_gym.mapping.kernels.loading import compiled_load
+from scout_gym.mapping.kernels.loading import load_sightings
 from scout_gym.mapping.kernels.tracks import FIRST_TRACK
-from scout_gym.mapping.kernels.update import ADD, PLACE_AGAIN, REFINE, compiled_update
+from scout_gym.mapping.kernels.update import ADD, PLACE_AGAIN, REFINE, update_map
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
 
@@ -116,9 +116,7 @@ class Mapper:
             usable = False
         if not (
             usable
-            and compiled_load()(
-                sightings, len(self.captures), pose, self._axes, np.array(rows, float), points
-            )
+            and load_sightings(sightings, len(self.captures), pose, self._axes, np.array(rows, float), points)
         ):
             raise ScoutError(
                 f"A detection in {capture['frame']} cannot be used. A box is four finite numbers "
@@ -127,7 +125,7 @@ class Mapper:
 
     def _run(self, job: int, first: int, end: int) -> None:
         memory = self._sightings, self._tracks, self._categories, self._entities, self._state
-        compiled_update()(job, first, end, *memory)
+        update_map(job, first, end, *memory)
 
     def _reserve(self, count: int) -> None:
         """A sighting starts one track at most, so the two grow together."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scout_gym.mapping.detection import DIRECTIONS, OUTLINE_POINTS, Detection
-from scout_gym.mapping.kernels.outlines import compiled_trace
+from scout_gym.mapping.kernels.outlines import trace_outlines
 from scout_gym.task.access import Truth
 from scout_gym.world.arrays import Image
 
@@ -29,7 +29,7 @@ class MaskDetector:
 
     def __call__(self, frame: str, image: Image) -> list[Detection]:
         ids = np.ascontiguousarray(self._truth.labels(frame).ids)
-        count = compiled_trace()(ids, self._wanted, DIRECTIONS, self._places, self._found, self._points)
+        count = trace_outlines(ids, self._wanted, DIRECTIONS, self._places, self._found, self._points)
         outlines = self._points[:count].copy()
         sides = zip(self._found[:count].tolist(), outlines[:, ::_QUARTER].tolist(), outlines, strict=True)
         return [

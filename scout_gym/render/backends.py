@@ -2,7 +2,7 @@
 
 from scout_gym.errors import ScoutError
 from scout_gym.render.interface import Renderer
-from scout_gym.render.kernels.frame import compiled_draw
+from scout_gym.render.kernels.frame import draw
 from scout_gym.render.rasterizer import Rasterizer
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
@@ -26,7 +26,7 @@ def prepare_backend(backend: str) -> None:
         from scout_gym.render.habitat.renderer import engine_version
 
         engine_version()
-    compiled_draw()  # Choosing a scene's start uses it, whatever the backend.
+    draw.load()  # Choosing a scene's start uses it, whatever the backend.
 
 
 def make_renderer(backend: str, scene: Scene, intrinsics: Intrinsics, antialias: bool) -> Renderer:

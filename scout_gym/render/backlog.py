@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.frame import compiled_draw
+from scout_gym.render.kernels.frame import draw
 from scout_gym.render.scratch import JobRing, Need, scratch
 
 _ROOM = 256
@@ -20,7 +20,7 @@ class Backlog:
     """Within `with`, images from `Rasterizer.rgb` on this thread may not be read until the end."""
 
     def __init__(self, pool: Executor, helpers: int) -> None:
-        self._pool, self._helper_count, self._draw = pool, helpers, compiled_draw()
+        self._pool, self._helper_count, self._draw = pool, helpers, draw.load()
         self._ring = JobRing(_ROOM)
         self._need: Need = 0, 0, 0
         self._helpers: list[Future[None]] = []

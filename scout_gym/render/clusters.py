@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scout_gym.render.kernels.lanes import LANES
+from scout_gym._jit.lanes import LANES
 from scout_gym.render.kernels.records import BOUNDS, CACHE_LINE, CLUSTER, GROUP, GROUPS_PER_CLUSTER
 from scout_gym.render.ordering import coherent_order
 from scout_gym.world.arrays import Array

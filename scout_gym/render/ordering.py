@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scout_gym.render.kernels.lanes import LANES
+from scout_gym._jit.lanes import LANES
 from scout_gym.render.kernels.records import GROUPS_PER_CLUSTER
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Mesh

@@ -6,7 +6,7 @@ import numpy as np
 
 from scout_gym.render.interface import Labels
 from scout_gym.render.kernels import records
-from scout_gym.render.kernels.frame import COLOUR, LABELS, SMOOTH_COLOUR, compiled_draw
+from scout_gym.render.kernels.frame import COLOUR, LABELS, SMOOTH_COLOUR, draw
 from scout_gym.render.packing import pack_scene
 from scout_gym.render.scratch import scratch
 from scout_gym.world.arrays import Array, Image
@@ -22,7 +22,7 @@ class Rasterizer:
 
     def __init__(self, scene: Scene, intrinsics: Intrinsics, *, antialias: bool = True) -> None:
         self.scene, self.intrinsics, self.antialias = scene, intrinsics, antialias
-        self._draw = compiled_draw()
+        self._draw = draw.load()
         self._packed = pack_scene(scene)
         self._lens = intrinsics.width, intrinsics.height, intrinsics.focal_px
         columns = -(-intrinsics.width // records.BLOCK_WIDTH)

@@ -1,15 +1,14 @@
 """How far the camera can fly in a straight line. It is a point, and stops short of what it would hit."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import types
 
-from scout_gym.render.kernels.jit import entry_point, kernel
+from scout_gym._jit import entry_point, kernel
 from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.scene import Scene
 
@@ -46,7 +45,7 @@ def _first_surface_m(
     dx, dy, dz = (goal_m[0] - x) / length_m, (goal_m[1] - y) / length_m, (goal_m[2] - z) / length_m
     if (solids := _solids.get(scene)) is None:
         solids = _solids[scene] = _pack(scene)
-    return _compiled_cast()(*solids, x, y, z, dx, dy, dz, reach_m)
+    return _cast(*solids, x, y, z, dx, dy, dz, reach_m)
 
 
 def _pack(scene: Scene) -> tuple[Array, Array, Array, Array]:
@@ -65,7 +64,7 @@ def _pack(scene: Scene) -> tuple[Array, Array, Array, Array]:
     runs = -(-len(corners) // _RUN)
     packed = np.ascontiguousarray(np.concatenate(positions), np.float32), corners
     boxes = np.empty((runs, 6), np.float32), np.empty((-(-runs // _RUN), 6), np.float32)
-    _compiled_cast()(*packed, *boxes, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0)
+    _cast(*packed, *boxes, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0)
     return *packed, *boxes
 
 
@@ -116,27 +115,24 @@ def _distance(positions: Array, triangles: Array, number: int, start: Vec3, dire
     return distance_m if distance_m >= 0 else math.inf
 
 
-@cache
-def _compiled_cast() -> Callable[..., Any]:
-    def cast(
-        positions: Array, triangles: Array, runs: Array, groups: Array,
-        x: float, y: float, z: float, dx: float, dy: float, dz: float, reach_m: float,
-    ) -> Any:  # fmt: skip
-        """The distance to the first surface, or `reach_m`. A negative reach fills in the boxes instead."""
-        if reach_m < 0:
-            _bound(positions, triangles, runs, np.int64(_RUN))
-            _bound(positions, triangles, groups, np.int64(_RUN * _RUN))
-            return reach_m
-        start, inverse = (x, y, z), (1 / (dx or 1e-30), 1 / (dy or 1e-30), 1 / (dz or 1e-30))
-        for group in range(len(groups)):
-            if _crosses(groups, group, start, inverse, reach_m):
-                for run in range(group * _RUN, min((group + 1) * _RUN, len(runs))):
-                    if _crosses(runs, run, start, inverse, reach_m):
-                        for number in range(run * _RUN, min((run + 1) * _RUN, len(triangles))):
-                            reach_m = min(
-                                reach_m, _distance(positions, triangles, number, start, (dx, dy, dz))
-                            )
-        return reach_m
+_TABLE = types.float32[:, ::1]
 
-    table = types.float32[:, ::1]
-    return entry_point(cast, (table, types.int32[:, ::1], table, table, *[types.float64] * 7))
+
+@entry_point(_TABLE, types.int32[:, ::1], _TABLE, _TABLE, *[types.float64] * 7)
+def _cast(
+    positions: Array, triangles: Array, runs: Array, groups: Array,
+    x: float, y: float, z: float, dx: float, dy: float, dz: float, reach_m: float,
+) -> Any:  # fmt: skip
+    """The distance to the first surface, or `reach_m`. A negative reach fills in the boxes instead."""
+    if reach_m < 0:
+        _bound(positions, triangles, runs, np.int64(_RUN))
+        _bound(positions, triangles, groups, np.int64(_RUN * _RUN))
+        return reach_m
+    start, inverse = (x, y, z), (1 / (dx or 1e-30), 1 / (dy or 1e-30), 1 / (dz or 1e-30))
+    for group in range(len(groups)):
+        if _crosses(groups, group, start, inverse, reach_m):
+            for run in range(group * _RUN, min((group + 1) * _RUN, len(runs))):
+                if _crosses(runs, run, start, inverse, reach_m):
+                    for number in range(run * _RUN, min((run + 1) * _RUN, len(triangles))):
+                        reach_m = min(reach_m, _distance(positions, triangles, number, start, (dx, dy, dz)))
+    return reach_m

@@ -4,11 +4,8 @@ import math
 
 import numpy as np
 
-from scout_gym.mapping.coverage.lanes import cells_at, read, survivals, units
-from scout_gym.mapping.coverage.records import KNOWN, LONG_M, LOW, MOVES, OPACITY, fade
-from scout_gym.mapping.kernels.records import Record
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
     LANES,
     Floats,
     absolute,
@@ -21,7 +18,10 @@ from scout_gym.render.kernels.lanes import (
     sqrt,
     where,
 )
-from scout_gym.render.kernels.memory import load, store
+from scout_gym._jit.memory import load, store
+from scout_gym.mapping.coverage.lanes import cells_at, read, survivals, units
+from scout_gym.mapping.coverage.records import KNOWN, LONG_M, LOW, MOVES, OPACITY, fade
+from scout_gym.mapping.kernels.records import Record
 from scout_gym.task.collisions import CLEARANCE_M
 from scout_gym.world.arrays import Array
 

@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 
+from scout_gym._jit import kernel
+from scout_gym._jit.lanes import LANES, bits, floats, maximum, where
+from scout_gym._jit.memory import load, store
 from scout_gym.mapping.coverage.flights import GROUPS, fly
 from scout_gym.mapping.coverage.grid import HIGH_M, LOW_M
 from scout_gym.mapping.coverage.lanes import add_to, cells_at, read, units
@@ -29,9 +32,6 @@ from scout_gym.mapping.coverage.records import (
 )
 from scout_gym.mapping.coverage.sights import aim_rays, foresee_objects
 from scout_gym.mapping.kernels.records import Record
-from scout_gym.render.kernels.jit import kernel
-from scout_gym.render.kernels.lanes import LANES, bits, floats, maximum, where
-from scout_gym.render.kernels.memory import load, store
 from scout_gym.world.arrays import Array
 
 _RAYS = 2 * TURN_COUNT  # Between the turns, so that each view holds four.

@@ -2,6 +2,20 @@
 
 import math
 
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
+    LANES,
+    Floats,
+    Mask,
+    absolute,
+    bits,
+    floats,
+    lane_numbers,
+    sqrt,
+    to_floats,
+    where,
+)
+from scout_gym._jit.memory import load, store
 from scout_gym.mapping.coverage.lanes import survivals, units
 from scout_gym.mapping.coverage.records import (
     BLAME,
@@ -16,20 +30,6 @@ from scout_gym.mapping.coverage.records import (
     cell_at,
 )
 from scout_gym.mapping.kernels.records import Record
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
-    LANES,
-    Floats,
-    Mask,
-    absolute,
-    bits,
-    floats,
-    lane_numbers,
-    sqrt,
-    to_floats,
-    where,
-)
-from scout_gym.render.kernels.memory import load, store
 from scout_gym.task.collisions import CLEARANCE_M
 from scout_gym.world.arrays import Array
 

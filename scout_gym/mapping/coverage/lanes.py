@@ -5,9 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from scout_gym.mapping.coverage.records import OPACITY, fade
-from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline
+from scout_gym._jit.lanes import (
     FLOAT_VECTOR,
     FLOATS,
     I32,
@@ -23,7 +22,8 @@ from scout_gym.render.kernels.lanes import (
     to_ints,
     where,
 )
-from scout_gym.render.kernels.memory import load, store
+from scout_gym._jit.memory import load, store
+from scout_gym.mapping.coverage.records import OPACITY, fade
 from scout_gym.world.arrays import Array
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from scout_gym._jit.lanes import LANES
 from scout_gym.mapping.coverage import records
-from scout_gym.mapping.coverage.update import compiled_cover
+from scout_gym.mapping.coverage.update import update_coverage
 from scout_gym.mapping.mapper import Mapper, level_axes
-from scout_gym.render.kernels.lanes import LANES
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
@@ -78,7 +78,7 @@ class CoverageMapper(Mapper):
         )
         known = self._frames[:count], self._entities, self._sightings[: self._count], self._things
         working = np.zeros((len(self.ids), count), np.uint8), np.empty((len(self.ids), count, 2), np.float32)
-        compiled_cover()(self._grid, self._scope, *known, *working, self._work, with_forecast, *knowledge)
+        update_coverage(self._grid, self._scope, *known, *working, self._work, with_forecast, *knowledge)
         return knowledge
 
     def fork(self, spare: Self | None = None) -> Self:

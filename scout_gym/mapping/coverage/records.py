@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import LANES
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import LANES
 from scout_gym.world.arrays import Array
 
 SHORT_M, LONG_M = 1.2, 2.5

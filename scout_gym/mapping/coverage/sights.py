@@ -2,6 +2,9 @@
 
 import math
 
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import Floats, Mask, absolute, bits, floats, maximum, minimum, sqrt, where
+from scout_gym._jit.memory import load, store
 from scout_gym.mapping.coverage.lanes import add_to, survivals, units
 from scout_gym.mapping.coverage.records import (
     CUT_OFF,
@@ -15,9 +18,6 @@ from scout_gym.mapping.coverage.records import (
     view_row,
 )
 from scout_gym.mapping.kernels.records import Record
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import Floats, Mask, absolute, bits, floats, maximum, minimum, sqrt, where
-from scout_gym.render.kernels.memory import load, store
 from scout_gym.world.arrays import Array
 
 

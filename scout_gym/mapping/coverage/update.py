@@ -1,12 +1,10 @@
 """The coverage map's entry point: take in the latest frame, and describe the state from its pose."""
 
 import math
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 
 from numba import boolean, float32, from_dtype, uint8
 
+from scout_gym._jit import entry_point, kernel
 from scout_gym.mapping.coverage import records
 from scout_gym.mapping.coverage.forecast import forecast
 from scout_gym.mapping.coverage.grid import infer_walls, mark_searched, measure_extent
@@ -22,10 +20,7 @@ from scout_gym.mapping.coverage.records import (
     fade,
     unit,
 )
-from scout_gym.mapping.kernels.digest import mapper_digest
 from scout_gym.mapping.kernels.records import ENTITY, NONE, SIGHTING, Record
-from scout_gym.render.kernels import lanes, memory
-from scout_gym.render.kernels.jit import entry_point, kernel, source_digest
 from scout_gym.world.arrays import Array
 
 LENGTH_SCALE_M = 10.0
@@ -92,34 +87,26 @@ def _crop(grid: Array, scope: Record, here: Record, picture: Array) -> None:
             picture[2, row, column] = 1 - (grid[LOW, i, j] + grid[HIGH, i, j]) / 2
 
 
-@cache
-def compiled_cover() -> Callable[..., None]:
-    digest = mapper_digest() + source_digest(
-        Path(__file__).parent, Path(lanes.__file__), Path(memory.__file__)
-    )
+_LISTS = [
+    from_dtype(layout)[::1] for layout in (records.SCOPE, records.FRAME, ENTITY, SIGHTING, records.THING)
+]
+_TABLE, _BLOCK = float32[:, ::1], float32[:, :, ::1]
+_INPUTS = _BLOCK, *_LISTS, uint8[:, ::1], _BLOCK, from_dtype(records.WORK)[::1], boolean
 
-    def cover(
-        grid: Array, scopes: Array, frames: Array, entities: Array, sightings: Array, things: Array,
-        sights: Array, rays: Array, work: Array, with_forecast: bool,
-        rows: Array, summary: Array, picture: Array, moves: Array, views: Array,
-    ) -> None:  # fmt: skip
-        """`sights` and the arrays from `rows` on must come as zeros."""
-        _ = digest
-        scope, here = scopes[0], frames[len(frames) - 1]
-        _read_mapper(scope, entities, sightings, things, sights)
-        infer_walls(grid, scope, frames, things, sights)
-        mark_searched(grid, scope, here)
-        _describe_entities(here, entities, things, rows, summary)
-        _crop(grid, scope, here, picture)
-        if with_forecast:
-            measure_extent(scope, frames, things)
-            forecast(grid, scope, frames, entities, things, sights, rays, work[0], moves, views)
 
-    lists = [
-        from_dtype(layout)[::1] for layout in (records.SCOPE, records.FRAME, ENTITY, SIGHTING, records.THING)
-    ]
-    table, block = float32[:, ::1], float32[:, :, ::1]
-    inputs = block, *lists, uint8[:, ::1], block, from_dtype(records.WORK)[::1], boolean
-    return entry_point(
-        cover, (*inputs, table, float32[::1], block, table, table), compiles="the coverage map"
-    )
+@entry_point(*_INPUTS, _TABLE, float32[::1], _BLOCK, _TABLE, _TABLE, compiles="the coverage map")
+def update_coverage(
+    grid: Array, scopes: Array, frames: Array, entities: Array, sightings: Array, things: Array,
+    sights: Array, rays: Array, work: Array, with_forecast: bool,
+    rows: Array, summary: Array, picture: Array, moves: Array, views: Array,
+) -> None:  # fmt: skip
+    """`sights` and the arrays from `rows` on must come as zeros."""
+    scope, here = scopes[0], frames[len(frames) - 1]
+    _read_mapper(scope, entities, sightings, things, sights)
+    infer_walls(grid, scope, frames, things, sights)
+    mark_searched(grid, scope, here)
+    _describe_entities(here, entities, things, rows, summary)
+    _crop(grid, scope, here, picture)
+    if with_forecast:
+        measure_extent(scope, frames, things)
+        forecast(grid, scope, frames, entities, things, sights, rays, work[0], moves, views)

@@ -2,9 +2,9 @@
 
 import math
 
+from scout_gym._jit import kernel
 from scout_gym.mapping.detection import OUTLINE_POINTS
 from scout_gym.mapping.kernels.records import BOX_PLANES, MOST_PLANES, YAW_BINS, Record
-from scout_gym.render.kernels.jit import kernel
 
 _EDGE_PX = 1.0
 _LEAST_AHEAD = 0.03

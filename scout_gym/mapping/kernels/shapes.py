@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from scout_gym._jit import kernel
 from scout_gym.mapping.kernels.records import ALL_TERMS, BOX_PLANES, QUICK_PLANES, QUICK_TERMS, Record
-from scout_gym.render.kernels.jit import kernel
 from scout_gym.world.arrays import Array
 
 USUAL_ROUNDNESS = 0.4

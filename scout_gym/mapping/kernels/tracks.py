@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from scout_gym._jit import kernel
 from scout_gym.mapping.kernels.records import ALL_TERMS, MOST_MEMBERS, NONE, QUICK_TERMS, Record
 from scout_gym.mapping.kernels.shapes import USUAL_ROUNDNESS, fit, match
-from scout_gym.render.kernels.jit import kernel
 from scout_gym.world.arrays import Array
 
 TRIAL, BEST, FIRST_TRACK = np.arange(3)

@@ -1,19 +1,16 @@
 """The entry point: take in a frame's sightings, and say which track is which entity."""
 
 import math
-from collections.abc import Callable
-from functools import cache
 
 import numba
 import numpy as np
 
+from scout_gym._jit import entry_point, kernel
 from scout_gym.mapping.kernels import records
-from scout_gym.mapping.kernels.digest import mapper_digest
 from scout_gym.mapping.kernels.planes import place, vote_on_yaw
 from scout_gym.mapping.kernels.records import ALL_TERMS, MOST_MEMBERS, NONE, Record
 from scout_gym.mapping.kernels.shapes import fit
 from scout_gym.mapping.kernels.tracks import BEST, FIRST_TRACK, propose, settle
-from scout_gym.render.kernels.jit import entry_point, kernel
 from scout_gym.world.arrays import Array
 
 ADD, PLACE_AGAIN, REFINE = range(3)
@@ -92,52 +89,49 @@ def _refine(entity: Record, tracks: Array, sightings: Array, latest: int, state:
         _describe(entity, tracks[BEST])
 
 
-@cache
-def compiled_update() -> Callable[..., None]:
-    digest = mapper_digest()
+_MEMORY = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
 
-    def update(
-        job: int,
-        first: int,
-        end: int,
-        sightings: Array,
-        tracks: Array,
-        categories: Array,
-        entities: Array,
-        states: Array,
-    ) -> None:
-        """ADD sightings `first` to `end`; PLACE_AGAIN those, after the map has turned; or REFINE entities."""
-        _ = digest
-        state = states[0]
-        for index in range(first, end):
-            sighting = sightings[index]
-            place(sighting, state)
-            category = categories[sighting.category]
-            category.touched = True
-            if job == ADD:
-                sighting.earlier, sighting.track, sighting.hold = category.latest, NONE, 0.0
-                category.latest = index
-                if sighting.outlined:
-                    vote_on_yaw(sighting, state)
+
+@entry_point(
+    *[numba.int64] * 3, *(numba.from_dtype(layout)[::1] for layout in _MEMORY), compiles="the mapper"
+)
+def update_map(
+    job: int,
+    first: int,
+    end: int,
+    sightings: Array,
+    tracks: Array,
+    categories: Array,
+    entities: Array,
+    states: Array,
+) -> None:
+    """ADD sightings `first` to `end`; PLACE_AGAIN those, after the map has turned; or REFINE entities."""
+    state = states[0]
+    for index in range(first, end):
+        sighting = sightings[index]
+        place(sighting, state)
+        category = categories[sighting.category]
+        category.touched = True
+        if job == ADD:
+            sighting.earlier, sighting.track, sighting.hold = category.latest, NONE, 0.0
+            category.latest = index
+            if sighting.outlined:
+                vote_on_yaw(sighting, state)
+    for code in range(len(categories)):
+        category = categories[code]
+        if category.touched:
+            settle(tracks, code, sightings, category.latest, state)
+            for index in range(first, end if job == ADD else first):
+                if sightings[index].category == code and propose(
+                    tracks, index, sightings, category.latest, state
+                ):
+                    settle(tracks, code, sightings, category.latest, state)
+            _choose(entities, code, tracks, sightings, category.latest, state)
+            category.touched, category.refined = False, False
+    if job == REFINE:
+        for slot in range(len(entities)):
+            entity = entities[slot]
+            if entity.track != NONE and not categories[entity.category].refined:
+                _refine(entity, tracks, sightings, categories[entity.category].latest, state)
         for code in range(len(categories)):
-            category = categories[code]
-            if category.touched:
-                settle(tracks, code, sightings, category.latest, state)
-                for index in range(first, end if job == ADD else first):
-                    if sightings[index].category == code and propose(
-                        tracks, index, sightings, category.latest, state
-                    ):
-                        settle(tracks, code, sightings, category.latest, state)
-                _choose(entities, code, tracks, sightings, category.latest, state)
-                category.touched, category.refined = False, False
-        if job == REFINE:
-            for slot in range(len(entities)):
-                entity = entities[slot]
-                if entity.track != NONE and not categories[entity.category].refined:
-                    _refine(entity, tracks, sightings, categories[entity.category].latest, state)
-            for code in range(len(categories)):
-                categories[code].refined = True
-
-    layouts = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
-    arrays = [numba.from_dtype(layout)[::1] for layout in layouts]
-    return entry_point(update, (*[numba.int64] * 3, *arrays), compiles="the mapper")
+            categories[code].refined = True

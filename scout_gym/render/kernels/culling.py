@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
     Floats,
     absolute,
     bits,
@@ -18,13 +18,13 @@ from scout_gym.render.kernels.lanes import (
     to_ints,
     where,
 )
-from scout_gym.render.kernels.memory import Record, load, store
+from scout_gym._jit.memory import Record, load, store
+from scout_gym._jit.vectors import Triple, clamp, dot, load3, minus, transformed
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
     block_at,
 )
-from scout_gym.render.kernels.vectors import Triple, clamp, dot, load3, minus, transformed
 from scout_gym.world.camera import NEAR_M
 
 ALL_LANES = 0xFF

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.culling import groups_that_may_show, may_show
-from scout_gym.render.kernels.jit import flattened, inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import flattened, inline, kernel
+from scout_gym._jit.lanes import (
     LANES,
     Floats,
     Mask,
@@ -18,7 +17,9 @@ from scout_gym.render.kernels.lanes import (
     to_ints,
     where,
 )
-from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.vectors import Triple, block_samples, clamp, pick, plane_at
+from scout_gym.render.kernels.culling import groups_that_may_show, may_show
 from scout_gym.render.kernels.records import (
     ALWAYS,
     BLOCK_WIDTH,
@@ -47,7 +48,6 @@ from scout_gym.render.kernels.setup import covers, set_up
 from scout_gym.render.kernels.shading import shade_now, surface_of
 from scout_gym.render.kernels.spans import find_spans, queue_small, queue_spans
 from scout_gym.render.kernels.texels import mix
-from scout_gym.render.kernels.vectors import Triple, block_samples, clamp, pick, plane_at
 from scout_gym.world.camera import NEAR_M
 
 _LONG_BLOCKS = 6

@@ -10,17 +10,14 @@
 Labels stop after the second stage, in which glass then counts as solid.
 """
 
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from numba import types
 
+from scout_gym._jit import entry_point, flattened, inline, kernel
+from scout_gym._jit.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
+from scout_gym._jit.memory import Record, block_writer, count_up, load, read_counter, store
 from scout_gym.render.kernels.filling import draw_rank
-from scout_gym.render.kernels.jit import entry_point, flattened, inline, kernel, source_digest
-from scout_gym.render.kernels.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
-from scout_gym.render.kernels.memory import Record, block_writer, count_up, load, read_counter, store
 from scout_gym.render.kernels.ranking import rank_views
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
@@ -39,7 +36,6 @@ from scout_gym.render.kernels.records import (
 )
 from scout_gym.render.kernels.shading import shade_blocks
 from scout_gym.render.kernels.texels import EVEN_BYTES
-from scout_gym.world import camera
 from scout_gym.world.camera import FAR_M, camera_axes
 
 COLOUR, SMOOTH_COLOUR, LABELS = range(3)
@@ -127,38 +123,41 @@ def _draw_job(canvas: Record, job: Record) -> None:
         _write_colour(canvas, job.image, scale)
 
 
-@cache
-def compiled_draw() -> Callable[..., None]:
-    """`draw(canvas, ring, most, scene, *pose, width, height, focal, output, image)`, compiled on first use.
+_WHOLE, _REAL = types.int64, types.float64
 
-    It posts a frame to a ring of jobs, unless `scene` is 0, and then draws up to `most` that wait there.
+
+@entry_point(
+    *[_WHOLE] * 4,
+    *[_REAL] * 5,
+    _WHOLE,
+    _WHOLE,
+    _REAL,
+    _WHOLE,
+    types.uint8[:, :, ::1],
+    compiles="the renderer",
+)
+def draw(
+    canvas_address: int, ring_address: int, most: int, scene: int,
+    x: float, y: float, z: float, yaw_deg: float, pitch_deg: float,
+    width: int, height: int, focal: float, output: int, image: Any,
+) -> None:  # fmt: skip
+    """Post a frame to a ring of jobs, unless `scene` is 0, and then draw up to `most` that wait there.
+
     One thread may post, and any may draw. `image` is the result's bytes, padded to whole blocks.
     """
-    digest = source_digest(Path(__file__).parent, Path(camera.__file__))
-
-    def draw(
-        canvas_address: int, ring_address: int, most: int, scene: int,
-        x: float, y: float, z: float, yaw_deg: float, pitch_deg: float,
-        width: int, height: int, focal: float, output: int, image: Any,
-    ) -> None:  # fmt: skip
-        _ = digest  # Part of the cache's key.
-        canvas, ring = canvas_at(canvas_address, 0), ring_at(ring_address, 0)
-        if scene:
-            posted = read_counter(ring.posted)
-            job = job_at(ring.jobs, posted % ring.room)
-            job.scene, job.image, job.output = scene, image.ctypes.data, output
-            job.width, job.height, job.focal = width, height, focal
-            job.pose[0], job.pose[1], job.pose[2], job.pose[3], job.pose[4] = x, y, z, yaw_deg, pitch_deg
-            count_up(ring.posted, posted)
-        while most:
-            claimed = read_counter(ring.claimed)
-            if claimed >= read_counter(ring.posted):
-                return
-            if count_up(ring.claimed, claimed):
-                job = job_at(ring.jobs, claimed % ring.room)
-                _draw_job(canvas, job)
-                most -= 1
-
-    whole, real = types.int64, types.float64
-    arguments = *[whole] * 4, *[real] * 5, whole, whole, real, whole, types.uint8[:, :, ::1]
-    return entry_point(draw, arguments, compiles="the renderer")
+    canvas, ring = canvas_at(canvas_address, 0), ring_at(ring_address, 0)
+    if scene:
+        posted = read_counter(ring.posted)
+        job = job_at(ring.jobs, posted % ring.room)
+        job.scene, job.image, job.output = scene, image.ctypes.data, output
+        job.width, job.height, job.focal = width, height, focal
+        job.pose[0], job.pose[1], job.pose[2], job.pose[3], job.pose[4] = x, y, z, yaw_deg, pitch_deg
+        count_up(ring.posted, posted)
+    while most:
+        claimed = read_counter(ring.claimed)
+        if claimed >= read_counter(ring.posted):
+            return
+        if count_up(ring.claimed, claimed):
+            job = job_at(ring.jobs, claimed % ring.room)
+            _draw_job(canvas, job)
+            most -= 1

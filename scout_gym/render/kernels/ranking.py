@@ -1,12 +1,13 @@
 """Aiming the camera at each instance, and ordering what is in the frustum from near to far."""
 
-from scout_gym.render.kernels.culling import corners_on_screen, outside_frustum
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
     bits,
     least,
 )
-from scout_gym.render.kernels.memory import Record
+from scout_gym._jit.memory import Record
+from scout_gym._jit.vectors import Triple, dot, minus, pick, scaled, transformed
+from scout_gym.render.kernels.culling import corners_on_screen, outside_frustum
 from scout_gym.render.kernels.records import (
     bounds_at,
     instance_at,
@@ -14,7 +15,6 @@ from scout_gym.render.kernels.records import (
     scene_at,
     view_at,
 )
-from scout_gym.render.kernels.vectors import Triple, dot, minus, pick, scaled, transformed
 from scout_gym.world.camera import NEAR_M
 
 

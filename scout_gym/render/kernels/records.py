@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.lanes import LANES
-from scout_gym.render.kernels.memory import accessor
+from scout_gym._jit.lanes import LANES
+from scout_gym._jit.memory import accessor
 from scout_gym.world.limits import MAX_FRAME_PX
 
 ADDRESS = COUNT = np.int64

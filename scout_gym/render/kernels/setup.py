@@ -4,9 +4,8 @@ Edges and depth are planes through the camera (2D homogeneous rasterization), so
 clipped: only the bounds of a triangle that crosses the near plane need extra work.
 """
 
-from scout_gym.render.kernels.culling import SLACK, samples_between
-from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline
+from scout_gym._jit.lanes import (
     Floats,
     absolute,
     bits,
@@ -17,9 +16,8 @@ from scout_gym.render.kernels.lanes import (
     to_ints,
     where,
 )
-from scout_gym.render.kernels.memory import Record, store
-from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
-from scout_gym.render.kernels.vectors import (
+from scout_gym._jit.memory import Record, store
+from scout_gym._jit.vectors import (
     Triple,
     cross,
     dot,
@@ -31,6 +29,8 @@ from scout_gym.render.kernels.vectors import (
     store3,
     transformed,
 )
+from scout_gym.render.kernels.culling import SLACK, samples_between
+from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
 from scout_gym.world.camera import NEAR_M
 
 Bounds = tuple[Floats, Floats, Floats, Floats]

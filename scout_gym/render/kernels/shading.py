@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
     LANES,
     Floats,
     Ints,
@@ -21,7 +21,8 @@ from scout_gym.render.kernels.lanes import (
     opaque,
     where,
 )
-from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.vectors import Triple, block_samples, load3, pick, plane_at, store3
 from scout_gym.render.kernels.records import (
     BLOCK_HEIGHT,
     BLOCK_WIDTH,
@@ -39,7 +40,6 @@ from scout_gym.render.kernels.records import (
 )
 from scout_gym.render.kernels.surfaces import prepare
 from scout_gym.render.kernels.texels import channel, fetch_texels, packed, texel_place
-from scout_gym.render.kernels.vectors import Triple, block_samples, load3, pick, plane_at, store3
 
 _FLOAT_EXPONENT_BIAS = 127
 

@@ -7,9 +7,8 @@ A `triangle` here is a BATCH record, shifted so that the triangle is lane 0.
 
 import numpy as np
 
-from scout_gym.render.kernels.culling import SLACK
-from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline
+from scout_gym._jit.lanes import (
     LANES,
     Floats,
     Ints,
@@ -25,9 +24,10 @@ from scout_gym.render.kernels.lanes import (
     to_ints,
     where,
 )
-from scout_gym.render.kernels.memory import Record, address_of, load, store, store_from
+from scout_gym._jit.memory import Record, address_of, load, store, store_from
+from scout_gym._jit.vectors import Triple, pick, plane_at
+from scout_gym.render.kernels.culling import SLACK
 from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
-from scout_gym.render.kernels.vectors import Triple, pick, plane_at
 
 _SET_LANES = np.array([sorted(range(LANES), key=lambda n: ~mask >> n & 1) for mask in range(256)], np.float32)
 """For each mask, the lanes that are set, and then the others."""

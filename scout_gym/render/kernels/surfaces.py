@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from scout_gym.render.kernels.jit import inline, kernel
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.lanes import (
     Floats,
     Ints,
     absolute,
@@ -13,7 +13,8 @@ from scout_gym.render.kernels.lanes import (
     to_floats,
     where,
 )
-from scout_gym.render.kernels.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.memory import Record, address_of, load, prefetch, store
+from scout_gym._jit.vectors import Triple, cross, dot, edge, load3, minus, scaled, store3
 from scout_gym.render.kernels.records import (
     ALWAYS,
     CACHE_LINE,
@@ -33,7 +34,6 @@ from scout_gym.render.kernels.records import (
 )
 from scout_gym.render.kernels.setup import corners_of
 from scout_gym.render.kernels.texels import channel
-from scout_gym.render.kernels.vectors import Triple, cross, dot, edge, load3, minus, scaled, store3
 
 _GROUP_BYTES = GROUP.itemsize
 

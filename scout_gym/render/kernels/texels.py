@@ -6,8 +6,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import (
+from scout_gym._jit import inline
+from scout_gym._jit.lanes import (
     INT_VECTOR,
     INTS,
     LANES,
@@ -18,8 +18,8 @@ from scout_gym.render.kernels.lanes import (
     to_floats,
     to_ints,
 )
-from scout_gym.render.kernels.memory import Record, gather_pairs, load
-from scout_gym.render.kernels.vectors import clamp
+from scout_gym._jit.memory import Record, gather_pairs, load
+from scout_gym._jit.vectors import clamp
 
 EVEN_BYTES = 0x00FF00FF
 

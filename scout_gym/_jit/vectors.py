@@ -2,9 +2,9 @@
 
 from typing import Any, TypeAlias
 
-from scout_gym.render.kernels.jit import inline
-from scout_gym.render.kernels.lanes import Floats, lane_numbers, maximum, minimum, to_floats
-from scout_gym.render.kernels.memory import load, store
+from scout_gym._jit import inline
+from scout_gym._jit.lanes import Floats, lane_numbers, maximum, minimum, to_floats
+from scout_gym._jit.memory import load, store
 
 Triple: TypeAlias = tuple[Any, Any, Any]
 

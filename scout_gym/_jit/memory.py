@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from scout_gym.render.kernels.lanes import FLOATS, I32, INTS, LANES, call_llvm, indices
+from scout_gym._jit.lanes import FLOATS, I32, INTS, LANES, call_llvm, indices
 
 Record: TypeAlias = Any
 """For annotations: a view of one element of a structured array (see `records.py`)."""
