@@ -83,10 +83,13 @@ def rollout(env_id, actions, **keywords):
 
 
 def tool_actions(space):
-    """Each tool but the last, twice, with the other elements spread over their bins. Then the end."""
+    """Every tool, with the other elements spread over their bins, or set so that points can be placed."""
     spread = np.arange(len(space.nvec) - 1)
-    tools = [5, 3, 4, 5, 2, 5, 0, 1, 6, 7, 8, 3, 4, 5, 7, 8]
+    tools = [3, 5, 7, 8, 4, 5, 2, 5, 0, 1, 6, 7, 8, 3, 4, 5, 7, 8]
     actions = [np.array([tool, *(7 * n + 3 * spread) % space.nvec[1:]]) for n, tool in enumerate(tools)]
+    actions[0][1:4] = 20, 26, 20  # 0.3 m to the right.
+    actions[2][15:] = 0, 0, 0, 1, 13, 16, 16, 16  # Entity 0, in the latest two frames.
+    actions[3][15:17] = 0, 1  # Entity 0, where it was triangulated.
     return [*actions, ToolCall("finish_mapping", {})]
 
 

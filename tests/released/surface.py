@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import get_args
 
 import gymnasium
 import numpy as np
@@ -76,17 +77,20 @@ TABLES = {
     "agents": "agents.registry:BASELINES",
     "causes": "runs.diagnosis.causes:CAUSES",
     "coordinates": "task.coordinates:CONVENTIONS",
+    "detectors": "mapping.factories:DETECTORS",
     "draw drawers": "tracks.draw.drawers:DRAWERS",
     "draw metrics": "tracks.draw.metrics:METRICS",
     "draw metric aliases": "tracks.draw.metrics:ALIASES",
     "draw outcomes": "tracks.draw.results:OUTCOMES",
     "draw protocols": "tracks.draw.protocols:pool",
     "draw tasks": "tracks.draw.questions.tasks:TASKS",
+    "endings": "task.turns:Ending",
     "guard agents": "tracks.guard.guards:GUARDS",
     "guard families": "tracks.guard.families:families",
     "guard figures": "tracks.guard.metrics:FIGURES",
     "guard rungs": "tracks.guard.families:KINDS",
     "providers": "providers.endpoint:PROVIDERS",
+    "statuses": "runs.task_folder:Status",
     "suites": "scenes.suites:SUITES",
     "tool modes": "task.dialogue:TOOL_MODES",
 }
@@ -146,7 +150,7 @@ def commands(command=None, name="scout"):
 
 def table(kind):
     names = resolve_name(f"scout_gym.{TABLES[kind]}")
-    return sorted(names() if callable(names) else names)
+    return sorted(get_args(names) or (names() if callable(names) else names))
 
 
 def space(value):
