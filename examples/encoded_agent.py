@@ -13,11 +13,9 @@ from dataclasses import asdict, dataclass
 import gymnasium as gym
 import numpy as np
 
-from scout_gym import ToolCall
+from scout_gym import ToolCall, ToolResult, Tools, Truth
 from scout_gym.agents.sweep import sweep
 from scout_gym.mapping import MaskDetector
-from scout_gym.task.access import Tools, Truth
-from scout_gym.task.calls import ToolResult
 
 
 @dataclass

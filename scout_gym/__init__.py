@@ -1,7 +1,7 @@
 """The SpatialScout benchmark as a Gymnasium environment.
 
-Importing this package registers the environments; the rest loads on first use. The names here, and
-those that the docs give, are public. All else is private, with or without an underscore.
+Importing this package registers the environments; the rest loads on first use. The names in the API
+reference (`docs/api.md`) are public. All else is private, with or without an underscore.
 """
 
 from importlib import import_module
@@ -13,8 +13,12 @@ from scout_gym._version import __version__
 from scout_gym.errors import SceneError, SceneWarning, ScoutError
 
 if TYPE_CHECKING:
+    from scout_gym import explorers as explorers
+    from scout_gym import mapping as mapping
+    from scout_gym import sb3 as sb3
     from scout_gym import wrappers
     from scout_gym.scenes.references import list_scenes, load_scene
+    from scout_gym.task.access import Tools, Truth
     from scout_gym.task.calls import ToolCall, ToolResult
     from scout_gym.task.conditions import Conditions
     from scout_gym.task.episode import Episode
@@ -29,18 +33,23 @@ __all__ = [
     "ScoutError",
     "ToolCall",
     "ToolResult",
+    "Tools",
+    "Truth",
     "__version__",
     "list_scenes",
     "load_scene",
     "wrappers",
 ]
 
+_SUBMODULES = ("explorers", "mapping", "sb3", "wrappers")
 _MODULE_OF = {
     "Conditions": "task.conditions",
     "Episode": "task.episode",
     "Scene": "world.scene",
     "ToolCall": "task.calls",
     "ToolResult": "task.calls",
+    "Tools": "task.access",
+    "Truth": "task.access",
     "list_scenes": "scenes.references",
     "load_scene": "scenes.references",
 }
@@ -59,14 +68,19 @@ gymnasium.register("SpatialScoutGuard-v0", entry_point="scout_gym.tracks.guard.e
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted({*__all__, *_SUBMODULES})
 
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "wrappers":
-            return import_module("scout_gym.wrappers")
+        if name in _SUBMODULES:
+            try:
+                return import_module(f"scout_gym.{name}")
+            except (
+                ModuleNotFoundError
+            ) as cause:  # A missing extra must not break `help`, which reads all names.
+                raise AttributeError(str(cause)) from cause
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'scout_gym' has no attribute {name!r}")
         return getattr(import_module(f"scout_gym.{_MODULE_OF[name]}"), name)

@@ -7,6 +7,7 @@ import pytest
 
 import scout_gym
 from tests.released import surface
+from tests.support import python
 
 RELEASED = json.loads((Path(__file__).parents[1] / "data" / "released" / "surface.json").read_text())
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
@@ -87,3 +88,24 @@ def test_the_tools_keep_their_order_and_arguments():
 
 def test_extras_and_entry_points_remain():
     assert set(RELEASED["packaging"]) <= set(surface.packaging())
+
+
+def test_the_package_offers_its_modules_and_what_agents_are_handed_without_loading_them():
+    code = """
+import sys, scout_gym
+assert {"Tools", "Truth", "explorers", "mapping", "sb3", "wrappers"} <= set(dir(scout_gym))
+assert not {"numba", "torch", "cv2", "pydantic", "scout_gym.mapping", "scout_gym.task"} & set(sys.modules)
+sys.modules["stable_baselines3"] = None
+from scout_gym import *
+print(len(scout_gym.explorers.VIEWS), scout_gym.mapping.Mapper.__name__, Tools.__name__, Truth.__name__)
+import inspect
+assert "sb3" not in dict(inspect.getmembers(scout_gym))
+try:
+    scout_gym.sb3
+except AttributeError as cause:
+    print(cause)
+"""
+    names, error = python(code).splitlines()
+    assert names == "504 Mapper Tools Truth"
+    assert "[train]" in error
+    assert scout_gym.sb3.make_vec_env.__name__ == "make_vec_env"
