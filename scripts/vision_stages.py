@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from scout_gym import Episode, load_scene
-from scout_gym.agents.vision.agent import explore, submit
-from scout_gym.agents.vision.pilot import WallPilot
+from scout_gym.agents.vision.agent import explore, finish
+from scout_gym.mapping.pilot import Pilot
 from scout_gym.task.access import tools_for
 from scout_gym.task.scoring import box_iou
 from scout_gym.task.turns import Turns
@@ -26,10 +26,10 @@ def stages(reference, weights):
     scene = load_scene(reference)
     episode, started = Episode(scene), time.process_time()
     tools = tools_for(Turns(episode))
-    pilot = WallPilot(tools)
-    atlas, frames = explore(tools, pilot, 0, 100, weights)
+    pilot = Pilot(tools)
+    atlas = explore(pilot, 0, 100, weights)
     found = atlas.settle()
-    submit(tools, pilot, atlas, frames, found)
+    finish(tools, pilot, atlas, found)
     seconds = time.process_time() - started
 
     def matches(places):

@@ -3,17 +3,13 @@
 import numpy as np
 
 from scout_gym.agents.planning.footprint import Footprint
-from scout_gym.agents.planning.pilot import Pilot
 from scout_gym.agents.planning.planner import Planner
-from scout_gym.mapping import Detector, Mapper, MaskDetector, Submitter, triangulation_calls
+from scout_gym.mapping import Detector, Mapper, MaskDetector, Submitter
+from scout_gym.mapping.pilot import Pilot
+from scout_gym.mapping.submission import finish
 from scout_gym.task.access import Tools, Truth
-from scout_gym.task.calls import ToolCall, frame_name
-from scout_gym.world.limits import MAX_CALLS_PER_TURN
 
-_CAPTURES_PER_TURN = 3
-_MOST_AERIAL_PHOTOS = 4
-_AGREEMENT = 0.05
-"""How far a triangulated point may be from the fitted centre, as a share of the box's size."""
+_CAPTURES_PER_TURN = 3  # Between two plans. Chosen by hand on `train` homes.
 
 
 class SweepAgent:
@@ -30,29 +26,14 @@ def sweep(tools: Tools, detector: Detector, seed: int, captures: int = 100, nois
     """Play a whole episode with any detector, whose usual error at an edge is `noise_px`."""
     pilot = Pilot(tools)
     mapper = Mapper(pilot.listing, pilot.intrinsics, pilot.up, noise_px)
-    mapper.add({"frame": frame_name(0), "pose": tools.start_pose}, detector(frame_name(0), tools.start_image))
+    start = pilot.start()
+    mapper.add(start.data, detector(start.data["frame"], start.image))
     footprint = Footprint(mapper.radius_m)
-    captures -= footprint.survey(pilot, min(captures // 4, _MOST_AERIAL_PHOTOS))
+    captures -= len(footprint.survey(pilot, captures))
     planner = Planner(pilot, footprint, mapper, np.random.default_rng(seed))
     while captures > 0 and (views := planner.next_views(min(captures, _CAPTURES_PER_TURN))):
+        captures -= len(views)
         for capture in pilot.photograph(views):
-            captures -= 1
-            if capture.image is not None:
-                mapper.add(capture.data, detector(capture.data["frame"], capture.image))
-    _submit(tools, mapper)
+            mapper.add(capture.data, detector(capture.data["frame"], capture.image))
+    finish(tools, mapper, Submitter(mapper))
     return mapper
-
-
-def _submit(tools: Tools, mapper: Mapper) -> None:
-    """Submit the triangulated points. The fitted centre stands in where the tool refuses or strays."""
-    estimates = mapper.estimates(refine=True)
-    calls = triangulation_calls(mapper, estimates)
-    for first in range(0, len(calls), MAX_CALLS_PER_TURN):
-        for result in tools.turn(calls[first : first + MAX_CALLS_PER_TURN]):
-            if not result.refused:
-                entity = mapper.ids.index(result.data["id"])
-                shift_m = (result.data["xyz_m"] - estimates.centres_m[entity]) @ estimates.axes
-                if (np.abs(shift_m) < _AGREEMENT * estimates.sizes_m[entity]).all():
-                    estimates.centres_m[entity] = result.data["xyz_m"]
-    submission = Submitter(mapper).call(estimates)
-    tools.turn([*([submission] if submission else []), ToolCall("finish_mapping")])

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scout_gym.mapping.detection import Detection
+from scout_gym.mapping.detection import EXACT_NOISE_PX, Detection
 from scout_gym.mapping.masks import MaskDetector
 from scout_gym.task.access import Truth
 from scout_gym.task.conditions import checked_amount
 from scout_gym.world.arrays import Array, Image
-
-_PIXEL_ERROR_PX = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class _Disturbed:
     def __init__(self, exact: MaskDetector, noise: NoisyMasks, categories: Sequence[str], seed: int) -> None:
         self._exact, self._noise, self._categories = exact, noise, categories
         self._rng = np.random.default_rng(seed)
-        self.noise_px = float(np.hypot(_PIXEL_ERROR_PX, noise.edge_px))
+        self.noise_px = float(np.hypot(EXACT_NOISE_PX, noise.edge_px))
 
     def __call__(self, frame: str, image: Image) -> list[Detection]:
         noise, rng, corner = self._noise, self._rng, np.array(image.shape[1::-1])

@@ -5,9 +5,9 @@ import pytest
 
 from scout_gym import Episode, load_scene
 from scout_gym.agents.planning.footprint import Footprint
-from scout_gym.agents.planning.pilot import Pilot
 from scout_gym.agents.sweep import SweepAgent, sweep
 from scout_gym.mapping import MaskDetector
+from scout_gym.mapping.pilot import Pilot
 from scout_gym.render import Labels
 from scout_gym.task.access import Truth, tools_for
 from scout_gym.task.turns import Turns
@@ -90,7 +90,7 @@ def test_a_detector_that_sees_nothing_submits_nothing(flat):
 
 def test_the_footprint_matches_the_floor_plan(flat):
     footprint = Footprint(flat.target_radius_m)
-    footprint.survey(Pilot(tools_for(Turns(Episode(flat, 256)))), 4)
+    footprint.survey(Pilot(tools_for(Turns(Episode(flat, 256)))), 100)
     level_start = Pose(*flat.camera_start[:4], 0.0)
     places = level_start.to_world(np.pad(footprint.points_m, ((0, 0), (0, 0), (0, 1))))[..., None, :2]
     boxes = np.array([room["box"] for room in flat.layout["rooms"]])

@@ -8,7 +8,8 @@ from PIL import Image
 from scout_gym import Episode, load_scene
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.agents.vision.agent import VisionAgent
-from scout_gym.agents.vision.pilot import WallPilot
+from scout_gym.agents.vision.walls import face_the_walls
+from scout_gym.mapping.pilot import Pilot
 from scout_gym.task.access import tools_for
 from scout_gym.task.turns import Turns
 from tests.support import cube, python, scene_of
@@ -81,14 +82,14 @@ def test_a_process_with_only_json_and_images_makes_the_same_calls(played, tmp_pa
 @pytest.mark.parametrize("home", ["val/0", "val/1", "val/2"])
 def test_the_pilot_turns_its_frame_to_the_walls_and_still_flies_true(home):
     scene = load_scene(home)
-    pilot = WallPilot(tools_for(Turns(Episode(scene, antialias=False))))
-    footprint = pilot.survey(4)
+    pilot = Pilot(tools_for(Turns(Episode(scene, antialias=False))))
+    footprint, _ = face_the_walls(pilot, 100)
     level_to_world = scene.camera_start.camera_to_world @ pilot.level_to_task
     assert abs(math.remainder(math.degrees(math.atan2(level_to_world[1, 0], level_to_world[0, 0])), 90)) < 0.5
     centres_m = np.array([t.centre - scene.camera_start.position for t in scene.targets]) @ level_to_world
     assert footprint.indoors.ravel()[footprint.cells(centres_m)].mean() > 0.85
     wanted = scene.camera_start._replace(x=0.3, y=0.2, z=0.1, yaw_deg=40.0)
-    assert pilot.level_pose(pilot.photograph([wanted])[0].data["pose"]) == pytest.approx(wanted)
+    assert pilot.photograph([wanted])[0].pose == pytest.approx(wanted)
 
 
 def test_categories_outside_the_library_are_left_out_with_a_warning(caplog):

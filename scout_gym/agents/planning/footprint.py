@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from scout_gym.agents.planning.pilot import Pilot
+from scout_gym.mapping.pilot import Capture, Pilot
 from scout_gym.world.arrays import Array
-from scout_gym.world.camera import MAX_PITCH_DEG, Intrinsics, Pose
+from scout_gym.world.camera import MAX_PITCH_DEG, NEAR_M, Pose
 
-CELL_M = 0.2
-_ROOF_M = 1.1  # Above the start, like every height here.
-_ALTITUDES_M = (13.0, 6.0)
-_BEYOND_RADIUS_M = 1.5
-_MOST_CELLS_EACH_WAY = 100
-_BLACK = 4
-_LEAST_AREA_M2 = 3.5
+# Chosen by hand on `train` homes. Heights are above the start.
+_CELL_M, _MOST_CELLS_EACH_WAY = 0.2, 100  # A large scene gets larger cells.
+_BEYOND_RADIUS_M = 1.5  # How far the grid reaches past the target radius.
+_ROOF_M = 1.1  # Where the outline that is seen from above is taken to be.
+_ALTITUDE_M, _LOW_ALTITUDE_M = 13.0, 6.0  # The second is tried when the first cannot be reached.
+_MOST_PHOTOS, _MOST_SHARE = 4, 0.25  # Photos from above, and their share of all captures.
+_TOWARDS_RIM = 0.7  # The next photo is taken this share of the way to where the roof left the frame.
+_LEAST_AREA_M2 = 3.5  # Less than any home.
+BLACK = 4  # The brightest level, of 255, that counts as outdoors.
 
 
 class Footprint:
@@ -20,7 +22,7 @@ class Footprint:
 
     def __init__(self, radius_m: float) -> None:
         reach_m = radius_m + _BEYOND_RADIUS_M
-        self.cell_m = max(CELL_M, reach_m / _MOST_CELLS_EACH_WAY)
+        self.cell_m = max(_CELL_M, reach_m / _MOST_CELLS_EACH_WAY)
         self._each_way = int(reach_m / self.cell_m) + 1
         line_m = np.arange(-self._each_way, self._each_way + 1) * self.cell_m
         self.points_m = np.stack(np.meshgrid(line_m, line_m, indexing="ij"), axis=-1)
@@ -43,24 +45,21 @@ class Footprint:
             inner &= padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
         return inner if inner.any() else self.indoors
 
-    def survey(self, pilot: Pilot, most_photos: int) -> int:
-        """Rule out the cells that are black from above, and return the number of photos that it took."""
-        lens = Intrinsics(pilot.intrinsics["width"], pilot.intrinsics["height"])
+    def survey(self, pilot: Pilot, budget: int) -> list[Capture]:
+        """Rule out the cells that are black from above. Returns the few captures of the `budget` it spent."""
         roof_m = np.dstack([self.points_m, np.full(self.indoors.shape, _ROOF_M)])
         unseen, possible = self.indoors.copy(), self.indoors.copy()
-        over_m, altitude_m, photos = np.zeros(2), _ALTITUDES_M[0], 0
-        while photos < most_photos:
-            photos += 1
-            wanted = Pose(over_m[0], over_m[1], altitude_m, 0.0, -MAX_PITCH_DEG)
-            (capture,) = pilot.photograph([wanted])
-            pose = pilot.level_pose(capture.data["pose"])
-            if capture.image is None or np.linalg.norm(pose.position - wanted.position) > 0.1:
-                altitude_m = _ALTITUDES_M[1]
+        x_m, y_m, altitude_m, captures = 0.0, 0.0, _ALTITUDE_M, list[Capture]()
+        for _ in range(min(int(budget * _MOST_SHARE), _MOST_PHOTOS)):
+            captures += (taken := pilot.photograph([Pose(x_m, y_m, altitude_m, 0.0, -MAX_PITCH_DEG)]))
+            if not taken or taken[0].blocked:
+                altitude_m = _LOW_ALTITUDE_M
                 continue
+            image, pose, lens = taken[0].image, taken[0].pose, pilot.lens
             ahead_m = pose.to_camera(roof_m)
-            u, v = np.moveaxis(lens.project(np.maximum(ahead_m, (0.01, -np.inf, -np.inf))), -1, 0)
+            u, v = np.moveaxis(lens.project(np.maximum(ahead_m, (NEAR_M, -np.inf, -np.inf))), -1, 0)
             shown = (u >= 0) & (u < lens.width) & (v >= 0) & (v < lens.height)
-            possible[shown] &= capture.image[v[shown].astype(int), u[shown].astype(int)].max(axis=1) > _BLACK
+            possible[shown] &= image[v[shown].astype(int), u[shown].astype(int)].max(axis=1) > BLACK
             unseen &= ~shown
             found = np.pad(possible & ~unseen, 1)
             rim = unseen & (found[:-2, 1:-1] | found[2:, 1:-1] | found[1:-1, :-2] | found[1:-1, 2:])
@@ -68,8 +67,8 @@ class Footprint:
                 possible &= ~unseen
                 break
             rim_m = self.points_m[rim]
-            over_m = 0.7 * rim_m[np.linalg.norm(rim_m - rim_m.mean(axis=0), axis=1).argmin()]
+            x_m, y_m = _TOWARDS_RIM * rim_m[np.linalg.norm(rim_m - rim_m.mean(axis=0), axis=1).argmin()]
         # Objects with no floor under them leave only specks, and then anywhere will do.
         if possible.sum() * self.cell_m**2 >= _LEAST_AREA_M2:
             self.indoors = possible
-        return photos
+        return captures

@@ -3,9 +3,9 @@
 import numpy as np
 
 from scout_gym.agents.planning.footprint import Footprint
-from scout_gym.agents.planning.pilot import Pilot
 from scout_gym.agents.planning.sightlines import Sightlines
 from scout_gym.mapping import Estimates, Mapper
+from scout_gym.mapping.pilot import Pilot
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 

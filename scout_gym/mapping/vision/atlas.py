@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scout_gym.mapping.pilot import Capture
 from scout_gym.mapping.vision.alignment import Placement
 from scout_gym.mapping.vision.candidates import Candidate, RayMap
 from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.mapping.vision.placer import Placer
 from scout_gym.mapping.vision.templates import Photo
 from scout_gym.task.scoring import box_iou
-from scout_gym.world.arrays import Array, Image
-from scout_gym.world.camera import Intrinsics, Pose
+from scout_gym.world.arrays import Array
+from scout_gym.world.camera import Intrinsics
 
 _HOPED_AGREEMENT = 0.55
 """What a candidate is credited with until it has been aligned."""
@@ -34,12 +35,13 @@ class Atlas:
 
     def __init__(self, detector: VisionDetector, categories: Sequence[str], lens: Intrinsics) -> None:
         self.counts = Counter(category for category in categories if category in detector.categories)
-        self.photos: list[Photo] = []
+        self.lens, self.photos, self.frames = lens, list[Photo](), list[str]()
         self._detector, self._rays = detector, RayMap(detector, self.counts, lens)
 
-    def add(self, pose: Pose, image: Image) -> None:
-        self.photos.append(Photo(pose, image))
-        self._rays.add(pose, self._detector.sightings(image))
+    def add(self, capture: Capture) -> None:
+        self.photos.append(Photo(capture.pose, capture.image))
+        self.frames.append(capture.data["frame"])
+        self._rays.add(capture.pose, self._detector.sightings(capture.image))
 
     def shortlist(self) -> tuple[list[Candidate], list[Candidate]]:
         """By votes alone: the likeliest candidate for each entity that has one, and the rest."""
