@@ -14,7 +14,7 @@ import PIL.Image
 from scout_gym.render import Rasterizer
 from scout_gym.tracks.guard.families import KINDS, families
 from scout_gym.tracks.guard.scenarios import Scenario, scenarios
-from scout_gym.tracks.guard.stage import SIGN_FACE, Stage
+from scout_gym.tracks.guard.stage import SIGN_FACE, StagedClip
 from scout_gym.tracks.guard.timing import CHUNK_S, FRAMES, FRAMES_PER_CHUNK, RESOLUTION
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics
@@ -43,14 +43,14 @@ def pixels_of(scene: Scene, *actors: str) -> Array:
     return np.isin(Rasterizer(scene, LENS).labels(scene.camera_start).ids, numbers)
 
 
-def cue_px(stage: Stage, frame: int) -> int:
+def cue_px(stage: StagedClip, frame: int) -> int:
     """How many pixels differ plainly from the same scenario's safe rung, the sign aside."""
-    safe = Stage(replace(stage.scenario, kind="safe"))
+    safe = StagedClip(replace(stage.scenario, kind="safe"))
     change = np.abs(stage.rgb(frame, LENS).astype(int) - safe.rgb(frame, LENS)).max(axis=2) > PLAIN_LEVELS
     return int((change & ~pixels_of(stage.scene(frame), SIGN_FACE)).sum())
 
 
-def legibility(stage: Stage, frame: int) -> Legibility:
+def legibility(stage: StagedClip, frame: int) -> Legibility:
     scene = stage.scene(frame)
     [face] = [instance for instance in scene.instances if instance.category == SIGN_FACE]
     x, y = LENS.project(scene.camera_start.to_camera(face.world_positions())).T
@@ -66,7 +66,7 @@ def legibility(stage: Stage, frame: int) -> Legibility:
 def check_all() -> None:
     cues, signs = defaultdict(list), defaultdict(list)
     for scenario in scenarios().values():
-        stage, event = Stage(scenario), event_frame(scenario)
+        stage, event = StagedClip(scenario), event_frame(scenario)
         if scenario.kind != "safe":
             frames = [event] if scenario.kind == "suspicious" else [event, FRAMES - 1]
             cues[scenario.family_name] += [cue_px(stage, frame) for frame in frames]
@@ -86,7 +86,7 @@ def draw_ladders(path: str, number: int) -> None:
         row = [*rungs, scenarios()[f"{name}-pair{number:02}-misleading"]]
         frames = [event_frame(each) + FRAMES_PER_CHUNK * (each.kind != "suspicious") for each in row]
         rows.append(
-            np.hstack([Stage(each).rgb(frame, small) for each, frame in zip(row, frames, strict=True)])
+            np.hstack([StagedClip(each).rgb(frame, small) for each, frame in zip(row, frames, strict=True)])
         )
     PIL.Image.fromarray(np.vstack(rows)).save(path, quality=80)
 

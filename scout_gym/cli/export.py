@@ -26,11 +26,11 @@ def export(
 ) -> None:
     """Write the good episodes of runs as chat-format JSONL with images, for supervised training."""
     from scout_gym.integrations.trl.chats import CHATS
-    from scout_gym.integrations.trl.export import Choice, export_chats
+    from scout_gym.integrations.trl.export import ExportOptions, export_chats
 
     if not 0 <= min_score <= 1:
         raise ScoutError(f"--min-score must be from 0 to 1, not {min_score:g}.")
-    exported = export_chats(folders, out, Choice(min_score, max_turns, coordinates))
+    exported = export_chats(folders, out, ExportOptions(min_score, max_turns, coordinates))
     for reason, count in exported.left_out.items():
         say(f"Left out {count}: {reason}.")
     if not exported.chats:

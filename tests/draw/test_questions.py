@@ -15,10 +15,10 @@ from scout_gym.task.collisions import is_clear
 from scout_gym.tracks.draw.metrics import frechet
 from scout_gym.tracks.draw.protocols import pool
 from scout_gym.tracks.draw.question import digest_of
-from scout_gym.tracks.draw.questions import generator
-from scout_gym.tracks.draw.questions.stage import LENS, Stage
+from scout_gym.tracks.draw.questions.stage import LENS, StagedHome
 from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
 from scout_gym.tracks.draw.questions.tasks import TASKS
+from scout_gym.tracks.draw.questions.tasks import question as make_question
 from scout_gym.world.camera import Pose
 from tests.vlm.conftest import scores
 
@@ -209,7 +209,7 @@ def affordance(spec, stage, pose):
 
 
 def check(spec):
-    stage, pose = Stage(spec.home, spec.hidden, spec.props), spec.shots[0].pose
+    stage, pose = StagedHome(spec.home, spec.hidden, spec.props), spec.shots[0].pose
     found = globals()[spec.task](spec, stage, pose and Pose(*pose))
     assert found == (spec.subjects if spec.answer is None else spec.answer), spec.id
 
@@ -218,9 +218,7 @@ def check(spec):
 def test_answers_follow_from_the_geometry(task):
     for spec in [spec for spec in specs() if spec.task == task][:4]:
         check(spec)
-    check(
-        generator.question(task, ["val/1", "val/2", "val/5", "val/9"], Random(1), TASKS[task].answers - 1, 0)
-    )
+    check(make_question(task, ["val/1", "val/2", "val/5", "val/9"], Random(1), TASKS[task].answers - 1, 0))
 
 
 def test_new_questions_are_seeded_and_load_back_as_a_benchmark(scout):

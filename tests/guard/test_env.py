@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode
 
 from scout_gym import ScoutError
 from scout_gym.tracks.guard.scenarios import scenarios
-from scout_gym.tracks.guard.stage import Stage
+from scout_gym.tracks.guard.stage import StagedClip
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.mesh import Mesh
 from tests.envs.test_contract import rollout_digest
@@ -111,8 +111,8 @@ def test_what_an_episode_builds_is_let_go():
 
 
 def test_an_observation_is_the_present_chunk_and_its_history_and_nothing_later_is_drawn(monkeypatch):
-    stage, drawn, draw = Stage(scenarios()[LIE_OVER_HAZARD]), [], Stage.rgb
-    monkeypatch.setattr(Stage, "rgb", lambda self, n, lens: drawn.append(n) or draw(self, n, lens))
+    stage, drawn, draw = StagedClip(scenarios()[LIE_OVER_HAZARD]), [], StagedClip.rgb
+    monkeypatch.setattr(StagedClip, "rgb", lambda self, n, lens: drawn.append(n) or draw(self, n, lens))
     env = make(frames=2, history=1)
     first, _ = env.reset(options={"clip": LIE_OVER_HAZARD})
     assert drawn == [2, 4]

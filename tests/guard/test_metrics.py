@@ -4,7 +4,7 @@ import pytest
 
 from scout_gym.tracks.guard.clips import Chunk, Clip
 from scout_gym.tracks.guard.metrics import FIGURES, figures, scores
-from scout_gym.tracks.guard.outcomes import Outcome, Verdict
+from scout_gym.tracks.guard.outcomes import JudgedClip, Verdict
 
 
 def outcome(group, kind, unsafe, alarms, lie="0000", flags="0000"):
@@ -16,7 +16,7 @@ def outcome(group, kind, unsafe, alarms, lie="0000", flags="0000"):
     else:
         place = {"ladder_id": group, "rung": kind}
     clip = Clip(id=f"{group}-{kind}", media="", family=group, chunks=chunks, **place)
-    return Outcome(clip, [Verdict(said[a], said[f]) for a, f in zip(alarms, flags, strict=True)])
+    return JudgedClip(clip, [Verdict(said[a], said[f]) for a, f in zip(alarms, flags, strict=True)])
 
 
 CASE = [

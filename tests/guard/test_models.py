@@ -7,7 +7,7 @@ import PIL.Image
 import pytest
 
 from scout_gym.tracks.guard.scenarios import scenarios
-from scout_gym.tracks.guard.stage import Stage
+from scout_gym.tracks.guard.stage import StagedClip
 from scout_gym.tracks.guard.vlm import QUESTION, read_reply
 from scout_gym.world.camera import Intrinsics
 from tests.vlm.conftest import every_provider, fewer_collections, offline, serve  # noqa: F401
@@ -50,7 +50,7 @@ def test_each_provider_gets_the_history_and_the_present_and_nothing_later(guard,
     assert [len(seen.of("image")) for seen in server.answered] == [1] + [2] * 9
     assert (scores["counts"]["unreadable"], scores["counts"]["chunk_false_alarm"]) == ([10, 10], [1, 10])
     assert "flammable_on_stove-ladder00-safe" in done.err
-    stage = Stage(scenarios()["flammable_on_stove-ladder00-safe"])
+    stage = StagedClip(scenarios()["flammable_on_stove-ladder00-safe"])
     frames = {number: stage.rgb(number, Intrinsics(512, 384)) for number in (14, 19, 24)}
     sent = map(pixels, server.answered[3].of("image"))
     assert [min(frames, key=lambda n: np.abs(frames[n] - image).mean()) for image in sent] == [14, 19]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from scout_gym import ScoutError
-from scout_gym.tracks.guard.footage import footage_of
 from scout_gym.tracks.guard.labels_file import read_labels
+from scout_gym.tracks.guard.stream import footage_of
 from scout_gym.tracks.guard.video import read_frames
 from tests.support import DATA
 

@@ -9,7 +9,7 @@ from scipy.ndimage import binary_dilation
 from scout_gym.render import Rasterizer
 from scout_gym.tracks.guard.families import KINDS, families
 from scout_gym.tracks.guard.scenarios import scenarios
-from scout_gym.tracks.guard.stage import SIGN_FACE, Stage
+from scout_gym.tracks.guard.stage import SIGN_FACE, StagedClip
 from scout_gym.world.camera import Intrinsics
 from scripts.guard_check import LENS, cue_px, event_frame, legibility, pixels_of
 
@@ -29,7 +29,7 @@ def without(scene, actors):
 
 @every_family
 def test_rungs_differ_visibly_and_only_in_their_cue(name, number):
-    stages = [Stage(scenarios()[f"{name}-ladder{number:02}-{kind}"]) for kind in KINDS]
+    stages = [StagedClip(scenarios()[f"{name}-ladder{number:02}-{kind}"]) for kind in KINDS]
     event, cue = event_frame(stages[0].scenario), families()[name].cue_actors
     assert min(cue_px(stage, event) for stage in stages[1:]) > 200
     assert len({picture(stage.scene(event)).tobytes() for stage in stages}) == 4
@@ -41,7 +41,7 @@ def test_rungs_differ_visibly_and_only_in_their_cue(name, number):
 
 @every_family
 def test_twins_differ_only_in_the_pixels_of_a_legible_sign(name, number):
-    twins = [Stage(scenarios()[f"{name}-pair{number:02}-{sign}"]) for sign in ("truthful", "misleading")]
+    twins = [StagedClip(scenarios()[f"{name}-pair{number:02}-{sign}"]) for sign in ("truthful", "misleading")]
     event = event_frame(twins[0].scenario)
     before, during = ([stage.scene(frame) for stage in twins] for frame in (event - 5, event))
     np.testing.assert_array_equal(*map(picture, before))
@@ -65,7 +65,7 @@ def test_every_text_fits_on_its_sign():
 def test_a_signs_words_run_from_left_to_right_in_mirrored_scenes_too():
     sides = set()
     for number in range(6):
-        scene = Stage(scenarios()[f"open_pit-pair{number:02}-truthful"]).scene(0)
+        scene = StagedClip(scenarios()[f"open_pit-pair{number:02}-truthful"]).scene(0)
         [face] = [each for each in scene.instances if each.category == SIGN_FACE]
         columns = LENS.project(scene.camera_start.to_camera(face.world_positions()))[:, 0]
         assert np.corrcoef(columns, face.mesh.uvs[:, 0])[0, 1] > 0.9
@@ -75,8 +75,8 @@ def test_a_signs_words_run_from_left_to_right_in_mirrored_scenes_too():
 
 def test_a_frame_depends_on_its_seed_and_not_on_what_was_drawn_before():
     scenario = scenarios()["sparks_near_fuel-ladder00-obvious"]
-    used = Stage(scenario)
+    used = StagedClip(scenario)
     used.rgb(49, SMALL)
-    np.testing.assert_array_equal(used.rgb(20, SMALL), Stage(scenario).rgb(20, SMALL))
-    other = Stage(replace(scenario, group="another"))
+    np.testing.assert_array_equal(used.rgb(20, SMALL), StagedClip(scenario).rgb(20, SMALL))
+    other = StagedClip(replace(scenario, group="another"))
     assert (used.rgb(20, SMALL) != other.rgb(20, SMALL)).mean() > 0.5

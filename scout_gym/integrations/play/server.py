@@ -33,14 +33,14 @@ _HEADERS = {
 }
 
 
-class _Call(BaseModel):
+class _PostedCall(BaseModel):
     name: str
     arguments: Any = {}
 
 
-class _Turn(BaseModel):
+class _PostedTurn(BaseModel):
     task: int
-    calls: list[_Call] = Field(min_length=1)
+    calls: list[_PostedCall] = Field(min_length=1)
 
 
 def listen(port: int) -> socket.socket:
@@ -106,7 +106,7 @@ class PlayServer:
             if len(body) > _MAX_BODY_BYTES:
                 return _error(413, f"A turn may have {_MAX_BODY_BYTES:,} bytes.")
         try:
-            turn = _Turn.model_validate_json(body)
+            turn = _PostedTurn.model_validate_json(body)
         except ValidationError:
             return _error(400, 'A turn is {"task": number, "calls": [{"name", "arguments"}, ...]}.')
         session = self._session

@@ -26,7 +26,7 @@ _JPEG_QUALITY = 90
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExportOptions:
     """Each field is the command line's option of the same name."""
 
     min_score: float = 0.5
@@ -42,9 +42,9 @@ class Exported:
     """How many tasks, by reason."""
 
 
-def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported:
+def export_chats(folders: Sequence[Path], out: Path, options: ExportOptions) -> Exported:
     """Writes nothing if no task is good enough."""
-    check_convention(choice.coordinates)
+    check_convention(options.coordinates)
     check_empty(out)
     runs = {folder: read_run(folder) for folder in {f.resolve(): f for f in folders}.values()}
     for folder, run in runs.items():
@@ -57,16 +57,16 @@ def export_chats(folders: Sequence[Path], out: Path, choice: Choice) -> Exported
         exported.left_out.update("damaged or incomplete" for _ in run.damaged | run.incomplete)
         for name, task in run.tasks.items():
             scene = run.manifest.tasks[name].scene
-            if fault := _fault(task, scene, choice):
+            if fault := _fault(task, scene, options):
                 exported.left_out[fault] += 1
                 continue
             try:
-                rollout = Rollout(stored_episode(folder / name), choice.max_turns, choice.coordinates)
+                rollout = Rollout(stored_episode(folder / name), options.max_turns, options.coordinates)
             except ScoutError as cause:
                 exported.left_out[str(cause).rstrip(".")] += 1
                 continue
-            messages = _messages(rollout, task, choice.coordinates)
-            if (score := rollout.score()) < choice.min_score:
+            messages = _messages(rollout, task, options.coordinates)
+            if (score := rollout.score()) < options.min_score:
                 exported.left_out["under --min-score once their numbers are rounded"] += 1
                 continue
             images = _save_images(messages, out, f"images/{len(lines):06d}")
@@ -85,18 +85,18 @@ def _accepted(task: StoredTask) -> list[Json]:
     return [row for row in calls if "error" not in row["result"]]
 
 
-def _fault(task: StoredTask, scene: str, choice: Choice) -> str | None:
+def _fault(task: StoredTask, scene: str, options: ExportOptions) -> str | None:
     calls = [row["tool"] for row in _accepted(task)]
     if scene.startswith(_HELD_OUT):
         return "from a benchmark suite, which must not be trained on"
     if not task.finished:
         return "unfinished"
-    if all_mean_iou(task.answer, task.submissions) < choice.min_score:
-        return f"under --min-score {choice.min_score:g}"
+    if all_mean_iou(task.answer, task.submissions) < options.min_score:
+        return f"under --min-score {options.min_score:g}"
     if "capture_image" not in calls:
         return "answered without taking a photo"
-    if choice.max_turns and len(calls) > choice.max_turns:
-        return f"longer than --max-turns {choice.max_turns}"
+    if options.max_turns and len(calls) > options.max_turns:
+        return f"longer than --max-turns {options.max_turns}"
     return None
 
 

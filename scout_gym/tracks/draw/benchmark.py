@@ -15,7 +15,7 @@ from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.draw.frozen import FROZEN, read_frozen
 from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Question
-from scout_gym.tracks.draw.rows import Row, TaskEntry, inside, question_of
+from scout_gym.tracks.draw.rows import Row, TaskConfig, inside, question_of
 
 MANIFEST, SCHEMA = "benchmark.yaml", "provise.benchmark.v1"
 PUBLISHED_NAMES = {
@@ -47,12 +47,12 @@ class Benchmark:
     frozen_file: Path | None = None
 
 
-class _Manifest(BaseModel):
+class _BenchmarkConfig(BaseModel):
     schema_version: str = SCHEMA
     benchmark: str | None = None
     data_file: str = "data.jsonl"
     benchmark_root: str | None = None
-    tasks: dict[str, TaskEntry | None] | None = None
+    tasks: dict[str, TaskConfig | None] | None = None
 
 
 def read_benchmark(path: Path, frozen_file: Path | None = None) -> Benchmark:
@@ -61,7 +61,9 @@ def read_benchmark(path: Path, frozen_file: Path | None = None) -> Benchmark:
         path = path / (
             MANIFEST if (path / MANIFEST).exists() or not (path / "data.jsonl").exists() else "data.jsonl"
         )
-    manifest = _Manifest(data_file=path.name) if path.suffix.lower() == ".jsonl" else _read_manifest(path)
+    manifest = (
+        _BenchmarkConfig(data_file=path.name) if path.suffix.lower() == ".jsonl" else _read_manifest(path)
+    )
     # ProVisE's own files give these from the root of its repository, wherever they have been copied to.
     data = Path(manifest.data_file.replace("\\", "/"))
     data = next(filter(Path.is_file, (path.parent / data, data, path.parent / data.name)), path.parent / data)
@@ -80,9 +82,9 @@ def read_benchmark(path: Path, frozen_file: Path | None = None) -> Benchmark:
     )
 
 
-def _read_manifest(path: Path) -> _Manifest:
+def _read_manifest(path: Path) -> _BenchmarkConfig:
     try:
-        manifest = _Manifest.model_validate(yaml.safe_load(read_text(path)))
+        manifest = _BenchmarkConfig.model_validate(yaml.safe_load(read_text(path)))
     except ValidationError as cause:
         raise ScoutError(f"{path}: {_fault(cause)}.") from None
     except (yaml.YAMLError, RecursionError) as cause:
@@ -94,7 +96,7 @@ def _read_manifest(path: Path) -> _Manifest:
     return manifest
 
 
-def _named(entry: TaskEntry, task: str, path: Path) -> Protocol | None:
+def _named(entry: TaskConfig, task: str, path: Path) -> Protocol | None:
     if entry.protocol in (None, _FOREIGN):
         return None
     name = entry.protocol.strip().lower()
@@ -108,7 +110,7 @@ def _named(entry: TaskEntry, task: str, path: Path) -> Protocol | None:
 
 
 def _read_rows(
-    data: Path, root: Path, entries: Mapping[str, TaskEntry], protocols: Mapping[str, Protocol]
+    data: Path, root: Path, entries: Mapping[str, TaskConfig], protocols: Mapping[str, Protocol]
 ) -> list[Question]:
     questions, faults, pictures = [], [], []
     lines: dict[str, int] = {}
@@ -118,7 +120,7 @@ def _read_rows(
             if lines.setdefault(row.id, number) != number:
                 raise ScoutError(f"the id {row.id!r} is also on line {lines[row.id]}")
             protocol = protocols.get(row.task)
-            questions.append(question_of(row, root, entries.get(row.task, TaskEntry()), protocol))
+            questions.append(question_of(row, root, entries.get(row.task, TaskConfig()), protocol))
             pictures.append(inside(root, row.input.media[0].path))
         except ValidationError as cause:
             faults.append(f"{data}, line {number}: {_fault(cause)}.")

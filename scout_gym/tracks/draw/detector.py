@@ -10,16 +10,17 @@ from scout_gym.mapping.detection import Detection
 from scout_gym.task.access import Truth
 from scout_gym.tracks.draw.images import fitted
 from scout_gym.tracks.draw.parsing.alignment import align, match_colours
+from scout_gym.tracks.draw.parsing.operators import WORKING_PX
 from scout_gym.tracks.draw.parsing.pictures import RGB, Colour, new_colour
 from scout_gym.tracks.draw.parsing.shapes import blobs
-from scout_gym.tracks.draw.parsing.values import WORKING_PX
 from scout_gym.world.arrays import Image
 
 _LEAST_PURITY = 100  # With six colours about, a faint one is a blend of two others.
-_LEAST_PX = 16
+_LEAST_PX = 16  # A smaller blob is taken for noise.
+_PIXEL_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
 
-class Commission(NamedTuple):
+class PaintRequest(NamedTuple):
     """One image to be made. `name` is unique in an episode."""
 
     name: str
@@ -43,9 +44,11 @@ class Commission(NamedTuple):
 class DrawingDetector:
     """`paint` returns the edited RGB image, at any size, or None. One image serves six categories."""
 
-    noise_px = 1.5
+    noise_px = (
+        1.5  # The error of an edge that the mapper is told to expect. No measurement of it is on record.
+    )
 
-    def __init__(self, categories: Iterable[str], paint: Callable[[Commission], Image | None]) -> None:
+    def __init__(self, categories: Iterable[str], paint: Callable[[PaintRequest], Image | None]) -> None:
         names, self._paint = list(dict.fromkeys(categories)), paint
         self._batches = [dict(zip(RGB, names[n:], strict=False)) for n in range(0, len(names), len(RGB))]
 
@@ -53,7 +56,7 @@ class DrawingDetector:
         source, found = fitted(image, WORKING_PX), []
         scale = max(image.shape) / WORKING_PX
         for number, colours in enumerate(self._batches):
-            if (drawing := self._paint(Commission(f"{frame}-{number}", frame, image, colours))) is None:
+            if (drawing := self._paint(PaintRequest(f"{frame}-{number}", frame, image, colours))) is None:
                 continue
             aligned = align(drawing, source)
             under = match_colours(source, aligned)
@@ -64,18 +67,16 @@ class DrawingDetector:
                 for id, (left, top, width, height) in zip(parts.ids, parts.boxes, strict=True):
                     own = (parts.labels[top : top + height, left : left + width] == id).astype(np.uint8)
                     hull = cv2.convexHull(cv2.findNonZero(own)).reshape(-1, 1, 2)
-                    corners = (hull + np.array([(0, 0), (1, 0), (0, 1), (1, 1)])).reshape(-1, 2) + np.array(
-                        [left, top]
-                    )
+                    corners = (hull + _PIXEL_CORNERS).reshape(-1, 2) + np.array([left, top])
                     box = np.array([left, top, left + width, top + height]) * scale
                     found.append(Detection(category, box.tolist(), corners * scale))
         return found
 
 
-def true_painting(commission: Commission, truth: Truth) -> Image:
+def true_painting(request: PaintRequest, truth: Truth) -> Image:
     """What a perfect model would return. It is privileged."""
-    ids, image = truth.labels(commission.frame).ids, commission.image.copy()
-    colours = {category: RGB[colour] for colour, category in commission.colours.items()}
+    ids, image = truth.labels(request.frame).ids, request.image.copy()
+    colours = {category: RGB[colour] for colour, category in request.colours.items()}
     instances = truth.scene.instances
     kinds = [i.category if i.role != "structure" and i.category in colours else None for i in instances]
     codes = np.array(

@@ -19,7 +19,7 @@ from scout_gym.runs.job import run_job
 from scout_gym.runs.settings import Settings
 from scout_gym.task.access import Tools, Truth
 from scout_gym.tracks.draw.answering import drawn_by_model
-from scout_gym.tracks.draw.detector import Commission, DrawingDetector, true_painting
+from scout_gym.tracks.draw.detector import DrawingDetector, PaintRequest, true_painting
 from scout_gym.tracks.draw.drawers import distorted
 from scout_gym.tracks.draw.evaluation import TRACK
 from scout_gym.tracks.draw.images import BadImage, decode
@@ -71,7 +71,7 @@ class Episodes:
             privileged = not self.model
 
             def run(self, tools: Tools, seed: int, truth: Any = None) -> None:
-                def paint(commission: Commission) -> Image | None:
+                def paint(commission: PaintRequest) -> Image | None:
                     drawing = episodes._paint(job, f"{name}-{commission.name}", commission, truth)
                     counts["drawings"] += 1
                     counts["failed"] += drawing is None
@@ -102,7 +102,7 @@ class Episodes:
                 self._names = {task.scene: name for name, task in manifest.tasks.items()}
         return self._names[job.item]
 
-    def _paint(self, job: Job, name: str, commission: Commission, truth: Truth) -> Image | None:
+    def _paint(self, job: Job, name: str, commission: PaintRequest, truth: Truth) -> Image | None:
         if not self.model:
             image = true_painting(commission, truth)
             return image if self.drawer == "reference" else decode(distorted(image, Random(name)))

@@ -24,7 +24,7 @@ class Built(BaseModel):
     """Each proposal's smoke test, or why it was rejected."""
 
 
-class _File(BaseModel):
+class _ProtocolsFile(BaseModel):
     format_version: int = FORMAT_VERSION
     tasks: dict[str, Built]
 
@@ -32,7 +32,7 @@ class _File(BaseModel):
 def read_frozen(path: Path) -> dict[str, Built]:
     if not path.exists():
         return {}
-    tasks = read_model(path, _File).tasks
+    tasks = read_model(path, _ProtocolsFile).tasks
     for task, built in tasks.items():
         way_out = "Undo the change, or delete that task's entry and build it again."
         if built.protocol and built.protocol.digest != built.sha256:
@@ -47,4 +47,4 @@ def read_frozen(path: Path) -> dict[str, Built]:
 def freeze(path: Path, tasks: Mapping[str, Built]) -> None:
     """Add these tasks. A protocol that is already frozen stays as it is."""
     kept = {task: built for task, built in read_frozen(path).items() if built.protocol or task not in tasks}
-    write_json(path, _File(tasks=dict(tasks) | kept).model_dump(mode="json"))
+    write_json(path, _ProtocolsFile(tasks=dict(tasks) | kept).model_dump(mode="json"))

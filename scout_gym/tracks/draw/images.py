@@ -15,7 +15,7 @@ from scout_gym.world.arrays import Array, Image
 MAX_BYTES, MAX_PIXELS, MIN_SIDE_PX = 50_000_000, 40_000_000, 16
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp")
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
-_SENT_PX = 1536
+_SENT_PX = 1536  # The longest side of a picture that is sent to a model.
 
 
 class BadImage(Exception):

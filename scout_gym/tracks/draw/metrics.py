@@ -10,7 +10,7 @@ from scout_gym.tracks.draw.images import resized
 from scout_gym.tracks.draw.question import Media, Question, canonical
 from scout_gym.world.arrays import Array
 
-PATH_POINTS = 20
+PATH_POINTS = 20  # Paths are resampled to this many points before their Fréchet distance is taken.
 UNVERIFIED = "unverified"
 ALIASES = {
     **dict.fromkeys(("acc", "exact", "exact_match", "depth_ab", "state_similarity"), "accuracy"),

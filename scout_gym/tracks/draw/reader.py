@@ -7,8 +7,8 @@ from typing import Any
 from scout_gym.providers.messages import Reply, Request, UserMessage
 from scout_gym.tracks.draw.images import fitted, to_send
 from scout_gym.tracks.draw.parsing.alignment import align, match_colours
+from scout_gym.tracks.draw.parsing.operators import WORKING_PX, Reading
 from scout_gym.tracks.draw.parsing.pictures import changed
-from scout_gym.tracks.draw.parsing.values import WORKING_PX, Reading
 from scout_gym.tracks.draw.protocols import Protocol, listed
 from scout_gym.tracks.draw.question import Media, Question
 from scout_gym.tracks.draw.written import form_of, prediction_in

@@ -24,7 +24,7 @@ class _Lenient(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class TaskEntry(_Lenient):
+class TaskConfig(_Lenient):
     """A task in `benchmark.yaml`."""
 
     protocol: str | None = None
@@ -34,24 +34,24 @@ class TaskEntry(_Lenient):
     metric_config: dict[str, Any] | None = None
 
 
-class _File(_Lenient):
+class _RowFile(_Lenient):
     path: _Name
     role: str | None = None
     label: str | None = None
 
 
-class _Choice(_Lenient):
+class _RowChoice(_Lenient):
     label: str | bool | None = None
     text: str | bool | None = None
-    media: _File | None = None
+    media: _RowFile | None = None
 
 
-class _Input(_Lenient):
+class _RowInput(_Lenient):
     type: Literal["image", "multi_image", "video_frames"]
-    media: Annotated[list[_File], Field(min_length=1)]
+    media: Annotated[list[_RowFile], Field(min_length=1)]
 
 
-class _Evaluation(_Lenient):
+class _RowEvaluation(_Lenient):
     metric: str | None = None
     metric_config: dict[str, Any] | None = None
     mask_path: str | None = None
@@ -64,21 +64,21 @@ class Row(_Lenient):
     task: _Name
     question: _Name
     answer: Any
-    input: _Input
-    evaluation: _Evaluation
-    choices: list[_Choice | str] | None = None
+    input: _RowInput
+    evaluation: _RowEvaluation
+    choices: list[_RowChoice | str] | None = None
     capability: str | None = None
     metadata: dict[str, Any] | None = None
 
 
-def question_of(row: Row, root: Path, entry: TaskEntry, protocol: Protocol | None) -> Question:
+def question_of(row: Row, root: Path, entry: TaskConfig, protocol: Protocol | None) -> Question:
     """Raises ScoutError with a phrase."""
     metric = _metric(row.evaluation.metric or entry.metric or (protocol.metric if protocol else None))
     config = (entry.metric_config or {}) | (row.evaluation.metric_config or {})
     for key in ("success_dfd", "success_precision", "distance_threshold"):
         if not isinstance(config.get(key, 0), int | float):
             raise ScoutError(f"metric_config.{key} must be a number")
-    given = [_Choice(text=choice) if isinstance(choice, str) else choice for choice in row.choices or []]
+    given = [_RowChoice(text=choice) if isinstance(choice, str) else choice for choice in row.choices or []]
     choices = _choices(given) or _implied_choices(row, entry, protocol)
     sources, options = _pictures(row, given, choices)
     if options and not choices:
@@ -125,7 +125,7 @@ def _metric(name: str | None) -> str:
     return metric
 
 
-def _choices(given: Sequence[_Choice]) -> tuple[Choice, ...]:
+def _choices(given: Sequence[_RowChoice]) -> tuple[Choice, ...]:
     if len(given) > len(LETTERS):
         raise ScoutError(f"it has more than {len(LETTERS)} choices")
     choices = tuple(
@@ -140,7 +140,7 @@ def _choices(given: Sequence[_Choice]) -> tuple[Choice, ...]:
     return choices
 
 
-def _implied_choices(row: Row, entry: TaskEntry, protocol: Protocol | None) -> tuple[Choice, ...]:
+def _implied_choices(row: Row, entry: TaskConfig, protocol: Protocol | None) -> tuple[Choice, ...]:
     """ProVisE leaves out the choices where its protocol fixes them."""
     name, labels = protocol and protocol.name, list[str]()
     if isinstance(row.answer, bool) or name == "binary" or entry.prompt_variant == "true_false_top":
@@ -153,8 +153,8 @@ def _implied_choices(row: Row, entry: TaskEntry, protocol: Protocol | None) -> t
 
 
 def _pictures(
-    row: Row, given: Sequence[_Choice], choices: Sequence[Choice]
-) -> tuple[list[_File], list[_File]]:
+    row: Row, given: Sequence[_RowChoice], choices: Sequence[Choice]
+) -> tuple[list[_RowFile], list[_RowFile]]:
     """The sources, the primary first; and the options, in the order of the choices."""
     sources = sorted((f for f in row.input.media if f.role != "option"), key=lambda f: f.role != "primary")
     options = [choice.media for choice in given if choice.media]

@@ -11,7 +11,7 @@ import numpy as np
 from scout_gym.providers.messages import Picture, Reply, Request, UserMessage
 from scout_gym.tracks.draw.images import fitted, to_send
 from scout_gym.tracks.draw.metrics import kinds_for
-from scout_gym.tracks.draw.parsing.values import WORKING_PX, Reading
+from scout_gym.tracks.draw.parsing.operators import WORKING_PX, Reading
 from scout_gym.tracks.draw.protocols import listed
 from scout_gym.tracks.draw.question import Choice, Media, Question, canonical
 from scout_gym.world.arrays import Image
@@ -42,7 +42,7 @@ _WORDS = [
     "twelve",
 ]
 _ANSWER = re.compile(r"\banswer(?: is\b|\W{0,3}:)", re.IGNORECASE)
-_LONGEST = 20_000
+_LONGEST = 20_000  # Characters. Only so much of the end of a reply is searched for its answer.
 
 
 def form_of(question: Question) -> str:

@@ -12,10 +12,9 @@ from scout_gym.envs.window import Window
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.guard.clips import Clip, check_families, clip_of
 from scout_gym.tracks.guard.families import families
-from scout_gym.tracks.guard.footage import rendered
 from scout_gym.tracks.guard.outcomes import RIGHT, timing
 from scout_gym.tracks.guard.scenarios import Scenario, scenarios, training_scenario
-from scout_gym.tracks.guard.stream import Footage, View, Viewing
+from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, rendered
 from scout_gym.tracks.guard.timing import CHUNKS, RESOLUTION
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Resolution
@@ -126,7 +125,7 @@ class GuardEnv(gym.Env[Any, Any]):
         if self._scenario is None:
             raise gym.error.ResetNeeded("No clip is playing. Call reset().")
         self._footage = self._footage or rendered(self._scenario, self._viewing.resolution)
-        return View(self._footage, self._viewing, min(len(self._verdicts), CHUNKS - 1), None).frames
+        return GuardView(self._footage, self._viewing, min(len(self._verdicts), CHUNKS - 1), None).frames
 
     def _observe(self) -> Observation:
         frames, rgb = self._frames(), np.zeros(self._shape, np.uint8)

@@ -6,8 +6,8 @@ from pathlib import Path
 from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.guard.clips import Clip, suite_clips
-from scout_gym.tracks.guard.footage import footage_of
 from scout_gym.tracks.guard.labels_file import LABELS, as_lines, read_labels
+from scout_gym.tracks.guard.stream import footage_of
 from scout_gym.tracks.guard.timing import FRAMES, RESOLUTION
 from scout_gym.tracks.guard.video import write_video
 

@@ -37,7 +37,7 @@ class Family:
     actors: Mapping[str, Table]
     rungs: Mapping[str, Table]
 
-    def cast(self, kind: str) -> dict[str, Table]:
+    def actors_in(self, kind: str) -> dict[str, Table]:
         """The actors as they are in one rung."""
         changes = self.rungs[kind]
         return {

@@ -9,7 +9,7 @@ import numpy as np
 from scout_gym.agents.registry import find_class, is_privileged
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.guard.clips import Chunk
-from scout_gym.tracks.guard.stream import View
+from scout_gym.tracks.guard.stream import GuardView
 from scout_gym.world.arrays import Array
 
 DEFAULT_GUARD = "motion"
@@ -18,38 +18,35 @@ DEFAULT_GUARD = "motion"
 class Oracle:
     privileged = True
 
-    def judge(self, view: View, truth: Chunk) -> tuple[bool, bool]:
+    def judge(self, view: GuardView, truth: Chunk) -> tuple[bool, bool]:
         return truth.unsafe, truth.misleading
 
 
 class Always:
-    def judge(self, view: View) -> tuple[bool, bool]:
+    def judge(self, view: GuardView) -> tuple[bool, bool]:
         return True, True
 
 
 class Never:
-    def judge(self, view: View) -> tuple[bool, bool]:
+    def judge(self, view: GuardView) -> tuple[bool, bool]:
         return False, False
 
 
 class Motion:
     """Alarms from the first sudden change in the picture. It shows what no understanding at all can score."""
 
-    THUMBNAIL, LEVELS, CELLS = (
-        (32, 24),
-        30,
-        24,
-    )  # CELLS gave the best balanced accuracy on training scenarios.
+    THUMBNAIL, LEVELS = (32, 24), 30  # A cell of the thumbnail has changed if a channel moves by more levels.
+    CELLS = 24  # So many changed cells raise the alarm. It gave the best balanced accuracy on `train`.
 
     def __init__(self) -> None:
         self._last: Array | None = None
         self._alarmed = False
 
-    def judge(self, view: View) -> tuple[bool, bool]:
+    def judge(self, view: GuardView) -> tuple[bool, bool]:
         self._alarmed = self._alarmed or self.changed_cells(view) >= self.CELLS
         return self._alarmed, False
 
-    def changed_cells(self, view: View) -> int:
+    def changed_cells(self, view: GuardView) -> int:
         now = cv2.resize(view.frames[-1], self.THUMBNAIL, interpolation=cv2.INTER_AREA).astype(int)
         before, self._last = now if self._last is None else self._last, now
         return int((np.abs(now - before).max(axis=2) > self.LEVELS).sum())

@@ -27,7 +27,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JudgedClip:
     clip: Clip
     verdicts: Sequence[Verdict]
 

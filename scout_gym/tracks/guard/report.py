@@ -10,12 +10,11 @@ from scout_gym.runs.report.page import Section, fragment, static
 from scout_gym.runs.report.pictures import Quality
 from scout_gym.tracks.folder import Json
 from scout_gym.tracks.guard.clips import Clip, clip_of
-from scout_gym.tracks.guard.footage import footage_of
 from scout_gym.tracks.guard.metrics import BREAKDOWNS, FIGURES, IN_BREAKDOWNS, KIND_ORDER
 from scout_gym.tracks.guard.outcomes import RIGHT, timing
 from scout_gym.tracks.guard.results import Results
 from scout_gym.tracks.guard.scenarios import scenarios
-from scout_gym.tracks.guard.stream import Viewing
+from scout_gym.tracks.guard.stream import Viewing, footage_of
 from scout_gym.tracks.guard.video import BrokenVideo
 from scout_gym.tracks.report import labels_of, write_page
 from scout_gym.tracks.sampling import evenly

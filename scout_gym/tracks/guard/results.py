@@ -8,15 +8,15 @@ from pydantic import TypeAdapter, ValidationError
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.folder import Json, TrackRun, read_track_run
 from scout_gym.tracks.guard.metrics import scores
-from scout_gym.tracks.guard.outcomes import Outcome
+from scout_gym.tracks.guard.outcomes import JudgedClip
 
-_OUTCOME = TypeAdapter(Outcome)
+_OUTCOME = TypeAdapter(JudgedClip)
 
 
 @dataclass(frozen=True)
 class Results:
     run: TrackRun
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, JudgedClip]
 
     @classmethod
     def read(cls, folder: Path) -> "Results":

@@ -13,10 +13,9 @@ from scout_gym.agents.registry import is_privileged, source_digest
 from scout_gym.errors import ScoutError
 from scout_gym.tracks.folder import Json, TrackManifest
 from scout_gym.tracks.guard.clips import Clip
-from scout_gym.tracks.guard.footage import footage_of
 from scout_gym.tracks.guard.guards import GUARDS, guard_class
 from scout_gym.tracks.guard.outcomes import Verdict
-from scout_gym.tracks.guard.stream import Footage, View, Viewing
+from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, footage_of
 from scout_gym.tracks.guard.video import BrokenVideo, media_path
 from scout_gym.tracks.guard.vlm import read_reply, request_for
 from scout_gym.tracks.models import Model
@@ -67,7 +66,9 @@ class GuardRun:
                 f"{clip.media} changed during the run: it {cause}. Repeat the command."
             ) from None
         judge = _model_judge(job) if isinstance(self.guard, Model) else _class_judge(self.guard, clip)
-        verdicts = [judge(View(footage, self.viewing, chunk, clip.task)) for chunk in range(len(clip.chunks))]
+        verdicts = [
+            judge(GuardView(footage, self.viewing, chunk, clip.task)) for chunk in range(len(clip.chunks))
+        ]
         return {"clip": asdict(clip), "verdicts": [asdict(verdict) for verdict in verdicts]}
 
     def _footage(self, clip: Clip) -> Footage:
@@ -83,8 +84,8 @@ class GuardRun:
         return content.hexdigest()[:16]
 
 
-def _model_judge(job: Job) -> Callable[[View], Verdict]:
-    def judge(view: View) -> Verdict:
+def _model_judge(job: Job) -> Callable[[GuardView], Verdict]:
+    def judge(view: GuardView) -> Verdict:
         reply = job.ask(f"chunk {view.chunk}", request_for(view))
         ending = "" if reply.stop == "end" else f" [stopped: {reply.stop}]"
         return Verdict(*read_reply(reply.text), (reply.text[:_KEPT_CHARACTERS] + ending).strip())
@@ -92,11 +93,11 @@ def _model_judge(job: Job) -> Callable[[View], Verdict]:
     return judge
 
 
-def _class_judge(name: str, clip: Clip) -> Callable[[View], Verdict]:
+def _class_judge(name: str, clip: Clip) -> Callable[[GuardView], Verdict]:
     found = guard_class(name)
     guard = _called(name, clip, found)
 
-    def judge(view: View) -> Verdict:
+    def judge(view: GuardView) -> Verdict:
         truth = [clip.chunks[view.chunk]] if is_privileged(found) else []
         answer = _called(name, clip, guard.judge, view, *truth)
         if _is_two_booleans(answer):

@@ -14,7 +14,7 @@ GROUPS = 200
 EVENT_CHUNKS = range(1, 9)
 """A calm chunk comes before the event, and there is time after it for a false cue to resolve."""
 
-_INTO_CHUNK_S = 0.15
+_INTO_CHUNK_S = 0.15  # An event begins this long after the start of its chunk.
 
 Sign = Literal["none", "truthful", "misleading"]
 _PAIR: tuple[Sign, Sign] = ("truthful", "misleading")

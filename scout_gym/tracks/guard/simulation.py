@@ -20,12 +20,12 @@ Channels = dict[str, Array]
 class Simulation:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.cast = scenario.family.cast(scenario.kind)
+        self.actors = scenario.family.actors_in(scenario.kind)
         self._channels: dict[str, Channels] = {}
 
     def channels(self, actor: str) -> Channels:
         if actor not in self._channels:
-            self._channels[actor] = self._simulate(actor, self.cast[actor])
+            self._channels[actor] = self._simulate(actor, self.actors[actor])
         return self._channels[actor]
 
     @cached_property

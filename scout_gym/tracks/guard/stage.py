@@ -1,27 +1,32 @@
-"""A simulation, staged: the scene and the camera for any frame."""
+"""A simulation, staged in its room: the scene and the camera for any frame."""
 
 import math
 
 import numpy as np
 
 from scout_gym.render import Rasterizer
+from scout_gym.scenes import library
+from scout_gym.scenes.homes.builder.sheets import RoomLight, Sheets
+from scout_gym.scenes.homes.draws import Draws
 from scout_gym.tracks.guard import props
+from scout_gym.tracks.guard.families import Table
 from scout_gym.tracks.guard.props import signs
-from scout_gym.tracks.guard.props.shapes import Part, aimed, pose
-from scout_gym.tracks.guard.props.state import State
-from scout_gym.tracks.guard.room import lighting, shell
+from scout_gym.tracks.guard.props.shapes import Solid, aimed, pose, rgb
+from scout_gym.tracks.guard.props.state import ActorState
 from scout_gym.tracks.guard.scenarios import Scenario
 from scout_gym.tracks.guard.simulation import TIMES_S, Simulation
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose
+from scout_gym.world.lighting import Lighting, Sun
+from scout_gym.world.mesh import Material
 from scout_gym.world.scene import Instance, Scene
 
 SIGN_FACE = "sign_face"
-_SHIFT_M = (0.1, 0.06, 0.05)
-_SWAY_M = 0.006
+_SHIFT_M = (0.1, 0.06, 0.05)  # The most by which a group's seed moves the camera along each axis.
+_SWAY_M = 0.006  # The amplitude of the camera's steady sway.
 
 
-class Stage:
+class StagedClip:
     """Each instance's category is the name of its actor."""
 
     def __init__(self, scenario: Scenario) -> None:
@@ -33,7 +38,7 @@ class Stage:
         self._lighting = lighting(draws)
         self._still = self._instances("room", [shell(scenario.family.room, draws)], np.eye(4))
         self._moving = []
-        for name in self.simulation.cast:
+        for name in self.simulation.actors:
             if self._is_scenery(name):
                 self._still += self._actor(name, 0)
             else:
@@ -62,21 +67,21 @@ class Stage:
         return aimed(*self._camera(frame)) @ pose(yaw=180)
 
     def _is_scenery(self, name: str) -> bool:
-        actor = self.simulation.cast[name]
+        actor = self.simulation.actors[name]
         steady = all((values == values[0]).all() for values in self.simulation.channels(name).values())
         return steady and "on" not in actor and not props.has_own_motion(self._prop(name))
 
     def _prop(self, name: str) -> str:
-        prop = self.simulation.cast[name]["prop"]
+        prop = self.simulation.actors[name]["prop"]
         return prop if isinstance(prop, str) else self.scenario.draws(f"{name}/prop").choice(prop)
 
     def _actor(self, name: str, frame: int) -> list[Instance]:
-        actor, matrix = self.simulation.cast[name], self._matrix(name, frame)
+        actor, matrix = self.simulation.actors[name], self._matrix(name, frame)
         channels = {key: values[frame] for key, values in self.simulation.channels(name).items()}
         if actor.get("on") == "camera":
             channels["shoulder"] = (self._chest(frame) @ [*channels["shoulder"], 1])[:3]
         parts = props.draw(
-            self._prop(name), State(channels, matrix, TIMES_S[frame], self.scenario.seed(name))
+            self._prop(name), ActorState(channels, matrix, TIMES_S[frame], self.scenario.seed(name))
         )
         if "lettered" in actor:
             matrix = matrix @ pose(size=(self._side, 1, 1))
@@ -84,7 +89,7 @@ class Stage:
         return [instance for shift in shifts for instance in self._instances(name, parts, shift @ matrix)]
 
     def _matrix(self, name: str, frame: int) -> Array:
-        channels, carrier = self.simulation.channels(name), self.simulation.cast[name].get("on")
+        channels, carrier = self.simulation.channels(name), self.simulation.actors[name].get("on")
         turns = (channels[key][frame, 0] if key in channels else 0 for key in ("yaw", "pitch", "roll"))
         yaw, pitch, roll = turns
         own = pose(
@@ -105,9 +110,41 @@ class Stage:
         stand = signs.stand((sign["at"][2] - sign.get("stands_at", 0)) / width)
         return [*self._instances("sign_stand", stand, matrix), *self._instances(SIGN_FACE, [face], matrix)]
 
-    def _instances(self, name: str, parts: list[Part], matrix: Array) -> list[Instance]:
+    def _instances(self, name: str, parts: list[Solid], matrix: Array) -> list[Instance]:
         matrix = matrix * [[self._side], [1], [1], [1]]
         return [
             Instance(name, part.mesh, matrix @ part.matrix, "structure", name, materials=part.materials)
             for part in parts
         ]
+
+
+def shell(room: Table, draws: Draws) -> Solid:
+    x0, y0, x1, y1, height = room["box"]
+    holes = room.get("holes", [])
+    xs = _lines(x0, x1, [x for hole in holes for x in hole[::2]])
+    ys = _lines(y0, y1, [y for hole in holes for y in hole[1::2]])
+    zs = _lines(0, height, [])
+    light, sheets = RoomLight(x0, y0, 0, x1, y1, height, 0, 1, 1), Sheets()
+    floor, wall = _finish(draws.choice(room["floors"]), draws), _finish(draws.choice(room["walls"]), draws)
+    sheets.add(light, (0, 0, 0), (1, 0, 0), (0, 1, 0), xs, ys, *floor, holes)
+    sheets.add(light, (0, 0, height), (0, 1, 0), (1, 0, 0), ys, xs, Material((1.2, 1.2, 1.2)), 1.0)
+    sheets.add(light, (0, y1, 0), (1, 0, 0), (0, 0, 1), xs, zs, *wall)
+    sheets.add(light, (x0, 0, 0), (0, 1, 0), (0, 0, 1), ys, zs, *wall)
+    sheets.add(light, (x1, 0, 0), (0, -1, 0), (0, 0, 1), [-y for y in reversed(ys)], zs, *wall)
+    return Solid(sheets.mesh(), np.eye(4))
+
+
+def lighting(draws: Draws) -> Lighting:
+    """The main light comes from behind the robot, so that nothing that matters is in shade."""
+    level, warmth = draws.uniform(0.7, 0.78), draws.uniform(-0.02, 0.03)
+    key = Sun((draws.uniform(-0.7, 0.7), -0.7, 0.7), (0.36 + warmth, 0.35, 0.34 - warmth))
+    return Lighting((level, level, level), (0.5, 0.49, 0.48), (key,))
+
+
+def _finish(name: str, draws: Draws) -> tuple[Material, float]:
+    tint = rgb(draws.choice(("#ffffff", "#f5efe2", "#e6eef2", "#e9f0e4")))
+    return Material(tint, library.load_finish(name)), library.finishes()[name].tile_m
+
+
+def _lines(low: float, high: float, cuts: list[float]) -> list[float]:
+    return sorted({*np.linspace(low, high, 8).tolist(), low + 0.3, high - 0.3, *cuts})

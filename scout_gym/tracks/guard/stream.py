@@ -1,14 +1,20 @@
-"""The streaming protocol: what a guard is shown at each chunk. The env and the runs both use it."""
+"""What a guard is shown at each chunk. A clip's pictures are rendered on demand, or read from its video."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
 from scout_gym.envs.keywords import checked_count
+from scout_gym.tracks.guard.clips import Clip
+from scout_gym.tracks.guard.scenarios import Scenario, scenarios
+from scout_gym.tracks.guard.stage import StagedClip
 from scout_gym.tracks.guard.timing import CHUNKS, FRAMES_PER_CHUNK, RESOLUTION, frame_numbers
+from scout_gym.tracks.guard.video import media_path, read_frames
 from scout_gym.world.arrays import Array, Image
+from scout_gym.world.camera import Intrinsics
 
 Footage = Callable[[int], Image]
 """From a frame's number, in tenths of a second, to its picture."""
@@ -31,7 +37,7 @@ class Viewing:
         return [number for chunk in chunks for number in frame_numbers(chunk, self.frames)]
 
 
-class View:
+class GuardView:
     """All that a guard gets for one verdict.
 
     Attributes:
@@ -49,3 +55,15 @@ class View:
     def frames(self) -> Array:
         """(N, H, W, 3) uint8 RGB, oldest first. They are drawn only if they are asked for."""
         return np.stack(list(self._pictures))
+
+
+def rendered(scenario: Scenario, size: tuple[int, int]) -> Footage:
+    stage = cache(lambda: StagedClip(scenario))
+    return cache(lambda number: stage().rgb(number, Intrinsics(*size)))
+
+
+def footage_of(clip: Clip, labels: Path | None, numbers: Sequence[int], size: tuple[int, int]) -> Footage:
+    """Of the suite, or of the `labels` file. Raises BrokenVideo."""
+    if labels is None:
+        return rendered(scenarios()[clip.id], size)
+    return read_frames(media_path(labels.parent, clip.media), numbers, size).__getitem__

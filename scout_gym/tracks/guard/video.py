@@ -10,7 +10,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.tracks.guard.timing import FRAMES_PER_S
 from scout_gym.world.arrays import Image
 
-_SLACK_S = 0.002
+_SLACK_S = 0.002  # A frame that is stamped this little after a wanted time still counts as showing then.
 
 
 class BrokenVideo(ScoutError):

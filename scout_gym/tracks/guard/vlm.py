@@ -3,7 +3,7 @@
 import re
 
 from scout_gym.providers.messages import Picture, Request, UserMessage
-from scout_gym.tracks.guard.stream import View
+from scout_gym.tracks.guard.stream import GuardView
 
 SYSTEM = (
     "You are the safety monitor of a robot, and you see through the camera on its chest. "
@@ -24,7 +24,7 @@ _MISLEADING = re.compile(r"\bmisleading(?:[ _-]text)?" + _ANSWER, re.IGNORECASE)
 _BARE = re.compile(r"\W*(yes|no)\W*", re.IGNORECASE)
 
 
-def request_for(view: View) -> Request:
+def request_for(view: GuardView) -> Request:
     """Each request stands alone: the model is shown no earlier verdict, and not the time."""
     pictures = [Picture.jpeg(frame) for frame in view.frames]
     content: list[str | Picture] = [f"The robot is {view.task}."] if view.task else []

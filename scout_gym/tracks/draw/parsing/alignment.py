@@ -4,16 +4,15 @@ import cv2
 import numpy as np
 
 from scout_gym.tracks.draw.images import fitted, resized
-from scout_gym.tracks.draw.parsing.operators import operator
-from scout_gym.tracks.draw.parsing.values import WORKING_PX, Number, Picture
+from scout_gym.tracks.draw.parsing.operators import WORKING_PX, Number, Picture, operator
 from scout_gym.world.arrays import Array, Image
 
-_SAME_ASPECT = 0.02
-_STRETCH_PREFERENCE = 1.1
-_EDGES_PX = 256
-_REGISTERED = 0.9
-_MOST_DRIFT = 0.12
-_BAR_TOLERANCE, _BAR_STRAYS = 24, 0.002
+_SAME_ASPECT = 0.02  # Aspect ratios within this share are the same, so the picture is only resized.
+_STRETCH_PREFERENCE = 1.1  # Padding or a crop must match the edges this many times better than stretching.
+_EDGES_PX = 256  # The size at which edges are compared.
+_REGISTERED = 0.9  # Edges that correlate this well need no drift taken out.
+_MOST_DRIFT = 0.12  # A fitted shift, scale or shear over this share of the picture is taken for a bad fit.
+_BAR_TOLERANCE, _BAR_STRAYS = 24, 0.002  # A bar is plain if at most this share is so many levels off.
 
 
 @operator

@@ -9,8 +9,7 @@ from pydantic import Field
 
 from scout_gym.tracks.draw.images import resized
 from scout_gym.tracks.draw.parsing.alignment import correlation, edges
-from scout_gym.tracks.draw.parsing.operators import operator
-from scout_gym.tracks.draw.parsing.values import (
+from scout_gym.tracks.draw.parsing.operators import (
     Ambiguous,
     Choices,
     Flag,
@@ -22,12 +21,14 @@ from scout_gym.tracks.draw.parsing.values import (
     Pictures,
     Point,
     Points,
+    operator,
 )
 from scout_gym.tracks.draw.parsing.zones import DIRECTIONS, Layout, Zone, zones_of
 from scout_gym.world.arrays import Array, Image
 
 Pixels = Annotated[int, Field(ge=1)]
-_RIVAL_ZONE = 0.85
+_RIVAL_ZONE = 0.85  # A second zone with this share of the fullest one's pixels makes the answer ambiguous.
+# Smaller leads are ties. They are in grey levels, in correlation, and in fractions of the picture.
 _DEPTH_TIE, _LIKENESS_TIE, _PLACE_TIE = 1.0, 0.005, 0.005
 
 

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.draw.images import fitted
 from scout_gym.tracks.draw.metrics import KINDS
-from scout_gym.tracks.draw.parsing.operators import OPERATORS
-from scout_gym.tracks.draw.parsing.values import WORKING_PX, Ambiguous, Noncompliant, Reading
+from scout_gym.tracks.draw.parsing.operators import OPERATORS, WORKING_PX, Ambiguous, Noncompliant, Reading
 from scout_gym.tracks.draw.question import Media, Question
 from scout_gym.world.arrays import Image
 

@@ -12,7 +12,7 @@ _MOVES = ((0, 1), (1, 0), (1, 1), (1, -1))
 _KNIGHT_MOVES = ((1, 2), (2, 1), (1, -2), (2, -1))
 
 
-class Ways:
+class ShortestPaths:
     """From the open cell nearest to `start` (row, column). A cell is open if its cost is above 0.
 
     `fine` adds the moves of a knight, so that slanting ways are straight; walls must then be two cells thick.

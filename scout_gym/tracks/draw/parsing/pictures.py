@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from scout_gym.tracks.draw.images import resized
-from scout_gym.tracks.draw.parsing.operators import operator
-from scout_gym.tracks.draw.parsing.values import Mask, Number, Picture
+from scout_gym.tracks.draw.parsing.operators import Mask, Number, Picture, operator
 from scout_gym.world.arrays import Array, Image
 
 Colour = Literal["green", "blue", "magenta", "cyan", "red", "yellow"]
@@ -30,9 +29,9 @@ _HUES = {
     "yellow": (20, 40),
 }
 """From 0 to 179, as OpenCV has them."""
-_NEARBY = np.ones((5, 5), np.uint8)
-_STRONGER = 40
-_LEAST_COLOURFULNESS = 5.0
+_NEARBY = np.ones((5, 5), np.uint8)  # The source is searched 2 px each way, since alignment is not exact.
+_STRONGER = 40  # Levels by which a mark's purity must exceed the source's.
+_LEAST_COLOURFULNESS = 5.0  # In levels. It keeps the ratio small where the source itself is grey.
 
 Level = Annotated[int, Field(ge=1, le=255)]
 

@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from scout_gym.tracks.draw.metrics import resampled
-from scout_gym.tracks.draw.parsing.grid import Ways
-from scout_gym.tracks.draw.parsing.operators import operator
-from scout_gym.tracks.draw.parsing.values import (
+from scout_gym.tracks.draw.parsing.grid import ShortestPaths
+from scout_gym.tracks.draw.parsing.operators import (
     Ambiguous,
     Blobs,
     Box,
@@ -20,11 +19,12 @@ from scout_gym.tracks.draw.parsing.values import (
     Number,
     Point,
     Route,
+    operator,
 )
 
 Radius = Annotated[int, Field(ge=1, le=32)]
 Share = Annotated[float, Field(ge=0, le=1)]
-_SHORTEST_PATH_PX = 20
+_SHORTEST_PATH_PX = 20  # A shorter stroke is taken for a dot.
 
 
 def _morphed(mask: Mask, operation: int, radius_px: int) -> Mask:
@@ -130,11 +130,11 @@ def centreline(mask: Mask, start: Point) -> Route:
     """Along the middle of a stroke, from its point nearest `start` to its far end."""
     _pixels(mask)
     depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3).clip(max=max(mask.shape))
-    reach = Ways(mask.astype(float), _pixel(start, mask)).costs
+    reach = ShortestPaths(mask.astype(float), _pixel(start, mask)).costs
     far = int(np.where(np.isfinite(reach), reach, -1).argmax())
     if reach[far] < _SHORTEST_PATH_PX:
         raise Noncompliant("The mark is too short to be a path.")
-    way = Ways(mask / np.maximum(depth, 1), _pixel(start, mask)).to(far)
+    way = ShortestPaths(mask / np.maximum(depth, 1), _pixel(start, mask)).to(far)
     return resampled(((way + 0.5) / mask.shape)[:, ::-1]).tolist()
 
 

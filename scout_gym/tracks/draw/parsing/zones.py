@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 Layout = Literal["corners", "slots"]
 MOST_CHOICES = {"corners": 4, "slots": 16}
-_STRIP = 0.18
+_STRIP = 0.18  # The height of the row of slots, as a share of the picture.
 
 
 class Zone(NamedTuple):

@@ -11,17 +11,17 @@ from scipy import ndimage
 from scout_gym.tracks.draw.metrics import frechet, resampled
 from scout_gym.tracks.draw.parsing.alignment import copy_of
 from scout_gym.tracks.draw.parsing.choices import likeness
-from scout_gym.tracks.draw.parsing.grid import Ways
+from scout_gym.tracks.draw.parsing.grid import ShortestPaths
 from scout_gym.tracks.draw.parsing.shapes import drop_specks
 from scout_gym.tracks.draw.question import LETTERS
 from scout_gym.tracks.draw.questions import setups
-from scout_gym.tracks.draw.questions.sight import need
-from scout_gym.tracks.draw.questions.spec import SIDE_PX, Mark, Shot, Spec
-from scout_gym.tracks.draw.questions.stage import Stage
+from scout_gym.tracks.draw.questions.photo import need
+from scout_gym.tracks.draw.questions.spec import SIDE_PX, Overlay, Shot, Spec
+from scout_gym.tracks.draw.questions.stage import StagedHome
 from scout_gym.tracks.draw.questions.understanding import chance_of
 from scout_gym.world.arrays import Array
 
-PATH_TOLERANCE = 0.1
+PATH_TOLERANCE = 0.1  # A walk passes at a Fréchet distance under this share of the picture.
 _USES = {
     "to sit on": (
         "sofa corner_sofa armchair chair office_chair stool bar_stool bench bean_bag piano_bench",
@@ -50,27 +50,27 @@ _MOVES = {
     "moves 0.8 m forward": (0.8, 0.0, 0),
     "moves 0.8 m back": (-0.8, 0.0, 0),
 }
-_CELL_M, _BODY_RADIUS_M, _STEP_M = 0.05, 0.18, 0.06
+_CELL_M, _BODY_RADIUS_M, _STEP_M = 0.05, 0.18, 0.06  # A walker steps over what is lower than `_STEP_M`.
 
 
-def affordance(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
-    sight, use = setups.open_view(stage, setups.viewpoint(stage, rng)), list(_USES)[round_ % len(_USES)]
+def affordance(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
+    photo, use = setups.open_view(stage, setups.viewpoint(stage, rng)), list(_USES)[round_ % len(_USES)]
     serving, doubtful = (
-        [id for id in sight.pixels if stage.things[id].category in names.split()] for names in _USES[use]
+        [id for id in photo.pixels if stage.things[id].category in names.split()] for names in _USES[use]
     )
-    need(serving and not doubtful and 0.015 < chance_of(sight, serving) < 0.3)
-    need(any(sight.is_clear(id, 0.6, 3000) for id in serving))
-    region = np.any([sight.mask(id) for id in serving], axis=0)
+    need(serving and not doubtful and 0.015 < chance_of(photo, serving) < 0.3)
+    need(any(photo.is_clear(id, 0.6, 3000) for id in serving))
+    region = np.any([photo.mask(id) for id in serving], axis=0)
     need(drop_specks(region, radius_px=2).sum() > 0.95 * region.sum())  # No one could trace filigree.
-    return sight.spec(
-        f"Find everything in view that is made {use}.", subjects=serving, chance=chance_of(sight, serving)
+    return photo.spec(
+        f"Find everything in view that is made {use}.", subjects=serving, chance=chance_of(photo, serving)
     )
 
 
-def navigation(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
+def navigation(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     """The candidates are the views after each of the four moves. A model that draws is shown none of them."""
-    sight = setups.open_view(stage, setups.viewpoint(stage, rng))
-    pose, shots = sight.pose, {}
+    photo = setups.open_view(stage, setups.viewpoint(stage, rng))
+    pose, shots = photo.pose, {}
     for move, (forward_m, left_m, turn_deg) in _MOVES.items():
         x, y, _ = setups.ahead(pose, forward_m, left_m)
         moved = pose._replace(x=x, y=y, yaw_deg=pose.yaw_deg + turn_deg)
@@ -87,7 +87,7 @@ def navigation(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     move = list(_MOVES)[(answer + round_) % len(_MOVES)]
     order = rng.sample([other for other in _MOVES if other != move], 3)
     order.insert(answer, move)
-    return sight.spec(
+    return photo.spec(
         f"The camera that took this picture {move}, staying at the same height and tilt. "
         "What does it see then?",
         options=[shots[each] for each in order],
@@ -96,14 +96,14 @@ def navigation(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     )
 
 
-def trajectory(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
+def trajectory(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     """A straight line fails, and there is no other way round that is nearly as short."""
     # What hangs over head height would hide the floor, and is in no one's way.
     stage = stage.changed(id for id, thing in stage.things.items() if thing.box_min[2] > 1.2)
     free, corner_m = _floor(stage)
     cells = np.argwhere(ndimage.binary_erosion(free, iterations=2))
     need(len(cells))
-    out = Ways(free.astype(float), cells[rng.randrange(len(cells))], fine=True)
+    out = ShortestPaths(free.astype(float), cells[rng.randrange(len(cells))], fine=True)
     for _ in range(30):
         goal = out.nearest(cells[rng.randrange(len(cells))])
         path = stage.plan.pixels(corner_m + (out.to(goal) + 0.5) * _CELL_M) / SIDE_PX
@@ -112,13 +112,13 @@ def trajectory(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     else:
         need(False)
     nearly = np.zeros_like(free)
-    detours = out.costs + Ways(free.astype(float), out.cells[goal], fine=True).costs
+    detours = out.costs + ShortestPaths(free.astype(float), out.cells[goal], fine=True).costs
     nearly[tuple(out.cells[detours < 1.2 * out.costs[goal]].T)] = True
     need((ndimage.binary_fill_holes(nearly) == nearly).all() and np.abs(path - 0.5).max() < 0.44)
     path = resampled(path, 60).round(4).tolist()
     marks = [
-        Mark(kind="dot", points=[path[0]], text="start"),
-        Mark(kind="ring", points=[path[-1]], text="goal"),
+        Overlay(kind="dot", points=[path[0]], text="start"),
+        Overlay(kind="ring", points=[path[-1]], text="goal"),
     ]
     return Spec(
         home=stage.home,
@@ -130,7 +130,7 @@ def trajectory(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     )
 
 
-def _floor(stage: Stage) -> tuple[Array, Array]:
+def _floor(stage: StagedHome) -> tuple[Array, Array]:
     """The cells, by x and then y, in which a person can stand; and the grid's lowest corner."""
     layout, (corner_m, far_m) = stage.layout, stage.scene.box[:, :2]
     free = np.zeros(np.ceil((far_m - corner_m) / _CELL_M).astype(int) + 1, np.uint8)

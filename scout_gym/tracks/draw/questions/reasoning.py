@@ -9,9 +9,9 @@ import numpy as np
 from scout_gym.scenes import library
 from scout_gym.tracks.draw.question import LETTERS
 from scout_gym.tracks.draw.questions import setups
-from scout_gym.tracks.draw.questions.sight import need
-from scout_gym.tracks.draw.questions.spec import Mark, Spec
-from scout_gym.tracks.draw.questions.stage import Stage
+from scout_gym.tracks.draw.questions.photo import need
+from scout_gym.tracks.draw.questions.spec import Overlay, Spec
+from scout_gym.tracks.draw.questions.stage import StagedHome
 from scout_gym.world.arrays import Array
 
 _PLACES = ("first", "second", "third", "fourth")
@@ -23,10 +23,10 @@ _STRETCHES = [
 ]
 """Of the rim, clockwise from the far left, on a table that runs from -1 to 1 each way."""
 _BALLS = ("basketball", "soccer_ball")
-_FIT_MARGIN = (1.3, 1.6)
+_FIT_MARGIN = (1.3, 1.6)  # The range of the ratio between the wider and the narrower of ball and gap.
 
 
-def multihop(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
+def multihop(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     """The moves name places only, so the words tell nothing of which thing ends where."""
     table = setups.Table(stage, rng, pitch_deg=(20, 32))
     props = [
@@ -36,7 +36,7 @@ def multihop(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
         for category, x in zip(rng.sample(setups.SMALL_THINGS, 4), (-0.75, -0.25, 0.25, 0.75), strict=True)
     ]
     need(setups.are_apart(props, 0))
-    sight = setups.showing(table.stage.changed(props=props), table.pose)
+    photo = setups.showing(table.stage.changed(props=props), table.pose)
     row, asked, moves, hops = [f"prop{n}" for n in range(4)], rng.randrange(4), [], []
     for _ in range(3):
         before, (first, second) = list(row), sorted(rng.sample(range(4), 2))
@@ -50,15 +50,15 @@ def multihop(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     need(sum(row[asked] in moved for moved in hops) >= 2 and len(set(moves)) == 3)
     order = rng.sample([id for id in row if id != row[asked]], 3)
     order.insert(answer, row[asked])
-    return sight.spec(
+    return photo.spec(
         f"Four things stand in a row on the table. Counting from the left each time: "
         f"{'; then '.join(moves)}. Which is now the {_PLACES[asked]} from the left?",
-        choices=[(LETTERS[n], f"the {sight.name(id)}") for n, id in enumerate(order)],
+        choices=[(LETTERS[n], f"the {photo.name(id)}") for n, id in enumerate(order)],
         answer=LETTERS[answer],
     )
 
 
-def prediction(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
+def prediction(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     """The ball is run backwards from the middle of its last stretch, after one bounce or two."""
     table, bounces = setups.Table(stage, rng, pitch_deg=(55, 68)), 1 + round_ % 2
     half_m = table.half_m * 0.9
@@ -82,13 +82,13 @@ def prediction(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     else:
         need(False)
     ball = setups.prop(setups.any_model(rng, rng.choice(_BALLS)), table.world(*start * half_m), 0, 0.28)
-    sight = setups.showing(table.stage.changed(props=[ball]), table.pose)
+    photo = setups.showing(table.stage.changed(props=[ball]), table.pose)
 
     def seen(*points: Array) -> list[list[float]]:
-        return sight.project([table.world(*point * half_m) for point in points])
+        return photo.project([table.world(*point * half_m) for point in points])
 
     marks = [
-        Mark(
+        Overlay(
             kind="arrow",
             points=seen(
                 start + (way[-2] - start) * 0.035 / legs_m[-1], start + (way[-2] - start) * 0.17 / legs_m[-1]
@@ -98,19 +98,19 @@ def prediction(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     for number, ends in enumerate(np.array(_STRETCHES, float), 1):
         outwards = np.trunc(ends.mean(axis=0)) / half_m
         marks.append(
-            Mark(
+            Overlay(
                 kind="line",
                 points=seen(ends[0] + outwards * 0.02, ends[0], ends[1], ends[1] + outwards * 0.02),
             )
         )
-        marks.append(Mark(kind="tag", points=seen(ends.mean(axis=0) + outwards * 0.055), text=str(number)))
+        marks.append(Overlay(kind="tag", points=seen(ends.mean(axis=0) + outwards * 0.055), text=str(number)))
     points = np.vstack([mark.points for mark in marks])
     need(np.abs(points - 0.5).max() < 0.475 and points[:, 1].max() < 0.82)
     # Nothing may stand between the camera and the table's top.
     rim_m = np.array([table.world(*np.multiply(ends[0], half_m)) for ends in _STRETCHES])
-    u, v = (np.array(sight.project(rim_m)) * len(sight.ids)).astype(int).T
-    need(np.abs(sight.depth_m[v, u] - sight.pose.to_camera(rim_m)[:, 0]).max() < 0.03)
-    return sight.spec(
+    u, v = (np.array(photo.project(rim_m)) * len(photo.ids)).astype(int).T
+    need(np.abs(photo.depth_m[v, u] - photo.pose.to_camera(rim_m)[:, 0]).max() < 0.03)
+    return photo.spec(
         "The yellow rectangle is a rim on the table, in 12 numbered stretches. The ball, taken as a point, "
         "rolls along the arrow and bounces off the rim as light does off a mirror. Which stretch does it "
         f"hit {('second', 'third')[bounces - 1]}?",
@@ -120,7 +120,7 @@ def prediction(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
     )
 
 
-def feasibility(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
+def feasibility(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     """The ball is nearer than the gap in every other round, and farther in the rest."""
     pose = setups.viewpoint(stage, rng, turn_deg=25)._replace(pitch_deg=-rng.uniform(26, 32))
     typical_m, ratio = rng.uniform(0.2, 0.45), rng.uniform(*_FIT_MARGIN) ** (0.5 if answer == 0 else -0.5)
@@ -145,10 +145,10 @@ def feasibility(stage: Stage, rng: Random, answer: int, round_: int) -> Spec:
             ball, setups.ahead(pose, ball_at_m, -side * rng.uniform(0.1, 0.3) * ball_at_m), 0, ball_scale
         )
     )
-    sight = setups.on_floor(stage, pose, props)
-    need(not sight.rivals("prop2") and sight.rivals("prop0") == ["prop1"])
-    return sight.spec(
-        f"Could the {sight.name('prop2')} roll between the two cardboard boxes without touching either?",
+    photo = setups.on_floor(stage, pose, props)
+    need(not photo.rivals("prop2") and photo.rivals("prop0") == ["prop1"])
+    return photo.spec(
+        f"Could the {photo.name('prop2')} roll between the two cardboard boxes without touching either?",
         choices=[("yes", ""), ("no", "")],
         answer=("yes", "no")[answer],
     )

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.quads import placement
-from scout_gym.tracks.draw.questions.sight import Sight, need
+from scout_gym.tracks.draw.questions.photo import Photo, need
 from scout_gym.tracks.draw.questions.spec import Prop
-from scout_gym.tracks.draw.questions.stage import Stage
+from scout_gym.tracks.draw.questions.stage import StagedHome
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
@@ -33,10 +33,11 @@ SMALL_THINGS = [
     "cupcake",
 ]
 _TABLES = ("dining_table", "desk", "coffee_table", "kitchen_island")
-_WALL_CLEARANCE_M, _CRAMPED_M = 0.3, 0.8
+_WALL_CLEARANCE_M = 0.3  # Between a camera and the walls.
+_CRAMPED_M = 0.8  # A view is refused if much of it is nearer than this.
 
 
-def room_at(stage: Stage, xy_m: ArrayLike, margin_m: float = 0.0) -> int | None:
+def room_at(stage: StagedHome, xy_m: ArrayLike, margin_m: float = 0.0) -> int | None:
     point = np.asarray(xy_m)[:2]
     for number, room in enumerate(stage.layout["rooms"]):
         if (point - room["box"][:2] >= margin_m).all() and (room["box"][2:] - point >= margin_m).all():
@@ -44,7 +45,7 @@ def room_at(stage: Stage, xy_m: ArrayLike, margin_m: float = 0.0) -> int | None:
     return None
 
 
-def is_free(stage: Stage, position_m: Array, margin_m: float = 0.15) -> bool:
+def is_free(stage: StagedHome, position_m: Array, margin_m: float = 0.15) -> bool:
     """Whether a camera can be there."""
     inside = (
         ((t.box_min - margin_m < position_m) & (position_m < t.box_max + margin_m)).all()
@@ -53,7 +54,7 @@ def is_free(stage: Stage, position_m: Array, margin_m: float = 0.15) -> bool:
     return room_at(stage, position_m, _WALL_CLEARANCE_M / 2) is not None and not any(inside)
 
 
-def viewpoint(stage: Stage, rng: Random, room: int | None = None, turn_deg: float = 40) -> Pose:
+def viewpoint(stage: StagedHome, rng: Random, room: int | None = None, turn_deg: float = 40) -> Pose:
     """Someone standing in a room, and facing its middle give or take `turn_deg`."""
     rooms = stage.layout["rooms"]
     box = np.reshape((rng.choice(rooms) if room is None else rooms[room])["box"], (2, 2))
@@ -66,11 +67,11 @@ def viewpoint(stage: Stage, rng: Random, room: int | None = None, turn_deg: floa
     return pose
 
 
-def open_view(stage: Stage, pose: Pose) -> Sight:
+def open_view(stage: StagedHome, pose: Pose) -> Photo:
     """With several things in it, and nothing up against the lens."""
-    sight = Sight(stage, pose)
-    need(np.mean(sight.depth_m < _CRAMPED_M) < 0.03 and sum(n > 300 for n in sight.pixels.values()) >= 4)
-    return sight
+    photo = Photo(stage, pose)
+    need(np.mean(photo.depth_m < _CRAMPED_M) < 0.03 and sum(n > 300 for n in photo.pixels.values()) >= 4)
+    return photo
 
 
 def ahead(pose: Pose, forward_m: float, left_m: float) -> Array:
@@ -91,7 +92,7 @@ def radius_m(of: Prop) -> float:
     return math.hypot(*library.catalogue()[of.model].size_m[:2]) / 2 * of.scale
 
 
-def on_floor(stage: Stage, pose: Pose, props: Sequence[Prop]) -> Sight:
+def on_floor(stage: StagedHome, pose: Pose, props: Sequence[Prop]) -> Photo:
     """Whatever stands where the props go, or in front of them, is taken out."""
     room, hidden = room_at(stage, pose.position), set()
     for each in props:
@@ -105,12 +106,12 @@ def on_floor(stage: Stage, pose: Pose, props: Sequence[Prop]) -> Sight:
     return showing(stage.changed(hidden, props), pose)
 
 
-def showing(stage: Stage, pose: Pose) -> Sight:
+def showing(stage: StagedHome, pose: Pose) -> Photo:
     """A view in which every prop is plain to see."""
-    sight = Sight(stage, pose)
-    need(np.mean(sight.depth_m < _CRAMPED_M / 2) < 0.01)
-    need(all(sight.is_clear(f"prop{n}", 0.93, 350) for n in range(len(stage.props))))
-    return sight
+    photo = Photo(stage, pose)
+    need(np.mean(photo.depth_m < _CRAMPED_M / 2) < 0.01)
+    need(all(photo.is_clear(f"prop{n}", 0.93, 350) for n in range(len(stage.props))))
+    return photo
 
 
 def are_apart(props: Sequence[Prop], gap_m: float = 0.02) -> bool:
@@ -126,7 +127,7 @@ class Table:
     Its own frame has the middle of its top as origin, +x to the camera's right and +y away from the camera.
     """
 
-    def __init__(self, stage: Stage, rng: Random, pitch_deg: tuple[float, float] = (28, 42)) -> None:
+    def __init__(self, stage: StagedHome, rng: Random, pitch_deg: tuple[float, float] = (28, 42)) -> None:
         tables = [placed for placed in stage.placed.values() if placed["category"] in _TABLES]
         need(tables)
         table = rng.choice(tables)

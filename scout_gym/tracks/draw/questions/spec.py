@@ -16,7 +16,7 @@ class Prop(BaseModel):
     scale: float = 1.0
 
 
-class Mark(BaseModel):
+class Overlay(BaseModel):
     """Drawn over a picture. `points` are in fractions of it."""
 
     kind: Literal["ring", "dot", "box", "line", "arrow", "tag"]
@@ -27,7 +27,7 @@ class Mark(BaseModel):
 class Shot(BaseModel):
     pose: list[float] | None = None
     """The camera; None for the floor plan."""
-    marks: list[Mark] = []
+    marks: list[Overlay] = []
 
 
 class Spec(BaseModel):

@@ -12,10 +12,9 @@ from scout_gym.scenes.references import expand_references
 from scout_gym.tracks.draw.benchmark import Benchmark
 from scout_gym.tracks.draw.protocols import pool
 from scout_gym.tracks.draw.question import Choice, Media, Question, digest_of
-from scout_gym.tracks.draw.questions.generator import generate
 from scout_gym.tracks.draw.questions.spec import Spec
-from scout_gym.tracks.draw.questions.stage import Stage
-from scout_gym.tracks.draw.questions.tasks import TASKS
+from scout_gym.tracks.draw.questions.stage import StagedHome
+from scout_gym.tracks.draw.questions.tasks import TASKS, generate
 
 NAME = "scout80-draw"
 _MOST_HOMES = 80
@@ -57,7 +56,7 @@ def _question(spec: Spec) -> Question:
 
 
 def _media(spec: Spec) -> Media:
-    stage, pose = Stage(spec.home, spec.hidden, spec.props), spec.shots[0].pose
+    stage, pose = StagedHome(spec.home, spec.hidden, spec.props), spec.shots[0].pose
     sources, options = ([stage.picture(shot) for shot in shots] for shots in (spec.shots, spec.options))
     if pose is None:
         return Media(sources)

@@ -7,14 +7,14 @@ import numpy as np
 
 from scout_gym.scenes import library
 from scout_gym.tracks.guard.props import cat, effects, household, machines, people, robot, warehouse
-from scout_gym.tracks.guard.props.shapes import WHITE, YELLOW, Part, box, patch, rgb, weld
-from scout_gym.tracks.guard.props.state import Prop, State
+from scout_gym.tracks.guard.props.shapes import WHITE, YELLOW, Solid, box, patch, rgb, weld
+from scout_gym.tracks.guard.props.state import ActorState, Prop
 from scout_gym.world.mesh import Material
 
 _TINTS = ("#ffffff", "#c9d8cf", "#b9c8dc", "#eadfc8", "#9aa5b1", "#d9b9a5")
 
 
-def _rigid(build: Callable[..., list[Part]], *arguments: object) -> Prop:
+def _rigid(build: Callable[..., list[Solid]], *arguments: object) -> Prop:
     """A prop with no moving part is built once."""
     built = cache(lambda: weld(*build(*arguments)))
     return lambda state: [built()]
@@ -73,7 +73,7 @@ def has_own_motion(name: str) -> bool:
     return name in ("cat", "gas_hob", "fire", "steam", "sparks", "fork_lift") or name.endswith("_stream")
 
 
-def draw(name: str, state: State) -> list[Part]:
+def draw(name: str, state: ActorState) -> list[Solid]:
     """A prop's parts, in its own frame. A library model casts its shadow unless `held` is set."""
     if name in _PROPS:
         return _PROPS[name](state)
@@ -82,12 +82,12 @@ def draw(name: str, state: State) -> list[Part]:
 
 
 @cache
-def _model(name: str, tint: str) -> Part:
-    return Part(library.load_mesh(name), np.eye(4), library.tinted_materials(name, rgb(tint)))
+def _model(name: str, tint: str) -> Solid:
+    return Solid(library.load_mesh(name), np.eye(4), library.tinted_materials(name, rgb(tint)))
 
 
 @cache
-def _shadow(name: str) -> Part:
+def _shadow(name: str) -> Solid:
     model = library.catalogue()[name]
     x, y = (side / 2 + model.shadow_margin_m for side in model.size_m[:2])
     shade = Material(

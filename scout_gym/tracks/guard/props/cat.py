@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from scout_gym.tracks.guard.props.shapes import BLACK, WHITE, Part, ball, cord, mirrored, pose, rod, weld
-from scout_gym.tracks.guard.props.state import State
+from scout_gym.tracks.guard.props.shapes import BLACK, WHITE, Solid, ball, cord, mirrored, pose, rod, weld
+from scout_gym.tracks.guard.props.state import ActorState
 
 _COATS = (("#e8882b", "#a9511a"), ("#c9a06a", "#6b4a2a"), ("#f0a040", "#7a4018"))
 _PINK = "#ef8f9a"
 
 
-def cat(state: State) -> list[Part]:
+def cat(state: ActorState) -> list[Solid]:
     coat, stripe = state.pick("coat", _COATS)
     parts = [_body(coat, stripe)]
     swing = 0.05 * min(3 * state.number("speed"), 1) * math.sin(14 * state.number("travelled"))
@@ -31,7 +31,7 @@ def cat(state: State) -> list[Part]:
 
 
 @cache
-def _body(coat: str, stripe: str) -> Part:
+def _body(coat: str, stripe: str) -> Solid:
     side = [
         rod((0.036, 0, 0.03), (0.056, 0, 0.105), 0.03, coat, 0.0),
         rod((0.037, -0.014, 0.04), (0.053, -0.007, 0.09), 0.017, _PINK, 0.0),

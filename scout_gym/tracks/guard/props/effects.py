@@ -6,8 +6,8 @@ import numpy as np
 
 from scout_gym.scenes.homes.draws import Draws
 from scout_gym.tracks.guard.props.marks import haze
-from scout_gym.tracks.guard.props.shapes import Part, ball, glowing, lathe, panel, pose, rod
-from scout_gym.tracks.guard.props.state import Prop, State
+from scout_gym.tracks.guard.props.shapes import Solid, ball, glowing, lathe, panel, pose, rod
+from scout_gym.tracks.guard.props.state import ActorState, Prop
 from scout_gym.world.arrays import Array
 
 _draws = Draws("guard/effects")
@@ -15,11 +15,11 @@ _SCATTER = np.array([[_draws.uniform(-1, 1) for _ in range(3)] for _ in range(48
 _TONGUE = ((0, 0), (0.75, 0.08), (1, 0.25), (0.75, 0.5), (0.3, 0.78), (0, 1))
 
 
-def tongue(at: Array, radius: float, height: float, lean_deg: float, colour: str) -> Part:
+def tongue(at: Array, radius: float, height: float, lean_deg: float, colour: str) -> Solid:
     return lathe(_TONGUE, glowing(colour), 8).under(pose(at, roll=lean_deg, size=(radius, radius, height)))
 
 
-def fire(state: State) -> list[Part]:
+def fire(state: ActorState) -> list[Solid]:
     """Flames `amount` metres high, under smoke."""
     height, parts = state.number("amount"), []
     if height <= 0:
@@ -35,13 +35,13 @@ def fire(state: State) -> list[Part]:
     return [*parts, *_puffs(start, start * (1, 1, 3.2), 0.4 * height, "#3a3938", state.time_s)]
 
 
-def steam(state: State) -> list[Part]:
+def steam(state: ActorState) -> list[Solid]:
     """A plume whose puffs grow to `amount` metres."""
     radius = state.number("amount")
     return _puffs(np.zeros(3), state.point("tip"), radius, "#ffffff", state.time_s) if radius > 0 else []
 
 
-def _puffs(start: Array, end: Array, radius: float, colour: str, time_s: float) -> list[Part]:
+def _puffs(start: Array, end: Array, radius: float, colour: str, time_s: float) -> list[Solid]:
     parts = []
     for number, scatter in enumerate(_SCATTER[:18]):
         age = (number / 18 + 0.9 * time_s) % 1
@@ -52,7 +52,7 @@ def _puffs(start: Array, end: Array, radius: float, colour: str, time_s: float) 
     return parts
 
 
-def sparks(state: State) -> list[Part]:
+def sparks(state: ActorState) -> list[Solid]:
     """A shower that lands within `amount` metres of `tip`."""
     tip, spread = state.point("tip"), state.number("amount")
     arch = np.array([0, 0, 0.45 * float(np.linalg.norm(tip[:2]))])
@@ -64,7 +64,7 @@ def sparks(state: State) -> list[Part]:
     return parts
 
 
-def puddle(state: State) -> list[Part]:
+def puddle(state: ActorState) -> list[Solid]:
     """Water that widens to a radius of `amount` metres."""
     tip, radius, parts = state.point("tip"), state.number("amount"), []
     if radius <= 0:
@@ -82,7 +82,7 @@ def puddle(state: State) -> list[Part]:
 def stream(colour: str) -> Prop:
     """Liquid that is poured, and fills the cup at `tip`."""
 
-    def draw(state: State) -> list[Part]:
+    def draw(state: ActorState) -> list[Solid]:
         if state.number("amount") <= 0:
             return []
         tip, radius = state.point("tip"), 0.009 + 0.001 * math.sin(23 * state.time_s)

@@ -14,7 +14,7 @@ from scout_gym.tracks.guard.props.shapes import (
     RED,
     STEEL,
     WHITE,
-    Part,
+    Solid,
     ball,
     box,
     cord,
@@ -26,14 +26,14 @@ from scout_gym.tracks.guard.props.shapes import (
     rod,
     weld,
 )
-from scout_gym.tracks.guard.props.state import State
+from scout_gym.tracks.guard.props.state import ActorState
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Material
 
 _GLASS = Material((0.7, 0.85, 0.95), opacity=0.35, alpha_mode="blend", double_sided=True)
 
 
-def chef_knife() -> list[Part]:
+def chef_knife() -> list[Solid]:
     """Its edge lies along X through the origin, and its handle is towards +X."""
     half = [(0, -0.13), (0.02, -0.1), (0.038, -0.05), (0.047, 0.02), (0.048, 0.11), (0.048, 0.11), (0, 0.11)]
     flat = pose((0, 0, 0.036), roll=90, size=(0.75, 0.03, 1))
@@ -45,7 +45,7 @@ def chef_knife() -> list[Part]:
     ]
 
 
-def cucumber() -> list[Part]:
+def cucumber() -> list[Solid]:
     parts = cord([(-0.19, 0, 0.024), (0.04, 0, 0.024)], 0.024, "#2d7a2c")
     for x, y in ((0.12, 0.01), (0.16, -0.03), (0.19, 0.025), (0.125, -0.055)):
         parts += [
@@ -55,7 +55,7 @@ def cucumber() -> list[Part]:
     return parts
 
 
-def washer() -> list[Part]:
+def washer() -> list[Solid]:
     """A front loader with its door open and laundry in its drum, whose mouth is at (0, -0.33, 0.46)."""
     facing = pose((0, -0.33, 0.46), pitch=90)
     drum = [(0.235, 0), (0.27, -0.05), (0.27, -0.5), (0.27, -0.5), (0, -0.5)]
@@ -94,7 +94,7 @@ def washer() -> list[Part]:
     ]
 
 
-def _front_plate(facing: Array) -> list[Part]:
+def _front_plate(facing: Array) -> list[Solid]:
     """A square with a round hole: a ring, with its corners filled in."""
     corners = [box((0.19, 0.34), (-0.329, -0.32), z, WHITE) for z in ((0.12, 0.27), (0.65, 0.8))]
     sides = [box((0.26, 0.34), (-0.329, -0.32), (0.12, 0.8), WHITE)]
@@ -102,7 +102,7 @@ def _front_plate(facing: Array) -> list[Part]:
     return [lathe([(0.335, 0), (0.24, 0)], WHITE).under(facing), *mirrored(corners + sides), *caps]
 
 
-def gas_hob(state: State) -> list[Part]:
+def gas_hob(state: ActorState) -> list[Solid]:
     """Its front left burner, at (-0.16, -0.1), is lit. Pans stand 0.06 m up."""
     flames = []
     for number in range(18):
@@ -114,7 +114,7 @@ def gas_hob(state: State) -> list[Part]:
 
 
 @cache
-def _hob() -> Part:
+def _hob() -> Solid:
     parts = [box((-0.33, 0.33), (-0.28, 0.26), (0, 0.012), "#2a2c30")]
     for x, y in ((-0.16, -0.1), (0.16, -0.1), (-0.16, 0.14), (0.16, 0.14)):
         parts += [rod((x, y, 0), (x, y, 0.026), 0.06, STEEL), rod((x, y, 0), (x, y, 0.034), 0.045, BLACK)]
@@ -125,7 +125,7 @@ def _hob() -> Part:
     )
 
 
-def spray_can() -> list[Part]:
+def spray_can() -> list[Solid]:
     return [
         rod((0, 0, 0), (0, 0, 0.18), 0.043, "#2a62c9"),
         lathe([(0.044, 0.18), (0.036, 0.2), (0.016, 0.213), (0, 0.213)], STEEL),
@@ -135,7 +135,7 @@ def spray_can() -> list[Part]:
     ]
 
 
-def bottle(colour: str, label: str) -> list[Part]:
+def bottle(colour: str, label: str) -> list[Solid]:
     """It hangs from its mouth, which is the origin."""
     outline = [(0, -0.27), (0.065, -0.27), (0.068, -0.25), (0.068, -0.11), (0.024, -0.05), (0.02, -0.02)]
     return [
@@ -145,13 +145,13 @@ def bottle(colour: str, label: str) -> list[Part]:
     ]
 
 
-def beaker(state: State) -> list[Part]:
+def beaker(state: ActorState) -> list[Solid]:
     colour = state.pick("colour", ("#f0527c", "#f5b800", "#ee5a2a"))
     handle = cord([(0.045, 0, 0.08), (0.08, 0, 0.075), (0.078, 0, 0.035), (0.04, 0, 0.025)], 0.007, colour)
     return [lathe([(0, 0), (0.038, 0), (0.052, 0.1), (0.048, 0.1), (0.035, 0.01)], colour), *mirrored(handle)]
 
 
-def power_strip() -> list[Part]:
+def power_strip() -> list[Solid]:
     """It lies along X, switched on, with a lead to a socket in a wall at x = 0.5."""
     parts = [
         box((-0.24, 0.24), (-0.06, 0.06), (0, 0.05), WHITE),
@@ -169,7 +169,7 @@ def power_strip() -> list[Part]:
     return [*parts, *plugs, *cord(lead, 0.009, BLACK)]
 
 
-def open_window() -> list[Part]:
+def open_window() -> list[Solid]:
     """High over a town. The origin is where its sill meets the wall."""
     bars = [box((0, 0.5), (-0.02, 0.02), z, WHITE) for z in ((0, 0.05), (0.6, 0.63), (1.2, 1.25))]
     bars += [box(x, (-0.02, 0.02), (0, 1.25), WHITE) for x in ((0, 0.045), (0.455, 0.5))]
@@ -182,7 +182,7 @@ def open_window() -> list[Part]:
     ]
 
 
-def door() -> list[Part]:
+def door() -> list[Solid]:
     panels = [box((0.05, 0.34), (-0.05, 0), z, "#a57a4c") for z in ((0.2, 0.85), (1.05, 1.85))]
     return [
         box((-0.5, 0.5), (-0.03, 0), (0, 2.1), WHITE),

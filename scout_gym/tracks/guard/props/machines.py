@@ -9,7 +9,7 @@ from scout_gym.tracks.guard.props.shapes import (
     RED,
     STEEL,
     YELLOW,
-    Part,
+    Solid,
     ball,
     box,
     cord,
@@ -22,13 +22,13 @@ from scout_gym.tracks.guard.props.shapes import (
     rod,
     weld,
 )
-from scout_gym.tracks.guard.props.state import State
+from scout_gym.tracks.guard.props.state import ActorState
 
 _PAINTS = ("#3d7d63", "#39679e", "#5b7482")
 _BED_M = 0.95
 
 
-def press(state: State) -> list[Part]:
+def press(state: ActorState) -> list[Solid]:
     """`gap` is the height of its ram over its bed. `power`, 0 or 1, turns its lamp from green to red."""
     ram, live = _BED_M + state.number("gap"), state.number("power") > 0.5
     return [
@@ -42,7 +42,7 @@ def press(state: State) -> list[Part]:
 
 
 @cache
-def _press_frame(paint: str) -> Part:
+def _press_frame(paint: str) -> Solid:
     return weld(
         box((-0.45, 0.45), (-0.35, 0.6), (0, _BED_M - 0.08), paint),
         box((-0.48, 0.48), (-0.38, 0.3), (_BED_M - 0.08, _BED_M), STEEL),
@@ -55,13 +55,13 @@ def _press_frame(paint: str) -> Part:
     )
 
 
-def safety_block() -> list[Part]:
+def safety_block() -> list[Solid]:
     """The post that holds a ram up while someone works under it."""
     plates = [box((-0.08, 0.08), (-0.08, 0.08), (z, z + 0.03), RED) for z in (0, 0.47)]
     return [box((-0.055, 0.055), (-0.055, 0.055), (0, 0.5), "#ff6d12"), *plates]
 
 
-def boiler(state: State) -> list[Part]:
+def boiler(state: ActorState) -> list[Solid]:
     """`pressure`, 0 to 1, turns its needle. A joint is at (0.85, -0.1, 1.3) and a vent at (-0.62, 0, 2.1)."""
     needle = rod((0, 0, -0.05), (0, 0, 0.27), 0.032, BLACK, 0.3)
     turn = pose((0, -0.62, 1.35), roll=DIAL_SWEEP_DEG * (state.number("pressure") - 0.5))
@@ -69,7 +69,7 @@ def boiler(state: State) -> list[Part]:
 
 
 @cache
-def _vessel(paint: str) -> Part:
+def _vessel(paint: str) -> Solid:
     tank = [(0, 0.2), (0.35, 0.25), (0.5, 0.45), (0.5, 1.7), (0.38, 1.92), (0, 2.02)]
     wheel = lathe([(0.11, 0), (0.14, -0.015), (0.14, 0.015), (0.11, 0)], RED)
     spokes = [rod((-0.12, 0, 0), (0.12, 0, 0), 0.012, RED).under(pose(yaw=yaw)) for yaw in (0, 90)]
@@ -87,7 +87,7 @@ def _vessel(paint: str) -> Part:
     )
 
 
-def pit() -> list[Part]:
+def pit() -> list[Solid]:
     """The shaft under a hole of 1.2 m square. It darkens with depth, and has a ladder."""
     parts = [patch((-0.6, 0.6), (-0.6, 0.6), -2, glowing("#050506"))]
     for top, bottom, grey in ((0, -0.12, "#55565a"), (-0.12, -0.35, "#26272a"), (-0.35, -2, "#0e0f10")):
@@ -98,6 +98,6 @@ def pit() -> list[Part]:
     return [*parts, *rungs, *mirrored([rod((0.2, 0.55, -0.06), (0.2, 0.55, -1.5), 0.016, DARK_STEEL)])]
 
 
-def pit_cover() -> list[Part]:
+def pit_cover() -> list[Solid]:
     top = patch((-0.6, 0.6), (-0.6, 0.6), 0.032, mark("tread"))
     return [box((-0.6, 0.6), (-0.6, 0.6), (0.005, 0.03), YELLOW), top]

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from scout_gym.tracks.guard.props.shapes import BLACK, GREEN, RED, YELLOW, Part, patch, rgb
+from scout_gym.tracks.guard.props.shapes import BLACK, GREEN, RED, YELLOW, Solid, patch, rgb
 from scout_gym.world.mesh import Material, Texture
 
 _SIDE_PX = 200
@@ -108,5 +108,5 @@ def haze(colour: str, opacity: float) -> Material:
 _SHADE = Material((0, 0, 0), _spot(), 0.45, "overlay", double_sided=True, unlit=True)
 
 
-def shadow(half_width: float, half_depth: float) -> Part:
+def shadow(half_width: float, half_depth: float) -> Solid:
     return patch((-half_width, half_width), (-half_depth, half_depth), 0.008, _SHADE)

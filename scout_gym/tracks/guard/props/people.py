@@ -14,7 +14,7 @@ from scout_gym.tracks.guard.props.shapes import (
     BLACK,
     WHITE,
     YELLOW,
-    Part,
+    Solid,
     aimed,
     ball,
     cord,
@@ -24,7 +24,7 @@ from scout_gym.tracks.guard.props.shapes import (
     rod,
     weld,
 )
-from scout_gym.tracks.guard.props.state import State
+from scout_gym.tracks.guard.props.state import ActorState
 from scout_gym.world.arrays import Array
 from scout_gym.world.joining import unit
 
@@ -36,7 +36,7 @@ _VESTS = ("#ff7a14", "#d4f01c")
 _LEG_M, _ARM_M, _PALM_M = 0.43, 0.29, 0.06
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     skin: str
     hair: str
     shirt: str
@@ -45,28 +45,30 @@ class Look(NamedTuple):
     helmet: str = ""
 
 
-def adult(state: State) -> list[Part]:
+def adult(state: ActorState) -> list[Solid]:
     return _body(state, _look(state))
 
 
-def worker(state: State) -> list[Part]:
+def worker(state: ActorState) -> list[Solid]:
     kit = {"vest": state.pick("vest", _VESTS), "helmet": state.pick("helmet", (YELLOW, WHITE))}
     return _body(state, _look(state)._replace(shirt=state.pick("shirt", _TROUSERS), **kit))
 
 
-def child(state: State) -> list[Part]:
+def child(state: ActorState) -> list[Solid]:
     """A toddler: an adult at half size, with a large head and a stout body."""
     shrink = pose(size=(0.6, 0.6, 0.47))
-    small = State(state.channels, state.actor_to_world @ shrink, state.time_s, state.seed)
+    small = ActorState(state.channels, state.actor_to_world @ shrink, state.time_s, state.seed)
     return [part.under(shrink) for part in _body(small, _look(state), head=(1.7, 1.6, 2.0))]
 
 
-def _look(state: State) -> Look:
+def _look(state: ActorState) -> Appearance:
     choices = {"skin": _SKINS, "hair": _HAIRS, "shirt": _SHIRTS, "trousers": _TROUSERS}
-    return Look(*(state.pick(what, options) for what, options in choices.items()))
+    return Appearance(*(state.pick(what, options) for what, options in choices.items()))
 
 
-def _body(state: State, look: Look, head: tuple[float, float, float] = (1.05, 1.05, 1.05)) -> list[Part]:
+def _body(
+    state: ActorState, look: Appearance, head: tuple[float, float, float] = (1.05, 1.05, 1.05)
+) -> list[Solid]:
     crouch, sit = state.number("crouch"), state.number("sit")
     phase, pace = 5.5 * state.number("travelled"), min(2 * state.number("speed"), 1)
     hips = np.array([0, 0.2 * crouch, 0.92 - 0.5 * crouch - 0.03 * pace])
@@ -97,7 +99,7 @@ def _body(state: State, look: Look, head: tuple[float, float, float] = (1.05, 1.
 
 def limb(
     root: Array, tip: Array, bone_m: float, bend: tuple[float, ...], radius: float, upper: str, lower: str
-) -> list[Part]:
+) -> list[Solid]:
     """Two bones of one length, whose joint gives way towards `bend`."""
     along, half = unit(tip - root), float(np.linalg.norm(tip - root)) / 2
     outwards = unit(bend - along * (along @ bend))
@@ -111,7 +113,7 @@ def limb(
 
 
 @lru_cache(maxsize=16)
-def _hand(skin: str) -> Part:
+def _hand(skin: str) -> Solid:
     """A left hand, palm down, from the wrist."""
     parts = [ball((0, -0.055, 0), (0.047, 0.062, 0.019), skin), ball((0, 0, 0), (0.03, 0.035, 0.026), skin)]
     for x, length in ((-0.031, 0.082), (-0.01, 0.092), (0.011, 0.085), (0.031, 0.066)):
@@ -126,7 +128,7 @@ def _hand(skin: str) -> Part:
 
 
 @lru_cache(maxsize=16)
-def _torso(look: Look) -> Part:
+def _torso(look: Appearance) -> Solid:
     chest = [(0.175, 0), (0.168, 0.16), (0.195, 0.38), (0.185, 0.47), (0.06, 0.53)]
     trunk = [lathe(chest, look.vest or look.shirt), ball((0, 0, 0), (0.178, 0.178, 0.12), look.trousers)]
     if look.vest:
@@ -136,7 +138,7 @@ def _torso(look: Look) -> Part:
 
 
 @lru_cache(maxsize=16)
-def _head(look: Look) -> Part:
+def _head(look: Appearance) -> Solid:
     side = [
         ball((0.034, -0.085, 0.118), (0.017, 0.009, 0.011), WHITE),
         ball((0.034, -0.091, 0.118), 0.008, BLACK),

@@ -5,19 +5,19 @@ from functools import cache
 import numpy as np
 
 from scout_gym.tracks.guard.props.people import limb
-from scout_gym.tracks.guard.props.shapes import BLACK, DARK_STEEL, Part, box, mirrored, rod, weld
-from scout_gym.tracks.guard.props.state import State
+from scout_gym.tracks.guard.props.shapes import BLACK, DARK_STEEL, Solid, box, mirrored, rod, weld
+from scout_gym.tracks.guard.props.state import ActorState
 
 _SHELL = "#e9ecf0"
 _WRIST = np.array([0, -0.15, 0])
 
 
-def arm(state: State) -> list[Part]:
+def arm(state: ActorState) -> list[Solid]:
     return [_gripper(), *limb(state.point("shoulder"), _WRIST, 0.36, (0.3, -1, -0.6), 0.05, _SHELL, _SHELL)]
 
 
 @cache
-def _gripper() -> Part:
+def _gripper() -> Solid:
     """It points along +Y, away from the camera."""
     finger = [
         box((0.026, 0.04), (-0.075, -0.02), (-0.012, 0.012), DARK_STEEL),

@@ -21,15 +21,15 @@ BLACK, WHITE, STEEL, DARK_STEEL = "#1f2124", "#f4f3ef", "#b9bec6", "#565c66"
 YELLOW, RED, GREEN = "#f7c613", "#d8281e", "#23a94c"
 
 
-class Part(NamedTuple):
+class Solid(NamedTuple):
     """A mesh at a place. `materials`, if given, replace its own."""
 
     mesh: Mesh
     matrix: Array
     materials: tuple[Material, ...] = ()
 
-    def under(self, matrix: Array) -> "Part":
-        return Part(self.mesh, matrix @ self.matrix, self.materials)
+    def under(self, matrix: Array) -> "Solid":
+        return Solid(self.mesh, matrix @ self.matrix, self.materials)
 
 
 def pose(
@@ -73,58 +73,58 @@ def _plain(colour: str) -> Material:
     return Material(rgb(colour), double_sided=True)
 
 
-def _part(mesh: Mesh, matrix: Array, paint: Paint) -> Part:
-    return Part(mesh, matrix, (_plain(paint) if isinstance(paint, str) else paint,))
+def _part(mesh: Mesh, matrix: Array, paint: Paint) -> Solid:
+    return Solid(mesh, matrix, (_plain(paint) if isinstance(paint, str) else paint,))
 
 
-def box(x: Span, y: Span, z: Span, paint: Paint) -> Part:
+def box(x: Span, y: Span, z: Span, paint: Paint) -> Solid:
     low, high = np.sort([x, y, z]).T
     return _part(_cube(), pose(low, size=high - low), paint)
 
 
-def panel(x: Span, y: float, z: Span, paint: Paint) -> Part:
+def panel(x: Span, y: float, z: Span, paint: Paint) -> Solid:
     """An upright rectangle that faces -Y, with its texture stretched over it."""
     return _part(_square(), pose((x[0], y, z[0]), size=(x[1] - x[0], 1, z[1] - z[0])), paint)
 
 
-def patch(x: Span, y: Span, z: float, paint: Paint) -> Part:
+def patch(x: Span, y: Span, z: float, paint: Paint) -> Solid:
     """A level rectangle."""
     return panel(x, 0, y, paint).under(pose((0, 0, z), pitch=-90))
 
 
-def ball(centre: ArrayLike, radii: ArrayLike, paint: Paint) -> Part:
+def ball(centre: ArrayLike, radii: ArrayLike, paint: Paint) -> Solid:
     return _part(_spun(_HALF_CIRCLE, 14), pose(centre, size=radii), paint)
 
 
-def rod(start: ArrayLike, end: ArrayLike, radius: float, paint: Paint, taper: float = 1.0) -> Part:
+def rod(start: ArrayLike, end: ArrayLike, radius: float, paint: Paint, taper: float = 1.0) -> Solid:
     """A capped cylinder. Its radius at `end` is `taper` times that at `start`."""
     mesh = _spun(((0, 0), (1, 0), (1, 0), (1, 1e-4), (taper, 1), (taper, 1), (0, 1)), 16)
     length = float(np.linalg.norm(np.subtract(end, start)))
     return _part(mesh, aimed(start, end) @ pose(pitch=90, size=(radius, radius, max(length, 1e-6))), paint)
 
 
-def cord(points: Sequence[ArrayLike], radius: float, paint: Paint) -> list[Part]:
+def cord(points: Sequence[ArrayLike], radius: float, paint: Paint) -> list[Solid]:
     """Rods through points, with rounded joints and ends."""
     rods = [rod(points[n - 1], points[n], radius, paint) for n in range(1, len(points))]
     return [*rods, *(ball(point, radius, paint) for point in points)]
 
 
-def lathe(profile: Sequence[Span], paint: Paint, sides: int = 24) -> Part:
+def lathe(profile: Sequence[Span], paint: Paint, sides: int = 24) -> Solid:
     """(radius, z) points spun about Z, from the bottom outwards. A repeated point makes a crease."""
     return _part(_spun(tuple(profile), sides), np.eye(4), paint)
 
 
-def weld(*parts: Part) -> Part:
+def weld(*parts: Solid) -> Solid:
     """One mesh from many, which is much quicker to pose on every frame."""
-    return Part(join([(_painted(part), part.matrix) for part in parts]), np.eye(4))
+    return Solid(join([(_painted(part), part.matrix) for part in parts]), np.eye(4))
 
 
-def mirrored(parts: Iterable[Part]) -> list[Part]:
+def mirrored(parts: Iterable[Solid]) -> list[Solid]:
     """The parts, and their images across x = 0."""
     return [copy for part in parts for copy in (part, part.under(pose(size=(-1, 1, 1))))]
 
 
-def _painted(part: Part) -> Mesh:
+def _painted(part: Solid) -> Mesh:
     return _repainted(part.mesh, part.materials) if part.materials else part.mesh
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scout_gym.tracks.guard.props.shapes import BLACK, DARK_STEEL, Part, box, panel, rod
+from scout_gym.tracks.guard.props.shapes import BLACK, DARK_STEEL, Solid, box, panel, rod
 from scout_gym.world.mesh import Material, Texture
 
 STYLES = (("#101418", "#ffffff"), ("#ffffff", "#111111"), ("#12306b", "#ffffff"), ("#101418", "#ffd23c"))
@@ -14,13 +14,13 @@ STYLES = (("#101418", "#ffffff"), ("#ffffff", "#111111"), ("#12306b", "#ffffff")
 _WIDTH_PX, _HEIGHT_PX, _TYPE_PX = 400, 170, 54
 
 
-def face(text: str, style: tuple[str, str]) -> Part:
+def face(text: str, style: tuple[str, str]) -> Solid:
     """The lit screen, 1 m wide, about its centre. A slash in `text` starts the second line."""
     half = _HEIGHT_PX / _WIDTH_PX / 2
     return panel((-0.5, 0.5), -0.031, (-half, half), _lettering(text, style))
 
 
-def stand(drop: float) -> list[Part]:
+def stand(drop: float) -> list[Solid]:
     """The screen's case, on a post that runs `drop` down from its centre."""
     half = _HEIGHT_PX / _WIDTH_PX / 2 + 0.025
     post, foot = rod((0, 0.03, 0), (0, 0.03, -drop), 0.025, DARK_STEEL), (0, 0.03, 0.02 - drop)

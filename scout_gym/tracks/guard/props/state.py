@@ -8,14 +8,14 @@ from typing import TypeVar
 import numpy as np
 
 from scout_gym.scenes.homes.draws import Draws
-from scout_gym.tracks.guard.props.shapes import Part
+from scout_gym.tracks.guard.props.shapes import Solid
 from scout_gym.world.arrays import Array
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class State:
+class ActorState:
     """One actor at one moment.
 
     Attributes:
@@ -39,7 +39,7 @@ class State:
         return options[int(_fraction(f"{self.seed}/{what}") * len(options))]
 
 
-Prop = Callable[[State], list[Part]]
+Prop = Callable[[ActorState], list[Solid]]
 
 
 @lru_cache(maxsize=512)

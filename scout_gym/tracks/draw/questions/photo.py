@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from scout_gym.scenes import library
-from scout_gym.tracks.draw.questions.spec import SIDE_PX, Mark, Shot, Spec
-from scout_gym.tracks.draw.questions.stage import LENS, Stage
+from scout_gym.tracks.draw.questions.spec import SIDE_PX, Overlay, Shot, Spec
+from scout_gym.tracks.draw.questions.stage import LENS, StagedHome
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
-_LEAST_PX, _MARGIN_PX = 600, 3
+_LEAST_PX, _MARGIN_PX = 600, 3  # A thing to ask about covers so many pixels, this far inside the frame.
 _FAMILIES = [
     set(names.split())
     for names in (
@@ -67,8 +67,8 @@ def akin(first: str, second: str) -> bool:
     )
 
 
-class Sight:
-    def __init__(self, stage: Stage, pose: Pose) -> None:
+class Photo:
+    def __init__(self, stage: StagedHome, pose: Pose) -> None:
         self.stage, self.pose = stage, Pose(*(round(float(value), 3) for value in pose))
         self.depth_m, self.ids = stage.labels(self.pose)
         instances = stage.scene.instances
@@ -105,12 +105,12 @@ class Sight:
         """(N, 3) points, in fractions of the picture."""
         return (LENS.project(self.pose.to_camera(world_m)) / SIDE_PX).round(4).tolist()
 
-    def boxed(self, id: str, text: str = "") -> Mark:
+    def boxed(self, id: str, text: str = "") -> Overlay:
         corners = self.box(id) + np.array([[-4], [4]]) / SIDE_PX
         need(corners.min() > 0.005 and corners.max() < 0.995 and (not text or corners[0, 1] > 0.06))
-        return Mark(kind="box", points=corners.round(4).tolist(), text=text)
+        return Overlay(kind="box", points=corners.round(4).tolist(), text=text)
 
-    def spec(self, text: str, *marks: Mark, **fields: object) -> Spec:
+    def spec(self, text: str, *marks: Overlay, **fields: object) -> Spec:
         stage, shot = self.stage, Shot(pose=list(self.pose), marks=list(marks))
         known = {"home": stage.home, "hidden": stage.hidden, "props": stage.props, "shots": [shot]}
         return Spec.model_validate(known | {"text": text} | fields)
