@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_gym._files import write_atomic
-from scout_gym.scenes.homes import build_home, generate_layout, scout80
+from scout_gym.scenes.homes import build_home, generate_layout, stored
 from scout_gym.scenes.homes.layout import Layout
 
 # By kind and number of rooms: 24 single rooms and 56 flats.
@@ -97,11 +97,11 @@ def main() -> None:
         parser.error(f"{path} must be a new file in a folder that exists.")
     suite = choose()
     layouts = named(suite)
-    write_atomic(path, scout80.encode(layouts))
+    write_atomic(path, stored.encode(layouts))
     radii = [home.radius_m for home in suite]
     print(f"{len(suite)} homes, {TARGETS} targets, {sum(home.twins for home in suite)} with a twin")
     print(f"radii {min(radii):.2f} to {max(radii):.2f} m")
-    print(f"sha256 {scout80.suite_digest(layouts.values())}")
+    print(f"sha256 {stored.suite_digest(layouts.values())}")
 
 
 if __name__ == "__main__":

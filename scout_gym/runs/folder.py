@@ -18,8 +18,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import is_started
-from scout_gym.scenes.homes import GENERATOR_VERSION
-from scout_gym.scenes.suites import SUITES
+from scout_gym.scenes.suites import suite_of
 
 MANIFEST = "run.json"
 _RESERVED = {MANIFEST, "report.html", "con", "prn", "aux", "nul"}
@@ -115,8 +114,8 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
             raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
         manifest = stored
         manifest.max_cost, manifest.max_task_cost = fresh.max_cost, fresh.max_task_cost
-    if any(reference.startswith(("train/", "val/")) for reference in references):
-        manifest.generator_version = manifest.generator_version or GENERATOR_VERSION
+    for suite in filter(None, map(suite_of, references)):
+        manifest.generator_version = manifest.generator_version or suite.generator_version
 
     known = {task.scene: (name, task) for name, task in begun.items()}
     taken = {name.lower() for name in begun} | _RESERVED
@@ -129,11 +128,11 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
 
 def _free_name(reference: str, taken: set[str]) -> str:
     """`SUITE_NAME`, a published task's own name, or a file's stem; with a suffix if that is taken."""
-    suite, _, name = reference.partition("/")
-    if suite not in SUITES or Path(reference).is_file():
+    suite, name = suite_of(reference), reference.partition("/")[2]
+    if suite is None:
         stem = Path(reference).stem.removesuffix(".scene_instance")
     else:
-        stem = name if suite == "paper80" else f"{suite}_{name}"
+        stem = name if suite.source == "downloaded" else f"{suite.name}_{name}"
     stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).strip(". ")[:60] or "scene"
     name, number = stem, 1
     while name.lower() in taken:  # Some file systems ignore case.

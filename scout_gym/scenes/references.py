@@ -13,12 +13,19 @@ from scout_gym.scenes.cache import FileCache, bytes_of
 from scout_gym.scenes.folder import Reading, absolute, names_in_folder, stamp_of
 from scout_gym.scenes.habitat.files import SCENE_SUFFIX, scene_files_in
 from scout_gym.scenes.selection import Options, narrowed_layout
-from scout_gym.scenes.suites import SUITES, TRAIN_DRAWS, PathLike, check_name, names_in, unknown_reference
+from scout_gym.scenes.suites import (
+    SUITES,
+    PathLike,
+    find_suite,
+    is_scene_file,
+    suite_of,
+    unknown_reference,
+)
 from scout_gym.world.scene import Scene
 
 References = PathLike | Sequence[PathLike]
 
-_FILE_SUFFIXES = (".glb", ".gltf", SCENE_SUFFIX)
+_ENDLESS_DRAWS = 10**9
 _scenes: FileCache[Scene] = FileCache(max_entries=256, max_bytes=2**30)
 
 
@@ -46,42 +53,38 @@ def load_scene(
     """
     text = _text(reference)
     options = Options.parse(camera_start, target_count, distractors)
-    suite, _, name = text.partition("/")
-    if _is_file(text):
-        place = _anchored(text)
-    elif suite == "paper80":
+    suite, name = suite_of(text), text.partition("/")[2]
+    place = "" if suite else _anchored(text)
+    if suite and suite.source == "downloaded":
         data = os.environ.get("SCOUT_DATA") if data is None else data
         place = _anchored(_text(data, "data")) if data else ""
-    else:
-        place = ""
     key = text, place, options
     if cached := _scenes.get(key):
         return cached[0]
 
+    if suite and not name:
+        example = "0" if suite.is_endless else suite.scene_names(data)[0]
+        raise SceneError(
+            f"{suite.name!r} is a suite. Name one of its scenes, such as '{suite.name}/{example}'."
+        )
+    _check(text, data)
     reading = Reading()
     if text.lower().endswith(SCENE_SUFFIX):
         from scout_gym.scenes.habitat.scene import load_habitat_scene
 
-        _check(text, data)
         scene = load_habitat_scene(absolute(text), options, reading)
-    elif _is_file(text):
+    elif suite is None:
         from scout_gym.scenes.gltf.objects import load_gltf_scene
 
-        _check(text, data)
         scene = load_gltf_scene(absolute(text), options, reading)
-    elif suite in SUITES and not name:
-        example = "0" if suite == "train" else names_in(suite, data)[0]
-        raise SceneError(f"{suite!r} is a suite. Name one of its scenes, such as '{suite}/{example}'.")
-    elif suite == "paper80":
+    elif suite.source == "downloaded":
         from scout_gym.scenes.paper.task import load_task
 
-        _check(text, data)
         scene = load_task(name, data, options, reading)
     else:
         from scout_gym.scenes import homes
 
-        _check(text, data)
-        home = homes.load_home(suite, name, options.distractors)
+        home = homes.load_home(suite.name, name, options.distractors)
         if options.camera_start is None and options.target_count is None:
             return home  # Homes have a cache of their own.
         layout = narrowed_layout(home, options.camera_start or home.camera_start, options.target_count)
@@ -100,7 +103,7 @@ def list_scenes(suite: PathLike, *, data: PathLike | None = None) -> list[str]:
         if files := scene_files_in(folder):
             return [os.path.join(suite, path.relative_to(folder)) for path in files]  # noqa: PTH118
         raise SceneError(f"{folder} is a folder with no {SCENE_SUFFIX} that has objects. Name a scene file.")
-    return [f"{suite}/{name}" for name in names_in(suite, data)]
+    return [f"{suite}/{name}" for name in find_suite(suite).scene_names(data)]
 
 
 def expand_references(
@@ -114,8 +117,8 @@ def expand_references(
         raise SceneError(f"The limit must be a whole number of at least 1, not {limit!r}.")
     scenes: dict[str, str] = {}
     for text in _texts(references):
-        if text == "train" and limit is not None:
-            found = [f"train/{number}" for number in range(limit)]
+        if _is_endless(text) and limit is not None:
+            found = [f"{text}/{number}" for number in range(limit)]
         else:
             found = _scenes_of(text, data)
         for scene in found:
@@ -128,14 +131,20 @@ class ScenePool:
 
     def __init__(self, references: References, *, data: PathLike | None = None) -> None:
         self._choices = [
-            None if text == "train" else [_fixed(scene) for scene in _scenes_of(text, data)]
+            text if _is_endless(text) else [_fixed(scene) for scene in _scenes_of(text, data)]
             for text in _texts(references)
         ]
 
     def draw(self, rng: np.random.Generator) -> str:
         """A reference for `load_scene`. It depends on `rng` alone."""
         scenes = self._choices[rng.integers(len(self._choices))]
-        return f"train/{rng.integers(TRAIN_DRAWS)}" if scenes is None else scenes[rng.integers(len(scenes))]
+        if isinstance(scenes, str):
+            return f"{scenes}/{rng.integers(_ENDLESS_DRAWS)}"
+        return scenes[rng.integers(len(scenes))]
+
+
+def _is_endless(text: str) -> bool:
+    return text in SUITES and SUITES[text].is_endless
 
 
 def _scenes_of(text: str, data: PathLike | None) -> list[str]:
@@ -147,25 +156,20 @@ def _scenes_of(text: str, data: PathLike | None) -> list[str]:
 
 def _check(text: str, data: PathLike | None) -> None:
     """Refuse a reference to one scene that is not there."""
-    suite, _, name = text.partition("/")
-    if suite in SUITES and not _is_file(text):
-        return check_name(suite, name, data)
+    if suite := suite_of(text):
+        return suite.check(text.partition("/")[2], data)
     path = absolute(text)
     exists = stamp_of(str(path)) is not None
-    if _is_file(text) and not exists:
-        near = did_you_mean(path.name, filter(_is_file, names_in_folder(path.parent)))
+    if is_scene_file(text) and not exists:
+        near = did_you_mean(path.name, filter(is_scene_file, names_in_folder(path.parent)))
         raise SceneError(f"{path} does not exist.{near or ' Check the path.'}")
     if exists and path.is_dir():
         raise SceneError(f"{path} is a folder. Name one scene file in it.")
-    if not _is_file(text):
+    if not is_scene_file(text):
         if exists:
             raise SceneError(f"{path} is not a .glb, .gltf or {SCENE_SUFFIX} file. Export it as glTF 2.0.")
         raise unknown_reference(text)
     return None
-
-
-def _is_file(text: str) -> bool:
-    return text.lower().endswith(_FILE_SUFFIXES)
 
 
 def _is_folder(text: str) -> bool:
@@ -180,7 +184,7 @@ def _anchored(path: str) -> str:
 
 def _fixed(text: str) -> str:
     """A reference that means the same from any working folder."""
-    return str(absolute(text)) if _is_file(text) else text
+    return str(absolute(text)) if is_scene_file(text) else text
 
 
 def _text(value: Any, what: str = "A scene reference") -> str:

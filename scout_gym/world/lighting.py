@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from scout_gym.world.arrays import Vec3
+from scout_gym.world.hashing import spelled
 
 MAX_SUNS = 3
 
@@ -26,3 +27,11 @@ class Lighting:
         Sun((-0.75, -0.55, 0.2), (0.15, 0.16, 0.17)),
     )
     background: Vec3 = (0.0, 0.0, 0.0)
+
+    def digest_text(self) -> str:
+        """What a scene's digest hashes. A new field may add to it only where it is not at its default."""
+        suns = [f"Sun(towards={spelled(sun.towards)}, colour={spelled(sun.colour)})" for sun in self.suns]
+        return (
+            f"Lighting(sky={spelled(self.sky)}, ground={spelled(self.ground)}, "
+            f"suns=({', '.join(suns)}{',' * (len(suns) == 1)}), background={spelled(self.background)})"
+        )

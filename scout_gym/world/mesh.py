@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from scout_gym.errors import SceneError
 from scout_gym.world.arrays import Array, Image, Vec3, frozen
+from scout_gym.world.hashing import spelled
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 AlphaMode = Literal["opaque", "mask", "blend", "overlay"]
@@ -31,7 +32,7 @@ class Texture:
     @cached_property
     def digest(self) -> str:
         """A hash of the content."""
-        header = repr((self.pixels.shape, self.wrap)).encode()
+        header = spelled((self.pixels.shape, self.wrap)).encode()
         return hashlib.sha256(header + self.pixels.tobytes()).hexdigest()
 
 
@@ -59,7 +60,7 @@ class Material:
         numbers = [round(float(n), 6) for n in (*self.colour, self.opacity, self.alpha_cutoff)]
         texture = self.texture.digest if self.texture else None
         look = (numbers, texture, self.alpha_mode, self.double_sided, self.unlit)
-        return hashlib.sha256(repr(look).encode()).hexdigest()
+        return hashlib.sha256(spelled(look).encode()).hexdigest()
 
 
 class Mesh:
@@ -106,7 +107,7 @@ class Mesh:
     @cached_property
     def digest(self) -> str:
         """A hash of the geometry. Materials have their own, since an instance may replace them."""
-        content = hashlib.sha256(repr((len(self.positions), len(self.triangles))).encode())
+        content = hashlib.sha256(spelled((len(self.positions), len(self.triangles))).encode())
         for array in (self.positions, self.triangles, self.material_of, self.normals, self.uvs, self.colours):
             content.update(array.tobytes())
         return content.hexdigest()

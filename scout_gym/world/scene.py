@@ -12,6 +12,7 @@ import numpy as np
 from scout_gym.errors import SceneError
 from scout_gym.world.arrays import Array, frozen
 from scout_gym.world.camera import Pose
+from scout_gym.world.hashing import spelled
 from scout_gym.world.lighting import MAX_SUNS, Lighting
 from scout_gym.world.limits import MAX_TARGETS, MAX_TRIANGLES
 from scout_gym.world.mesh import Material, Mesh
@@ -147,11 +148,11 @@ class Scene:
     @cached_property
     def digest(self) -> str:
         """A hash of all that decides frames and scores: meshes, looks, poses, labels, light and start."""
-        content = hashlib.sha256(repr((tuple(self.camera_start), self.lighting)).encode())
+        content = hashlib.sha256(f"({spelled(self.camera_start)}, {self.lighting.digest_text()})".encode())
         for instance in self.instances:
             looks = [material.digest for material in instance.materials]
             labels = (instance.id, instance.role, instance.category, instance.group)
-            content.update(repr((labels, instance.mesh.digest, looks)).encode())
+            content.update(spelled((labels, instance.mesh.digest, looks)).encode())
             # Micrometres, so that the last bit of a platform's sine does not matter.
             content.update(np.rint(instance.model_to_world * 1e6).astype("<i8").tobytes())
         return content.hexdigest()

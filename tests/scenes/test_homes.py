@@ -15,7 +15,7 @@ from scout_gym.errors import SceneError
 from scout_gym.scenes import homes, library
 from scout_gym.scenes.homes import build_home, generate_layout, load_home, scout80_names
 from scout_gym.scenes.homes.builder import build
-from scout_gym.scenes.homes.scout80 import stored_layout
+from scout_gym.scenes.homes.stored import stored_layout
 
 SEEDS = 240
 
@@ -27,7 +27,7 @@ def generated():
 
 @cache
 def all_layouts():
-    return generated() + [stored_layout(name) for name in scout80_names()]
+    return generated() + [stored_layout("scout80", name) for name in scout80_names()]
 
 
 @cache

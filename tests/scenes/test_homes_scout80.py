@@ -1,5 +1,6 @@
 """The fixed suite and stored layouts never move. Other tests here check its homes along with train's."""
 
+import copy
 import hashlib
 import json
 from collections import Counter
@@ -8,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from scout_gym.errors import SceneError
-from scout_gym.scenes import homes
-from scout_gym.scenes.homes import build_home, load_home, scout80, scout80_names
+from scout_gym.scenes import homes, library
+from scout_gym.scenes.homes import build_home, generate_layout, load_home, scout80_names, stored
+from scout_gym.scenes.homes.rules import shipped_rules
+from scout_gym.scenes.library import _catalogue
 from tests.scenes.test_homes import generated
 
 SAMPLE = Path(__file__).parent.parent / "data" / "homes" / "layout_v1.json"
@@ -17,7 +20,6 @@ SAMPLE = Path(__file__).parent.parent / "data" / "homes" / "layout_v1.json"
 # Published scores depend on the first two. If a change breaks them, undo the change.
 SUITE_SHA256 = "6b07ca340da70357aeac62b7893526a330c065b464d045a91f0748068ea75c32"
 SAMPLE_SHA256 = "d85ad8b018ac5d06f1d59b8f106fba76ab7886b4f6c1314a2aa90cf6bbafb4df"
-# A change that alters train and val raises GENERATOR_VERSION, and adds a line here.
 TRAIN_SHA256 = {1: "ade4c2e1969c3f65f9453dd1b4d4fcb510b99fa23da06176567c1de2f5d0c07b"}
 
 
@@ -34,7 +36,9 @@ def test_the_suite_has_the_published_suites_size_and_difficulty():
 
 
 def test_the_suites_layouts_and_meshes_have_not_changed():
-    assert scout80.suite_digest(map(scout80.stored_layout, scout80_names())) == SUITE_SHA256
+    assert (
+        stored.suite_digest(stored.stored_layout("scout80", name) for name in scout80_names()) == SUITE_SHA256
+    )
 
 
 def test_a_layout_stored_in_format_1_still_builds_the_same_scene_without_the_generator(monkeypatch):
@@ -47,9 +51,40 @@ def test_train_changes_only_with_the_generators_version():
     assert digest == TRAIN_SHA256[homes.GENERATOR_VERSION]
 
 
+@pytest.fixture
+def grow_library(monkeypatch):
+    """A function that gives the library one more mug, one more wooden floor and a new category."""
+
+    def forget():
+        for cached in (library.catalogue, library.finishes, library.edition, shipped_rules):
+            cached.cache_clear()
+
+    def grow():
+        monkeypatch.setattr(_catalogue, "_index", lambda: index)
+        forget()
+
+    index = copy.deepcopy(_catalogue._index())
+    place, mug = next((n, model) for n, model in enumerate(index["models"]) if model["category"] == "mug")
+    index["models"].insert(place + 1, mug | {"name": "mug_999"})
+    index["models"].append(mug | {"name": "zither_999", "category": "zither"})
+    index["finishes"].append(index["finishes"][0] | {"name": "new_planks", "kind": "wood"})
+    yield grow
+    forget()
+
+
+def test_a_growing_library_changes_no_released_home(grow_library):
+    def drawn():
+        return [generate_layout(f"val/{number}") for number in range(20)], library.models_of("mug")
+
+    before = drawn()
+    grow_library()
+    assert "mug_999" in library.catalogue() and "new_planks" in library.finishes()
+    assert drawn() == before
+
+
 def test_a_damaged_suite_file_is_named(monkeypatch, tmp_path):
-    (tmp_path / "suite.gz").write_bytes(scout80.SUITE_FILE.read_bytes()[:5000])
-    monkeypatch.setattr(scout80, "SUITE_FILE", tmp_path / "suite.gz")
-    monkeypatch.setattr(scout80, "_lines", scout80._lines.__wrapped__)
+    (tmp_path / "suite.gz").write_bytes(stored.suite_file("scout80").read_bytes()[:5000])
+    monkeypatch.setattr(stored, "suite_file", lambda suite: tmp_path / "suite.gz")
+    monkeypatch.setattr(stored, "_lines", stored._lines.__wrapped__)
     with pytest.raises(SceneError, match=r"suite\.gz is missing or damaged.*Reinstall"):
         scout80_names()

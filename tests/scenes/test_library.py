@@ -36,6 +36,13 @@ def test_released_files_never_change():
     assert {name: shipped.get(name) for name in released} == released
 
 
+def test_edition_1_never_changes():
+    first = library.edition(1)
+    assert (len(first.models), len(first.categories), len(first.finishes)) == (481, 272, 22)
+    names = " ".join([*(m.name for group in first.categories.values() for m in group), *first.finishes])
+    assert hashlib.sha256(names.encode()).hexdigest().startswith("13bbe6c5549983b1")
+
+
 def test_category_codes_never_move_and_cover_every_model():
     codes = library.category_codes()
     first_release = "".join(f"{name}\n" for name in list(codes)[:272])
@@ -67,7 +74,6 @@ def test_every_mesh_is_as_the_catalogue_says():
         assert len(np.unique(mesh.triangles)) == len(mesh.positions), model.name
         assert np.allclose(np.linalg.norm(mesh.normals, axis=1), 1, atol=1e-5), model.name
         assert mesh.colours[:, :3].min() > 100 and mesh.colours[:, :3].max() > 230, model.name
-        assert model in library.models_of(model.category)
 
 
 def test_no_model_has_holes_where_back_faces_are_culled():

@@ -7,7 +7,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.mapping.vision.weights import FORMAT_VERSION, SHIPPED, load_weights
 from scout_gym.render import Rasterizer
-from scout_gym.scenes.library import catalogue
+from scout_gym.scenes.library import edition
 from scout_gym.world.camera import Intrinsics
 
 
@@ -48,7 +48,7 @@ def test_what_is_not_an_rgb_image_is_refused(image):
 
 def test_the_shipped_weights_are_small_and_name_library_models():
     assert SHIPPED.stat().st_size < 15e6
-    assert set(load_weights()["models"].tolist()) <= set(catalogue())
+    assert set(load_weights()["models"].tolist()) <= set(edition(1).models)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from scout_gym.agents.vision.training import crops
 from scout_gym.mapping.vision import network
 from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.mapping.vision.weights import encode_weights, load_weights
-from scout_gym.scenes.library import catalogue
+from scout_gym.scenes.library import edition
 from tests.cli.conftest import scout  # noqa: F401
 from tests.support import DATA
 
@@ -23,7 +23,8 @@ from scout_gym.agents.vision.training.muon import Muon  # noqa: E402
 def some_crops(count):
     return list(
         itertools.islice(
-            crops.crops(list(catalogue()), np.zeros(len(catalogue())), np.random.default_rng(0)), count
+            crops.crops(list(edition(1).models), np.zeros(len(edition(1).models)), np.random.default_rng(0)),
+            count,
         )
     )
 
@@ -41,7 +42,7 @@ def test_crops_come_from_train_alone_and_each_cell_lies_in_its_box(monkeypatch):
 
 def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
     torch.manual_seed(0)
-    model, batch, losses = Model(len(catalogue())), some_crops(4), []
+    model, batch, losses = Model(len(edition(1).models)), some_crops(4), []
     muon = Muon(model.convolutions.parameters())
     for _ in range(6):
         model.zero_grad()

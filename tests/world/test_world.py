@@ -1,3 +1,5 @@
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,10 @@ from hypothesis import strategies as st
 
 from scout_gym import Episode, SceneError, ScoutError
 from scout_gym.world.camera import Intrinsics, Pose
+from scout_gym.world.hashing import spelled
+from scout_gym.world.lighting import Lighting, Sun
 from scout_gym.world.mesh import Material, Mesh
-from scout_gym.world.scene import Instance
+from scout_gym.world.scene import Instance, Scene
 from tests.support import cube, scene_of
 
 coordinates = st.floats(-15, 15)
@@ -87,3 +91,28 @@ def test_the_hash_follows_whatever_changes_the_task():
     ]
     assert len({scene.digest for scene in variants}) == len(variants)
     assert variants[0].digest == scene_of(cube("a", (1, 0, 0))).digest
+
+
+def test_a_new_field_or_another_repr_does_not_move_a_digest():
+    @dataclass(frozen=True)
+    class SoftSun(Sun):
+        softness: float = 0.0
+
+    @dataclass(frozen=True)
+    class Exposed(Lighting):
+        exposure: float = 1.0
+
+    mesh = Mesh(TRIANGLE, [(0, 1, 2)])
+    sun = (1.0, 0.0, 0.5), (0.3, 0.3, 0.3)
+    scene = Scene("one", (Instance("l'\u00e9t\u00e9", mesh),), (0, 0, 1, 0, 0), Lighting(suns=(Sun(*sun),)))
+    later = replace(scene, lighting=Exposed(suns=(SoftSun(*sun),)))
+    assert scene.digest == later.digest == "d422da5d62da2ecd0abb7997e7253624f137eaf930ded2dd6aaed8291555ee7e"
+    assert replace(scene, lighting=Lighting(suns=())).digest != scene.digest
+
+
+plain = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.text("'\"\\\n a")
+
+
+@given(st.recursive(plain, lambda inner: st.lists(inner) | st.lists(inner).map(tuple), max_leaves=6))
+def test_digests_spell_values_as_the_first_release_did(value):
+    assert spelled(value) == repr(value)

@@ -15,13 +15,13 @@ from scout_gym.integrations.trl.schemas import chat_tools
 from scout_gym.runs.replay import stored_episode
 from scout_gym.runs.scores import read_run
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.scenes.suites import suite_of
 from scout_gym.task.calls import Json, ToolCall
 from scout_gym.task.coordinates import check_convention, from_pixels
 from scout_gym.task.dialogue import as_text
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.world.camera import Intrinsics
 
-_HELD_OUT = ("scout80/", "paper80/")
 _JPEG_QUALITY = 90
 
 
@@ -87,7 +87,7 @@ def _accepted(task: StoredTask) -> list[Json]:
 
 def _fault(task: StoredTask, scene: str, options: ExportOptions) -> str | None:
     calls = [row["tool"] for row in _accepted(task)]
-    if scene.startswith(_HELD_OUT):
+    if (suite := suite_of(scene)) and suite.held_out:
         return "from a benchmark suite, which must not be trained on"
     if not task.finished:
         return "unfinished"

@@ -14,9 +14,9 @@ from scout_gym.runs.cluster.shipment import Shipment
 from scout_gym.runs.cluster.worker import Finished
 from scout_gym.runs.job import Job, Outcome
 from scout_gym.runs.task_folder import RECORD
+from scout_gym.scenes.suites import suite_of
 
 MAX_ATTEMPTS = 3
-_BUILT_IN = ("train/", "val/", "scout80/")
 
 
 def run_scripts(
@@ -63,7 +63,7 @@ def _run(pool: Pool, job: Job, agent: Shipment, note: Callable[[str], None]) -> 
 
 def _pickled_scene(job: Job) -> bytes | None:
     """None for a home that is part of the package."""
-    if job.reference.startswith(_BUILT_IN) and "." not in job.reference:
+    if (suite := suite_of(job.reference)) and suite.source != "downloaded":
         return None
     return pickle.dumps(job.settings.scene(job.reference, job.data))
 

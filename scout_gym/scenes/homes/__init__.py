@@ -1,16 +1,16 @@
 """Furnished homes: the endless `train`, the 200 of `val`, and the fixed `scout80`. See `docs/homes.md`."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from scout_gym.errors import SceneError, did_you_mean
+from scout_gym.errors import SceneError
 from scout_gym.scenes.homes.builder import build
 from scout_gym.scenes.homes.generator import GENERATOR_VERSION, generate_layout
 from scout_gym.scenes.homes.layout import read_layout
 from scout_gym.scenes.homes.rules import RULES_FOLDER, load_rules
-from scout_gym.scenes.homes.scout80 import scout80_names, stored_layout
+from scout_gym.scenes.homes.stored import stored_layout, stored_names
+from scout_gym.scenes.suites import SUITES, find_suite
 from scout_gym.world.scene import Scene
 
 __all__ = [
@@ -24,13 +24,12 @@ __all__ = [
     "scout80_names",
 ]
 
-VAL_SIZE = 200
+VAL_SIZE = SUITES["val"].size
 CACHED_HOMES = 96  # All of scout80, and a few more.
-_SUITES = ("train", "val", "scout80")
 
 
 def load_home(suite: str, name: str, distractors: bool = False) -> Scene:
-    """A home of `train`, `val` or `scout80`. The latest `CACHED_HOMES` are kept; threads may share them."""
+    """A home of a suite. The latest `CACHED_HOMES` are kept; threads may share them."""
     return _load(suite, str(name), bool(distractors))
 
 
@@ -39,17 +38,18 @@ def build_home(layout: Mapping[str, Any], distractors: bool = False) -> Scene:
     return build(read_layout(layout), distractors)
 
 
+def scout80_names() -> tuple[str, ...]:
+    """The names of that suite's homes, such as `kitchen_03`."""
+    return tuple(stored_names("scout80"))
+
+
 @lru_cache(maxsize=CACHED_HOMES)
-def _load(suite: str, name: str, distractors: bool) -> Scene:
-    if suite not in _SUITES:
-        raise SceneError(f"There is no suite of homes named {suite!r}. Use {', '.join(_SUITES)}.")
-    if suite == "scout80":
-        if name not in scout80_names():
-            advice = did_you_mean(name, scout80_names()) or " `scout scenes list` shows its homes."
-            raise SceneError(f"scout80 has no home named {name!r}.{advice}")
-        return build(stored_layout(name), distractors)
-    if not re.fullmatch("0|[1-9][0-9]{0,39}", name) or (suite == "val" and int(name) >= VAL_SIZE):
-        homes = f"val/0 to val/{VAL_SIZE - 1}" if suite == "val" else "train/0, train/1 and so on"
-        raise SceneError(f"{suite} has no home named {name!r:.60}. Its homes are {homes}.")
+def _load(suite_name: str, name: str, distractors: bool) -> Scene:
+    suite = find_suite(suite_name)
+    if suite.source == "downloaded":
+        raise SceneError(f"{suite.name} is no suite of homes. Use load_scene.")
+    suite.check(name)
+    if suite.source == "stored":
+        return build(stored_layout(suite.name, name), distractors)
     # The reference is the seed, so no two suites can share one.
-    return build(generate_layout(f"{suite}/{name}"), distractors)
+    return build(generate_layout(f"{suite.name}/{name}"), distractors)

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import groupby
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, TypeVar
@@ -72,9 +73,32 @@ class Finish:
     digest: str
 
 
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """A fixed part of the library. Whatever draws at random draws on one, so that new models move nothing."""
+
+    models: Mapping[str, Model]
+    finishes: Mapping[str, Finish]
+
+    @cached_property
+    def categories(self) -> dict[str, tuple[Model, ...]]:
+        """Each category's models, in the order of their numbers."""
+        return {name: tuple(group) for name, group in groupby(self.models.values(), lambda m: m.category)}
+
+
+@cache
+def edition(number: int) -> Edition:
+    """The models and finishes that `edition_NUMBER.txt` lists. The file never changes once released."""
+    listed = set(read_data(f"edition_{number}.txt").decode().split())
+    return Edition(
+        {name: model for name, model in catalogue().items() if name in listed},
+        {name: finish for name, finish in finishes().items() if name in listed},
+    )
+
+
 @cache
 def catalogue() -> Mapping[str, Model]:
-    """Every model, by name."""
+    """Every model, by name, in the order of their categories. It grows, so draw from an `edition`."""
     return MappingProxyType({entry["name"]: _model(entry) for entry in _index()["models"]})
 
 
@@ -85,8 +109,8 @@ def finishes() -> Mapping[str, Finish]:
 
 
 def models_of(category: str) -> tuple[Model, ...]:
-    """A category's models, in the order of their numbers."""
-    return look_up(_by_category(), category, "category")
+    """A category's models in edition 1, in the order of their numbers."""
+    return look_up(edition(1).categories, category, "category")
 
 
 @cache
@@ -120,14 +144,6 @@ def _index() -> dict[str, Any]:
     if index["version"] != INDEX_VERSION:
         raise SceneError(f"{DATA / 'index.json'} is of version {index['version']}, not 1. {REINSTALL}")
     return index
-
-
-@cache
-def _by_category() -> dict[str, tuple[Model, ...]]:
-    groups: dict[str, tuple[Model, ...]] = {}
-    for model in catalogue().values():
-        groups[model.category] = (*groups.get(model.category, ()), model)
-    return groups
 
 
 def _model(entry: dict[str, Any]) -> Model:

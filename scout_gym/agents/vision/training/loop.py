@@ -15,7 +15,7 @@ from scout_gym.agents.vision.training.model import Model
 from scout_gym.agents.vision.training.muon import Muon
 from scout_gym.mapping.precision import has_bfloat16
 from scout_gym.mapping.vision.weights import encode_weights
-from scout_gym.scenes.library import catalogue
+from scout_gym.scenes.library import edition
 
 _BATCH, _STEPS_PER_ROUND = 24, 100
 _KERNEL_RATE, _OTHER_RATE = 0.03, 0.008
@@ -40,7 +40,7 @@ def train(out: Path, steps: int, seed: int, report: Callable[[int, dict[str, flo
 class _Trainer:
     def __init__(self, steps: int, seed: int) -> None:
         torch.manual_seed(seed)
-        self.names, self._steps, self._seed = list(catalogue()), steps, seed
+        self.names, self._steps, self._seed = list(edition(1).models), steps, seed
         self.model = Model(len(self.names), has_bfloat16())
         self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.done, self._aimed = torch.tensor(0), torch.zeros(len(self.names))

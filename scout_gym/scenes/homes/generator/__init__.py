@@ -20,7 +20,7 @@ from scout_gym.scenes.homes.rects import point_to_world, to_world
 from scout_gym.scenes.homes.rules import shipped_rules
 from scout_gym.scenes.homes.rules.model import Plan, Rules
 
-# Raise this with any change to the code, the rules or the library that alters a train or val home.
+# Released: no change to this code, its rules or its edition of the library may alter a home.
 GENERATOR_VERSION = 1
 _ATTEMPTS = 200
 _TWIN_SLACKS = (0, 1, 4)  # Each round that falls short of the targets may stray further from the twins.
@@ -63,7 +63,7 @@ def _attempt(name: str, rules: Rules, plan: Plan, draws: Draws) -> Layout:
     _add_distractors(spaces, cast)
     pieces = draws.shuffled(piece for space in spaces for piece in space.pieces)
     placed = _listed(pieces)
-    decorator = Decorator(home, draws)
+    decorator = Decorator(rules, draws)
     return Layout(
         format_version=FORMAT_VERSION,
         generator_version=GENERATOR_VERSION,

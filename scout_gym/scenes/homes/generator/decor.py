@@ -7,7 +7,7 @@ from scout_gym.scenes.homes import layout
 from scout_gym.scenes.homes.draws import Draws
 from scout_gym.scenes.homes.generator.space import Space
 from scout_gym.scenes.homes.rects import cos_sin
-from scout_gym.scenes.homes.rules.model import Covering, HomeRules
+from scout_gym.scenes.homes.rules.model import Covering, Rules
 
 _WALL_GAIN = 1.07  # Upright faces get less of the light, which would turn pale paint muddy.
 
@@ -15,8 +15,8 @@ _WALL_GAIN = 1.07  # Upright faces get less of the light, which would turn pale 
 class Decorator:
     """Draws one home's looks. A matched palette gives the same colour, and finish, all through it."""
 
-    def __init__(self, rules: HomeRules, draws: Draws) -> None:
-        self._rules, self._draws = rules, draws
+    def __init__(self, rules: Rules, draws: Draws) -> None:
+        self._rules, self._draws, self._known_finishes = rules.home, draws, rules.finishes.values()
         self._matched: dict[str, str] = {}
         self._finishes: dict[tuple[str, ...], str] = {}
 
@@ -70,9 +70,7 @@ class Decorator:
         finish = None
         if covering.finish:
             wanted = covering.finish
-            names = sorted(
-                f.name for f in library.finishes().values() if f.name in wanted or f.kind in wanted
-            )
+            names = sorted(f.name for f in self._known_finishes if f.name in wanted or f.kind in wanted)
             finish = self._draws.choice(names)
             if covering.palette in self._rules.matched_palettes:
                 finish = self._finishes.setdefault(wanted, finish)

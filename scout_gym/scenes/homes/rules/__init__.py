@@ -36,13 +36,17 @@ def shipped_rules() -> Rules:
 
 def load_rules(folder: str | os.PathLike[str]) -> Rules:
     """The rules in a folder. A mistake raises `SceneError`, which names the file and the key."""
+    return read_rules(folder, library.edition(1))
+
+
+def read_rules(folder: str | os.PathLike[str], edition: library.Edition) -> Rules:
+    """`load_rules`, for homes that are furnished from `edition`."""
     path = Path(folder) / "home.toml"
     home: HomeRules = _read(HomeRules, path)
     room_paths = {room.stem: room for room in sorted(path.parent.glob("rooms/[!.]*.toml"))}
-    categories = sorted({model.category for model in library.catalogue().values()})
-    _check_home(home, categories, room_paths, f"{path}:")
+    _check_home(home, edition, room_paths, f"{path}:")
     rooms = {
-        kind: _checked_room(_read(RoomRules, room), home, categories, room_paths, f"{room}:")
+        kind: _checked_room(_read(RoomRules, room), home, edition, room_paths, f"{room}:")
         for kind, room in room_paths.items()
     }
     for index, plan in enumerate(home.plans):
@@ -51,12 +55,12 @@ def load_rules(folder: str | os.PathLike[str]) -> Rules:
                 any(earlier in rooms[kind].opens_from for earlier in plan.rooms[:number]),
                 f"{path}: plans[{index}] lists no room before {kind!r} that is in its opens_from.",
             )
-    things = {name: home.things.get(name, Thing()) for name in categories}
-    models = {name: _models(name, thing) for name, thing in things.items()}
+    things = {name: home.things.get(name, Thing()) for name in edition.categories}
+    models = {name: _models(edition.categories[name], thing) for name, thing in things.items()}
     alike = {
         name: tuple(other for group in home.alike if name in group for other in group) for name in models
     }
-    return Rules(home, rooms, models, things, alike)
+    return Rules(home, rooms, models, things, alike, edition.finishes)
 
 
 def _read(kind: type, path: Path) -> Any:
@@ -67,8 +71,8 @@ def _read(kind: type, path: Path) -> Any:
     return schema.read(kind, data, f"{path}:")
 
 
-def _models(category: str, thing: Thing) -> tuple[library.Model, ...]:
-    models = sorted(library.models_of(category), key=lambda model: model.name)
+def _models(models: Iterable[library.Model], thing: Thing) -> tuple[library.Model, ...]:
+    models = sorted(models, key=lambda model: model.name)
     return tuple(m for m in models if m.name not in thing.never and m.name in (thing.models or [m.name]))
 
 
@@ -84,7 +88,8 @@ def _check_known(names: Iterable[str], known: Collection[str], noun: str, where:
             raise SceneError(f"{where} names the unknown {noun} {name!r}.{advice}")
 
 
-def _check_home(home: HomeRules, categories: list[str], rooms: Collection[str], where: str) -> None:
+def _check_home(home: HomeRules, edition: library.Edition, rooms: Collection[str], where: str) -> None:
+    categories = edition.categories
     _require(home.plans, f"{where} plans must not be empty.")
     _require(home.twin_share[1] <= 1, f"{where} twin_share must be from 0 to 1.")
     _require(home.ceiling_m[0] >= 2.3 and home.ceiling_m[1] <= 5, f"{where} ceiling_m must be from 2.3 to 5.")
@@ -105,22 +110,22 @@ def _check_home(home: HomeRules, categories: list[str], rooms: Collection[str], 
         _check_known(members, categories, "category", f"{where} sets.{name}")
     _check_known([name for group in home.alike for name in group], categories, "category", f"{where} alike")
     styled = [name for style in home.styles for name in style]
-    _check_known(styled, library.catalogue(), "model", f"{where} styles")
+    _check_known(styled, edition.models, "model", f"{where} styles")
     _check_known(home.things, categories, "category", f"{where} things")
     for name, thing in home.things.items():
         at = f"{where} things.{name}"
-        _check_known(thing.models + thing.never, [m.name for m in library.models_of(name)], "model", at)
+        _check_known(thing.models + thing.never, [m.name for m in categories[name]], "model", at)
         _require(min(thing.most_in_room, thing.most_in_home) >= 1, f"{at} must allow at least one.")
         _check_known([thing.palette] if thing.palette else [], home.palettes, "palette", at)
 
 
 def _checked_room(
-    room: RoomRules, home: HomeRules, categories: list[str], rooms: Collection[str], where: str
+    room: RoomRules, home: HomeRules, edition: library.Edition, rooms: Collection[str], where: str
 ) -> RoomRules:
     """The room's rules, with each set's name replaced by its categories."""
 
     def expanded(names: Names, at: str) -> Names:
-        _check_known(names, [*categories, *home.sets], "category", at)
+        _check_known(names, [*edition.categories, *home.sets], "category", at)
         return tuple(member for name in names for member in home.sets.get(name, (name,)))
 
     def checked_step(step: Step, at: str, companion: bool) -> Step:
@@ -144,7 +149,7 @@ def _checked_room(
         _require(widths and min(widths) >= 0.4, f"{where} {key} must list widths of 0.4 m or more.")
     _require(0.3 <= room.sill_m <= 1.7, f"{where} sill_m must be from 0.3 to 1.7.")
     _check_known(room.opens_from, rooms, "room", f"{where} opens_from")
-    _check_coverings(room, home, where)
+    _check_coverings(room, home, edition, where)
     furniture = [
         checked_step(step, f"{where} furniture[{n}]", False) for n, step in enumerate(room.furniture)
     ]
@@ -159,8 +164,8 @@ def _checked_room(
     return replace(room, furniture=tuple(furniture), clutter=tuple(clutter))
 
 
-def _check_coverings(room: RoomRules, home: HomeRules, where: str) -> None:
-    finishes = [*library.finishes(), *(finish.kind for finish in library.finishes().values())]
+def _check_coverings(room: RoomRules, home: HomeRules, edition: library.Edition, where: str) -> None:
+    finishes = [*edition.finishes, *(finish.kind for finish in edition.finishes.values())]
     used = {"floors": 1.0, "walls": 1.0, "accent_walls": room.accent_chance, "dados": room.dado_chance}
     for key, chance in used.items():
         _require(getattr(room, key) or not chance, f"{where} {key} must not be empty.")

@@ -1,9 +1,10 @@
 """What the rule files may say. Field names are the TOML keys; `docs/homes.md` explains them to users."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from scout_gym.scenes.library import Model
+from scout_gym.scenes.library import Finish, Model
 
 Range = tuple[float, float]
 Count = tuple[int, int]
@@ -150,3 +151,4 @@ class Rules:
     models: dict[str, tuple[Model, ...]]
     things: dict[str, Thing]
     alike: dict[str, Names]
+    finishes: Mapping[str, Finish]

@@ -1,4 +1,4 @@
-"""The fixed suite, stored as layouts so that no change to the generator can move it."""
+"""Suites that are stored as layouts, so that no change to a generator can move them."""
 
 import gzip
 import hashlib
@@ -12,16 +12,17 @@ from scout_gym.errors import SceneError
 from scout_gym.scenes.homes.builder import build
 from scout_gym.scenes.homes.layout import Layout
 
-SUITE_FILE = Path(__file__).with_name("scout80.jsonl.gz")
+
+def suite_file(suite: str) -> Path:
+    return Path(__file__).with_name(f"{suite}.jsonl.gz")
 
 
-def scout80_names() -> tuple[str, ...]:
-    """The names of the suite's homes, such as `kitchen_03`."""
-    return tuple(_lines())
+def stored_names(suite: str) -> list[str]:
+    return list(_lines(suite))
 
 
-def stored_layout(name: str) -> Layout:
-    return json.loads(_lines()[name])[1]
+def stored_layout(suite: str, name: str) -> Layout:
+    return json.loads(_lines(suite)[name])[1]
 
 
 def encode(layouts: dict[str, Layout]) -> bytes:
@@ -41,10 +42,12 @@ def suite_digest(layouts: Iterable[Layout]) -> str:
 
 
 @cache
-def _lines() -> dict[str, str]:
+def _lines(suite: str) -> dict[str, str]:
     """Each home's line by its name. Parsing all 80 would take longer than building one."""
     try:
-        text = gzip.decompress(SUITE_FILE.read_bytes()).decode()
+        text = gzip.decompress(suite_file(suite).read_bytes()).decode()
     except (OSError, EOFError, zlib.error) as cause:
-        raise SceneError(f"{SUITE_FILE} is missing or damaged ({cause}). Reinstall scout-gym.") from None
+        raise SceneError(
+            f"{suite_file(suite)} is missing or damaged ({cause}). Reinstall scout-gym."
+        ) from None
     return {line.split('"', 2)[1]: line for line in text.splitlines()}
