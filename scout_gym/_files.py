@@ -1,5 +1,6 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
+import io
 import json
 import os
 import re
@@ -7,24 +8,30 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from scout_gym.errors import ScoutError
 
 
-def decode_text(raw: bytes) -> str:
-    """Text in UTF-8 or UTF-16, with or without a byte order mark. Raises UnicodeDecodeError."""
-    return raw.decode(json.detect_encoding(raw))
-
-
-def read_text(path: Path, error: type[ScoutError] = ScoutError) -> str:
-    """The text of a file, or `error` with its name and the cause."""
+def read_bytes(path: Path, error: type[ScoutError] = ScoutError) -> bytes:
+    """The content of a file, or `error` with its name and the cause."""
     try:
-        return decode_text(path.read_bytes())
+        return path.read_bytes()
     except FileNotFoundError:
         raise error(f"{path} does not exist.") from None
     except OSError as cause:
         raise error(f"{path} cannot be read: {cause.strerror}.") from None
+
+
+def read_text(path: Path, error: type[ScoutError] = ScoutError) -> str:
+    """For formats whose parsers take no bytes: UTF-8, or UTF-16 with its mark. Every line ends in LF."""
+    try:
+        text, _ = webencodings.decode(read_bytes(path, error), "utf-8", errors="strict")
     except UnicodeDecodeError as cause:
         raise error(f"{path} is not UTF-8 text (byte {cause.start}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise error(f"{path} is not UTF-8 text (it has zero bytes). Save it as UTF-8.")
+    return io.StringIO(text, newline=None).read()
 
 
 def numbered_lines(path: Path) -> list[tuple[int, str]]:
@@ -34,19 +41,21 @@ def numbered_lines(path: Path) -> list[tuple[int, str]]:
         raise ScoutError(
             f"{path} is a JSON array. Write one whole object a line, with no brackets or commas."
         )
-    lines = re.split(
-        r"\r\n|\r|\n", text
-    )  # `splitlines` would also cut at characters that JSON text may hold.
-    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
 def read_json(path: Path, error: type[ScoutError] = ScoutError) -> Any:
-    """The value in a JSON file, or `error` with its name and the line at fault."""
-    text = read_text(path, error)
+    return parse_json(read_bytes(path, error), path, error)
+
+
+def parse_json(content: bytes, path: Path, error: type[ScoutError] = ScoutError) -> Any:
+    """The value in a JSON file's content, or `error` with the file's name and the place at fault."""
     try:
-        return json.loads(text)
+        return json.loads(content)
+    except UnicodeDecodeError as cause:
+        raise error(f"{path} is not UTF-8 text (byte {cause.start}). Save it as UTF-8.") from None
     except (ValueError, RecursionError) as cause:
-        raise error(f"{path} is not valid JSON: {cause}.") from None
+        raise error(f"{path} is not valid JSON: {cause}. If it is truncated, restore it.") from None
 
 
 def check_empty(folder: Path) -> None:

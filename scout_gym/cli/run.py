@@ -179,7 +179,7 @@ def _model_settings(context: typer.Context) -> "ModelSettings | None":
     values["base_url"] = (values["base_url"] or url_from_environment(model) or "").rstrip("/") or None
     values["tool_mode"] = values["tool_mode"] or ("text" if model.startswith("hf:") else "native")
     if values["prompt"] is not None:
-        values["prompt"] = read_text(Path(values["prompt"])).replace("\r\n", "\n")
+        values["prompt"] = read_text(Path(values["prompt"]))
     if values["price"] is not None:
         values["price"] = Price.parse(values["price"])
     return ModelSettings(**values)

@@ -1,13 +1,12 @@
 """The one door through which scene files are read: it keeps them inside their data set's folder."""
 
-import json
 import os
 import stat
 import unicodedata
 from pathlib import Path
 from typing import Any
 
-from scout_gym._files import decode_text
+from scout_gym._files import parse_json
 from scout_gym.errors import SceneError, did_you_mean
 
 MAX_FILE_BYTES = 2**31
@@ -141,20 +140,4 @@ class DataFolder:
         return content
 
     def read_json(self, path: Path) -> Any:
-        return parse_json(self.read_bytes(path, MAX_TEXT_BYTES), path)
-
-
-def parse_json(content: bytes, path: Path) -> Any:
-    """JSON in any encoding that editors save it in. `path` is for the error."""
-    try:
-        try:
-            text = decode_text(content)
-        except UnicodeDecodeError as cause:
-            raise SceneError(f"{path} is not UTF-8 text (byte {cause.start}). Save it as UTF-8.") from None
-        return json.loads(text)
-    except SceneError:
-        raise
-    except (ValueError, RecursionError) as cause:
-        raise SceneError(
-            f"{path} is not valid JSON: {cause}. Correct it, or if it is truncated, download it again."
-        ) from None
+        return parse_json(self.read_bytes(path, MAX_TEXT_BYTES), path, SceneError)

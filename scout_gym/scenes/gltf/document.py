@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
+from scout_gym._files import parse_json
 from scout_gym.errors import SceneError
-from scout_gym.scenes.folder import MAX_FILE_BYTES, MAX_TEXT_BYTES, DataFolder, parse_json
+from scout_gym.scenes.folder import MAX_FILE_BYTES, MAX_TEXT_BYTES, DataFolder
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.validation import validated
 from scout_gym.world.glb import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK
@@ -38,7 +39,7 @@ class Document:
         text, self._binary = self._split(folder.read_bytes(path))
         if len(text) > MAX_TEXT_BYTES:
             raise self.error(f"its JSON is over the limit of {MAX_TEXT_BYTES:,} bytes", "Export it as .glb.")
-        tree = parse_json(text, path)
+        tree = parse_json(text, path, SceneError)
         asset = tree.get("asset") if isinstance(tree, dict) else None
         if not isinstance(asset, dict) or not str(asset.get("version")).startswith("2"):
             raise self.error("it is not glTF 2.0 (see asset.version)", "Export it as glTF 2.0.")

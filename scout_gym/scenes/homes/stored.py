@@ -44,10 +44,9 @@ def suite_digest(layouts: Iterable[Layout]) -> str:
 @cache
 def _lines(suite: str) -> dict[str, str]:
     """Each home's line by its name. Parsing all 80 would take longer than building one."""
+    path = suite_file(suite)
     try:
-        text = gzip.decompress(suite_file(suite).read_bytes()).decode()
+        text = gzip.decompress(path.read_bytes()).decode()
     except (OSError, EOFError, zlib.error) as cause:
-        raise SceneError(
-            f"{suite_file(suite)} is missing or damaged ({cause}). Reinstall scout-gym."
-        ) from None
+        raise SceneError(f"{path} is missing or damaged ({cause}). Reinstall scout-gym.") from None
     return {line.split('"', 2)[1]: line for line in text.splitlines()}

@@ -5,7 +5,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from scout_gym._files import decode_text
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import DataFolder
 from scout_gym.scenes.transforms import IDENTITY, compose, turn
@@ -41,16 +40,10 @@ class Document:
         return values
 
     def _parse(self, content: bytes) -> Element:
+        if b"<!ENTITY" in content.replace(b"\0", b""):  # The zeros are those of UTF-16.
+            raise self.error("it defines XML entities, which are not read")
         try:
-            try:
-                source: str | bytes = decode_text(content).lstrip()
-            except UnicodeDecodeError:
-                source = content  # Its declaration may name another encoding.
-            if "<!ENTITY" in str(source):
-                raise self.error("it defines XML entities, which are not read")
-            robot = ElementTree.fromstring(source)
-        except SceneError:
-            raise
+            robot = ElementTree.fromstring(content.lstrip())
         except (ElementTree.ParseError, ValueError, LookupError) as cause:
             raise self.error(f"it is not valid XML: {cause}") from None
         if robot.tag != "robot":

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from scout_gym._files import numbered_lines, read_text
+from scout_gym._files import numbered_lines, read_bytes
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.draw.frozen import FROZEN, read_frozen
 from scout_gym.tracks.draw.protocols import Protocol, pool
@@ -84,7 +84,7 @@ def read_benchmark(path: Path, frozen_file: Path | None = None) -> Benchmark:
 
 def _read_manifest(path: Path) -> _BenchmarkConfig:
     try:
-        manifest = _BenchmarkConfig.model_validate(yaml.safe_load(read_text(path)))
+        manifest = _BenchmarkConfig.model_validate(yaml.safe_load(read_bytes(path)))
     except ValidationError as cause:
         raise ScoutError(f"{path}: {_fault(cause)}.") from None
     except (yaml.YAMLError, RecursionError) as cause:
