@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 import trimesh
 
 from scout_gym.world.camera import Pose
@@ -44,3 +45,7 @@ def python(code, *arguments, env=None, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def need_embree():
+    pytest.importorskip("embreex", reason="embreex has no wheel for Linux on Arm")

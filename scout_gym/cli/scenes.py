@@ -58,7 +58,7 @@ def show(
     camera_start: CameraStart = None,
 ) -> None:
     """Draw a labelled floor plan beside a few views, as a PNG or JPEG file."""
-    from scout_gym.scenes.pictures.sheet import save_sheet
+    from scout_gym.scenes.pictures.overview import save_overview
     from scout_gym.scenes.references import load_scene
 
     _check_output(out, reference, ".png", ".jpg", ".jpeg")
@@ -66,7 +66,7 @@ def show(
     scene = load_scene(
         reference, data=data, distractors=distractors, target_count=target_count, camera_start=start
     )
-    save_sheet(scene, out)
+    save_overview(scene, out)
     say(f"Wrote {out}")
 
 

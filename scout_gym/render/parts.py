@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import join, unit
 from scout_gym.world.lighting import Lighting
-from scout_gym.world.mesh import Material
+from scout_gym.world.mesh import Material, join, unit
 from scout_gym.world.scene import Instance, Scene
 
 

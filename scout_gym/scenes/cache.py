@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
-from scout_gym.scenes.folder import Reading
+from scout_gym.scenes.folder import LoadLog
 from scout_gym.world.mesh import Mesh
 
 T = TypeVar("T")
@@ -16,10 +16,10 @@ class FileCache(Generic[T]):
 
     def __init__(self, max_entries: int, max_bytes: int) -> None:
         self._max_entries, self._max_bytes = max_entries, max_bytes
-        self._entries: OrderedDict[Hashable, tuple[T, Reading, int]] = OrderedDict()
+        self._entries: OrderedDict[Hashable, tuple[T, LoadLog, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> tuple[T, Reading] | None:
+    def get(self, key: Hashable) -> tuple[T, LoadLog] | None:
         with self._lock:
             entry = self._entries.get(key)
             if entry is None:
@@ -27,9 +27,9 @@ class FileCache(Generic[T]):
             self._entries.move_to_end(key)
         return entry[:2] if entry[1].is_current() else None
 
-    def put(self, key: Hashable, value: T, reading: Reading, size_bytes: int) -> None:
+    def put(self, key: Hashable, value: T, log: LoadLog, size_bytes: int) -> None:
         with self._lock:
-            self._entries[key] = value, reading, size_bytes
+            self._entries[key] = value, log, size_bytes
             self._entries.move_to_end(key)
             total = sum(entry[2] for entry in self._entries.values())
             while len(self._entries) > 1 and (

@@ -38,7 +38,7 @@ def names_in_folder(folder: Path) -> list[str]:
         return []
 
 
-class Reading:
+class LoadLog:
     """The record of one load: the files that it depends on, and where it strayed from them."""
 
     def __init__(self) -> None:
@@ -52,7 +52,7 @@ class Reading:
         if message not in self.warnings:
             self.warnings.append(message)
 
-    def include(self, other: "Reading") -> None:
+    def include(self, other: "LoadLog") -> None:
         self.stamps.update(other.stamps)
         for message in other.warnings:
             self.warn(message)
@@ -64,9 +64,9 @@ class Reading:
 class DataFolder:
     """A folder that its scene files may not lead out of, by `..`, an absolute path, a URL or a link."""
 
-    def __init__(self, root: Path, reading: Reading) -> None:
+    def __init__(self, root: Path, log: LoadLog) -> None:
         self.root = absolute(root)
-        self.reading = reading
+        self.log = log
         real = Path(os.path.realpath(root))
         # In the Hugging Face cache, every file under `snapshots/` is a link into the `blobs/` beside it.
         self._allowed = [real, *(up.with_name("blobs") for up in real.parents if up.name == "snapshots")]
@@ -97,7 +97,7 @@ class DataFolder:
     def exists(self, name: str, named_by: str, base: Path | None = None) -> bool:
         """Whether `find` would find it. A name that leads outside is still an error."""
         path = self._locate(name, named_by, base)
-        self.reading.watch(path)
+        self.log.watch(path)
         return stamp_of(str(path)) is not None
 
     def _locate(self, name: str, named_by: str, base: Path | None) -> Path:
@@ -118,7 +118,7 @@ class DataFolder:
 
     def read_bytes(self, path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         """The content of a file that the user named, or that `find` gave."""
-        self.reading.watch(path)
+        self.log.watch(path)
         try:
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):

@@ -10,7 +10,7 @@ import numpy as np
 
 from scout_gym.errors import SceneError, SceneWarning, did_you_mean
 from scout_gym.scenes.cache import FileCache, bytes_of
-from scout_gym.scenes.folder import Reading, absolute, names_in_folder, stamp_of
+from scout_gym.scenes.folder import LoadLog, absolute, names_in_folder, stamp_of
 from scout_gym.scenes.habitat.files import SCENE_SUFFIX, scene_files_in
 from scout_gym.scenes.selection import Options, narrowed_layout
 from scout_gym.scenes.suites import (
@@ -68,19 +68,19 @@ def load_scene(
             f"{suite.name!r} is a suite. Name one of its scenes, such as '{suite.name}/{example}'."
         )
     _check(text, data)
-    reading = Reading()
+    log = LoadLog()
     if text.lower().endswith(SCENE_SUFFIX):
         from scout_gym.scenes.habitat.scene import load_habitat_scene
 
-        scene = load_habitat_scene(absolute(text), options, reading)
+        scene = load_habitat_scene(absolute(text), options, log)
     elif suite is None:
         from scout_gym.scenes.gltf.objects import load_gltf_scene
 
-        scene = load_gltf_scene(absolute(text), options, reading)
+        scene = load_gltf_scene(absolute(text), options, log)
     elif suite.source == "downloaded":
         from scout_gym.scenes.paper.task import load_task
 
-        scene = load_task(name, data, options, reading)
+        scene = load_task(name, data, options, log)
     else:
         from scout_gym.scenes import homes
 
@@ -91,7 +91,7 @@ def load_scene(
         scene = homes.build_home(layout, options.distractors)
     for message in scene.warnings:
         warnings.warn(message, SceneWarning, stacklevel=2)
-    _scenes.put(key, scene, reading, bytes_of(instance.mesh for instance in scene.instances))
+    _scenes.put(key, scene, log, bytes_of(instance.mesh for instance in scene.instances))
     return scene
 
 

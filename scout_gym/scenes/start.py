@@ -11,10 +11,10 @@ from scout_gym.world.camera import MAX_PITCH_DEG, START_HEIGHT_M, START_PITCH_DE
 from scout_gym.world.scene import Instance, Scene
 
 CLEARANCE_M = 0.3
-_MARGIN_M = 2.0
+_MARGIN_M = 2.0  # Spots are also tried this far outside the targets' box.
 _ROOM_SIZE_M = 2.5
 _PROBE_PX = 48
-_CUT_OFF_WORTH = 0.4
+_CUT_OFF_WORTH = 0.4  # Of a target that the frame's edge cuts. Set by eye, like the other weights.
 _HEADINGS = 6
 # Triangles drawn over all probes, which bounds the time that a large scan takes.
 _TRIANGLE_BUDGET = 4e8

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scout_gym.world.arrays import Array, frozen
-from scout_gym.world.joining import unit
+from scout_gym.world.mesh import unit
 
 # glTF and Habitat are Y-up: their (x, y, z) is the world's (x, -z, y).
 Y_UP_TO_WORLD = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,6 +104,11 @@ class Mesh:
         self.uvs = _column("uvs", uvs, np.float32, (vertices, 2))
         self.colours = _column("colours", colours, np.uint8, (vertices, 4))
 
+    def replaced(self, **changes: Any) -> "Mesh":
+        """A copy with some of the constructor's arguments changed."""
+        names = ("positions", "triangles", "materials", "material_of", "normals", "uvs", "colours")
+        return Mesh(**{name: getattr(self, name) for name in names} | changes)
+
     @cached_property
     def digest(self) -> str:
         """A hash of the geometry. Materials have their own, since an instance may replace them."""
@@ -118,7 +123,7 @@ def smooth_normals(positions: Array, triangles: Array) -> Array:
     a, b, c = positions.astype(np.float64)[triangles.T]
     faces = np.repeat(np.cross(b - a, c - a), 3, axis=0)
     sums = np.stack([np.bincount(triangles.ravel(), axis, len(positions)) for axis in faces.T], axis=1)
-    return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
+    return unit(sums)
 
 
 def _column(name: str, values: ArrayLike, dtype: type, shape: tuple[int, ...], below: int = -1) -> Array:
@@ -132,3 +137,37 @@ def _column(name: str, values: ArrayLike, dtype: type, shape: tuple[int, ...], b
     if below >= 0 and not 0 <= array.min() <= array.max() < below:
         raise SceneError(f"A mesh's {name} hold an index outside 0 to {below - 1}.")
     return array
+
+
+def unit(vectors: Array) -> Array:
+    """Vectors of length one along the last axis; zero stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def join(parts: Sequence[tuple[Mesh, Array]]) -> Mesh:
+    """One mesh from several, each moved by its matrix. A mirrored part still faces outwards."""
+    if len(parts) == 1 and np.array_equal(parts[0][1], np.eye(4)):
+        return parts[0][0]
+    slots: dict[Material, int] = {}
+    positions, normals, triangles, material_of = [], [], [], []
+    first_vertex = 0
+    for mesh, matrix in parts:
+        linear = matrix[:3, :3]
+        # Cofactors carry normals as the inverse transpose does, and exist for a flattened part too.
+        cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]])
+        facing = -1 if linear[0] @ cofactors[0] < 0 else 1
+        positions.append(mesh.positions @ linear.T + matrix[:3, 3])
+        normals.append(unit(mesh.normals @ cofactors.T * facing))
+        triangles.append(mesh.triangles[:, ::facing] + first_vertex)
+        slot_of = np.array([slots.setdefault(material, len(slots)) for material in mesh.materials])
+        material_of.append(slot_of[mesh.material_of])
+        first_vertex += len(mesh.positions)
+    return Mesh(
+        np.concatenate(positions),
+        np.concatenate(triangles),
+        list(slots),
+        material_of=np.concatenate(material_of),
+        normals=np.concatenate(normals),
+        uvs=np.concatenate([mesh.uvs for mesh, _ in parts]),
+        colours=np.concatenate([mesh.colours for mesh, _ in parts]),
+    )

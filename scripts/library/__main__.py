@@ -33,7 +33,7 @@ def main() -> None:
 def _run(arguments: argparse.Namespace) -> None:
     # Imported here because drawing sheets needs none of the build's tools.
     if arguments.command == "sheets":
-        from scripts.library.sheets import draw_sheets
+        from scripts.library.overview import draw_sheets
 
         draw_sheets(arguments.folder)
     else:

@@ -1,7 +1,11 @@
 """A slow, obvious renderer that shares no code with the real one: a ray for each pixel, in NumPy."""
 
 import numpy as np
-from embreex import mesh_construction, rtcore_scene
+
+from tests.support import need_embree
+
+need_embree()
+from embreex import mesh_construction, rtcore_scene  # noqa: E402
 
 NEAR_M, FAR_M = 0.01, 100.0
 

@@ -11,7 +11,7 @@ from scout_gym import Episode, ScoutError
 from scout_gym.render import Rasterizer
 from scout_gym.render.habitat import process
 from scout_gym.render.habitat.baking import bake
-from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.folder import DataFolder, LoadLog
 from scout_gym.scenes.gltf.model import read_model
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.mesh import Material, Mesh, Texture
@@ -36,7 +36,7 @@ def depth_of(instance, start=(0, 0, 0, 0, 0)):
 
 def solid_layer(instance, folder):
     baked = bake(scene_of(instance), folder / "scene")
-    mesh = read_model(folder / "scene_solid.glb", DataFolder(folder, Reading()))
+    mesh = read_model(folder / "scene_solid.glb", DataFolder(folder, LoadLog()))
     assert {material.alpha_mode for material in mesh.materials} == {"opaque"}
     assert baked["layers"]["solid"]["ids"] == [0]
     return Instance("baked", mesh)

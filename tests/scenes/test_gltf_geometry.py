@@ -4,7 +4,7 @@ import trimesh
 
 from scout_gym.errors import SceneWarning
 from scout_gym.render import Rasterizer
-from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.folder import DataFolder, LoadLog
 from scout_gym.scenes.gltf.model import read_model
 from scout_gym.world.camera import Intrinsics
 from tests.scenes.gltf_files import CUBE, QUAD, QUAD_INDICES, File, cubes
@@ -158,7 +158,7 @@ def test_a_very_deep_tree_loads(tmp_path):
 
 
 def assert_agrees_with_trimesh(path):
-    ours = read_model(path, DataFolder(path.parent, Reading()), textured=False)
+    ours = read_model(path, DataFolder(path.parent, LoadLog()), textured=False)
     theirs = trimesh.load_scene(path, process=False, skip_materials=True).to_mesh()
     a, b, c = ours.positions[ours.triangles.T].astype(float)
     assert len(a) == len(theirs.faces), path

@@ -15,12 +15,19 @@ from scout_gym.scenes import library
 from scout_gym.scenes.library._catalogue import DATA
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.scene import Instance, Scene
-from scripts.library.rays import Caster
 from scripts.library.recipes import read_recipes
 from scripts.library.supports import SUPPORTS
+from tests.support import need_embree
 
 MODELS = list(library.catalogue().values())
 RELEASED = Path(__file__).parents[1] / "data" / "library" / "released.txt"
+
+
+def caster_of(mesh):
+    need_embree()
+    from scripts.library.rays import Caster
+
+    return Caster(mesh.positions[mesh.triangles])
 
 
 def test_there_are_enough_real_models_in_little_space():
@@ -96,7 +103,7 @@ def test_surfaces_carry_things_and_leave_them_room():
         if not model.surfaces:
             continue
         mesh, support = library.load_mesh(model.name), SUPPORTS[model.category]
-        caster, slack_m = Caster(mesh.positions[mesh.triangles]), support.unevenness_m + 0.004
+        caster, slack_m = caster_of(mesh), support.unevenness_m + 0.004
         for surface in model.surfaces:
             z_m = surface.z_m + slack_m
             low, high = (surface.x_min, surface.y_min, z_m), (surface.x_max, surface.y_max, z_m)
@@ -125,7 +132,7 @@ def test_seats_face_minus_y():
         for model in library.models_of(category):
             mesh, (width, _, height) = library.load_mesh(model.name), model.size_m
             in_front = rng.uniform((-width / 5, -1, 0.75 * height), (width / 5, -1, height), (100, 3))
-            to_backrest_m = Caster(mesh.positions[mesh.triangles]).distances_m(in_front, (0, 1, 0))
+            to_backrest_m = caster_of(mesh).distances_m(in_front, (0, 1, 0))
             assert 1 < np.median(to_backrest_m[to_backrest_m < np.inf]) < 2, model.name
 
 

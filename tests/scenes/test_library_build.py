@@ -6,12 +6,15 @@ import pytest
 from scout_gym.errors import ScoutError
 from scout_gym.scenes.library import OPEN_CLEARANCE_M
 from scout_gym.scenes.library._format import decode
-from scripts.library.bake import bake
 from scripts.library.index import extend_vocabulary
 from scripts.library.made.shapes import WHITE, ball, box, lathe, panel
 from scripts.library.package import open_package
 from scripts.library.recipes import Recipe
 from scripts.library.soup import join, unit
+from tests.support import need_embree
+
+need_embree()
+from scripts.library.bake import bake  # noqa: E402
 
 
 def baked(soup, name="thing_1"):

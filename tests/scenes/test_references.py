@@ -10,7 +10,7 @@ import pytest
 from scout_gym.errors import SceneError, ScoutError
 from scout_gym.scenes import homes
 from scout_gym.scenes.cache import FileCache
-from scout_gym.scenes.folder import Reading
+from scout_gym.scenes.folder import LoadLog
 from scout_gym.scenes.references import ScenePool, expand_references, list_scenes, load_scene
 from tests.scenes.gltf_files import START, cubes
 
@@ -124,10 +124,10 @@ def test_a_scene_is_cached_until_any_of_its_files_changes(tmp_path):
 def test_the_cache_drops_the_least_recently_used_by_count_and_by_size():
     cache = FileCache(max_entries=2, max_bytes=100)
     for key in "abc":
-        cache.put(key, key, Reading(), 10)
+        cache.put(key, key, LoadLog(), 10)
         cache.get("a")
     assert [key for key in "abc" if cache.get(key)] == ["a", "c"]
-    cache.put("d", "d", Reading(), 500)
+    cache.put("d", "d", LoadLog(), 500)
     assert [key for key in "abcd" if cache.get(key)] == ["d"]
 
 

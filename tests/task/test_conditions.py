@@ -12,7 +12,7 @@ from scout_gym.task.dialogue import opening
 from scout_gym.task.running_score import RunningScore
 from scout_gym.task.turns import Turns
 from scout_gym.world.mesh import Material
-from tests.support import cube, scene_of
+from tests.support import cube, need_embree, scene_of
 
 FORWARD = {"forward": 1, "right": 0, "up": 0}
 
@@ -45,6 +45,7 @@ def test_glass_is_solid_and_a_shadow_is_not(mode, solid):
 
 
 def test_stops_agree_with_another_ray_caster():
+    need_embree()
     scene, rng = load_scene("val/0"), np.random.default_rng(0)
     solid = [i for i in scene.instances if all(m.alpha_mode != "overlay" for m in i.materials)]
     mesh = trimesh.util.concatenate(

@@ -48,7 +48,7 @@ class MaterialExtras(Record):
     colour: Triple | None = None  # Only where it is brighter than a glTF factor can be.
 
 
-class Labels(Record):
+class NodeLabels(Record):
     """What users may state in a node's `extras`."""
 
     category: str | None = None

@@ -6,7 +6,7 @@ import numpy as np
 
 from scout_gym.errors import SceneError
 from scout_gym.scenes.cache import FileCache, bytes_of
-from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.folder import DataFolder, LoadLog
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.scenes.gltf.nodes import NodeTree
 from scout_gym.world.arrays import Array
@@ -40,10 +40,10 @@ def _read(path: Path, folder: DataFolder, textured: bool) -> tuple[Mesh, Array]:
     key = path, folder.root, textured
     found = _models.get(key)
     if found is None:
-        reading = Reading()
+        log = LoadLog()
         with np.errstate(all="ignore"):  # What overflows is refused by name.
-            tree = NodeTree(Document(path, DataFolder(folder.root, reading)), textured)
-            found = (tree.joined([tree.mesh_of(tree.roots)]), tree.loose_box()), reading
+            tree = NodeTree(Document(path, DataFolder(folder.root, log)), textured)
+            found = (tree.joined([tree.mesh_of(tree.roots)]), tree.loose_box()), log
         _models.put(key, *found, bytes_of(found[0][:1]))
-    folder.reading.include(found[1])
+    folder.log.include(found[1])
     return found[0]

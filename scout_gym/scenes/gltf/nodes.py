@@ -12,9 +12,8 @@ from scout_gym.scenes.gltf.materials import Materials
 from scout_gym.scenes.gltf.primitives import read_primitive, triangle_count
 from scout_gym.scenes.transforms import IDENTITY, compose
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import join
 from scout_gym.world.limits import MAX_TRIANGLES
-from scout_gym.world.mesh import Mesh
+from scout_gym.world.mesh import Mesh, join
 
 
 class NodeTree:
@@ -35,7 +34,7 @@ class NodeTree:
         tops = self._place_nodes()
         gltf = document.gltf
         self.scene = (
-            document.item(gltf.scenes, gltf.scene, "scenes") if gltf.scenes else schema.Scene(nodes=tops)
+            document.item(gltf.scenes, gltf.scene, "scenes") if gltf.scenes else schema.GltfScene(nodes=tops)
         )
         for index in self.scene.nodes:
             document.item(self.nodes, index, "nodes")
@@ -170,12 +169,12 @@ class NodeTree:
         key = node.mesh, weights, node.skin
         if key not in self._meshes:
             joints = None if node.skin is None else self._joint_matrices(node.skin)
-            pieces = [
+            parts = [
                 read_primitive(document, primitive, self._materials.get(primitive.material), weights, joints)
                 for primitive in source.primitives
                 if triangle_count(document, primitive)
             ]
-            self._meshes[key] = join([(piece, IDENTITY) for piece in pieces])
+            self._meshes[key] = join([(part, IDENTITY) for part in parts])
         return self._meshes[key]
 
     def _joint_matrices(self, index: int) -> Array:
@@ -191,10 +190,8 @@ class NodeTree:
 def _moved_box(points: Array, matrix: Array) -> Array:
     """The box around the box of `points`, once that has been moved."""
     low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
-    centre, half = (
-        matrix[:3, :3] @ (low + high) / 2 + matrix[:3, 3],
-        np.abs(matrix[:3, :3]) @ (high - low) / 2,
-    )
+    centre = matrix[:3, :3] @ (low + high) / 2 + matrix[:3, 3]
+    half = np.abs(matrix[:3, :3]) @ (high - low) / 2
     return np.array([centre - half, centre + half])
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from scout_gym.errors import ScoutError
-from scout_gym.scenes.folder import DataFolder, Reading
+from scout_gym.scenes.folder import DataFolder, LoadLog
 from scout_gym.scenes.gltf.document import Document
-from scout_gym.scenes.gltf.extras import Labels, NodeExtras, SceneExtras, read_extras
+from scout_gym.scenes.gltf.extras import NodeExtras, NodeLabels, SceneExtras, read_extras
 from scout_gym.scenes.gltf.nodes import NodeTree
 from scout_gym.scenes.names import is_structure, plain_text, without_number
-from scout_gym.scenes.reach import MAX_REACH_M, is_within_reach, warn_if_out_of_sight
+from scout_gym.scenes.scale_check import MAX_REACH_M, is_within_reach, warn_if_out_of_sight
 from scout_gym.scenes.selection import Options, keep_targets, nearest_first
 from scout_gym.scenes.start import choose_start
 from scout_gym.scenes.transforms import Y_UP_TO_WORLD
@@ -22,9 +22,9 @@ from scout_gym.world.lighting import Lighting
 from scout_gym.world.scene import Instance, Role, Scene
 
 
-def load_gltf_scene(path: Path, options: Options, reading: Reading) -> Scene:
+def load_gltf_scene(path: Path, options: Options, log: LoadLog) -> Scene:
     """The scene in the `.glb` or `.gltf` file at an absolute path."""
-    document = Document(path, DataFolder(path.parent, reading))
+    document = Document(path, DataFolder(path.parent, log))
     with np.errstate(all="ignore"):  # What overflows is refused by name.
         tree = NodeTree(document)
         stored = read_extras(document, SceneExtras, tree.scene.extras, f"scenes[{document.gltf.scene}]")
@@ -46,22 +46,22 @@ def load_gltf_scene(path: Path, options: Options, reading: Reading) -> Scene:
     start = start or choose_start(instances)
     kept = nearest_first(targets, start)[: options.target_count]
     for message in stored.warnings:
-        reading.warn(message)
-    warn_if_out_of_sight(path, kept, start, reading)
+        log.warn(message)
+    warn_if_out_of_sight(path, kept, start, log)
     lighting = stored.lighting.lighting() if stored.lighting else Lighting()
     drawn = keep_targets(instances, kept, options.distractors)
-    return Scene(path.name, drawn, start, lighting, stored.kind, warnings=tuple(reading.warnings))
+    return Scene(path.name, drawn, start, lighting, stored.kind, warnings=tuple(log.warnings))
 
 
 class _Objects:
     def __init__(self, tree: NodeTree) -> None:
         self._tree = tree
-        self._labels: dict[int, Labels] = {}
+        self._labels: dict[int, NodeLabels] = {}
         self._names_below: set[int] = set()
         for index, children in tree.children.items():  # Children come before their parents.
             extras = tree.nodes[index].extras
             stated = extras if isinstance(extras, dict) else {}
-            self._labels[index] = validated(Labels, stated, tree.document.path, f"nodes[{index}].extras")
+            self._labels[index] = validated(NodeLabels, stated, tree.document.path, f"nodes[{index}].extras")
             if any(child in self._names_below or self._is_named(child) for child in children):
                 self._names_below.add(index)
 

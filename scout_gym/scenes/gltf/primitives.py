@@ -9,10 +9,9 @@ from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.accessors import as_fractions, count_of, read_accessor
 from scout_gym.scenes.gltf.colour import to_display
 from scout_gym.scenes.gltf.document import DRACO, Document
-from scout_gym.scenes.gltf.materials import Look
+from scout_gym.scenes.gltf.materials import ConvertedMaterial
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import unit
-from scout_gym.world.mesh import Material, Mesh, smooth_normals
+from scout_gym.world.mesh import Material, Mesh, smooth_normals, unit
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -22,7 +21,7 @@ def triangle_count(document: Document, primitive: schema.Primitive) -> int:
     if "POSITION" not in primitive.attributes:
         return 0
     if primitive.mode < _TRIANGLES:
-        document.folder.reading.warn(f"{document.path.name} has points or lines, which are left out.")
+        document.folder.log.warn(f"{document.path.name} has points or lines, which are left out.")
         return 0
     corners = _corner_count(document, primitive)
     return corners // 3 if primitive.mode == _TRIANGLES else max(0, corners - 2)
@@ -31,7 +30,7 @@ def triangle_count(document: Document, primitive: schema.Primitive) -> int:
 def read_primitive(
     document: Document,
     primitive: schema.Primitive,
-    look: Look,
+    converted: ConvertedMaterial,
     weights: Sequence[float],
     joints: Array | None,
 ) -> Mesh:
@@ -60,7 +59,7 @@ def read_primitive(
         raise document.error(f"accessors[{attributes['POSITION']}] has a position that is NaN or enormous")
 
     colours = _colours(document, attributes["COLOR_0"], rows) if "COLOR_0" in attributes else None
-    uvs = _uvs(document, attributes, rows, look.use) if look.use else None
+    uvs = _uvs(document, attributes, rows, converted.use) if converted.use else None
     if "NORMAL" in attributes:
         normals = unit(normals)
         unusable = ~(np.abs(normals).sum(axis=1) > 0.5)
@@ -74,7 +73,7 @@ def read_primitive(
         normals = unit(np.cross(b - a, c - a)).astype(np.float32).repeat(3, axis=0)
         positions = positions.astype(np.float32)[corners]
         triangles = np.arange(len(corners)).reshape(-1, 3)
-    material = _without_idle_blending(look.material, colours)
+    material = _without_idle_blending(converted.material, colours)
     return Mesh(positions, triangles, [material], normals=normals, uvs=uvs, colours=colours)
 
 

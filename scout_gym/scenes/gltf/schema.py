@@ -68,7 +68,7 @@ class TextureExtensions(Record):
     GOOGLE_texture_basis: Source = Source()
 
 
-class Texture(Source):
+class GltfTexture(Source):
     sampler: Index | None = None
     extensions: TextureExtensions = TextureExtensions()
 
@@ -115,7 +115,7 @@ class MaterialExtensions(Record):
     KHR_materials_emissive_strength: EmissiveStrength = EmissiveStrength()
 
 
-class Material(Record):
+class GltfMaterial(Record):
     name: str | None = None
     pbrMetallicRoughness: MetallicRoughness = MetallicRoughness()
     emissiveFactor: Triple = (0, 0, 0)
@@ -136,7 +136,7 @@ class Primitive(Record):
     extensions: dict[str, Any] = Field(default_factory=dict)
 
 
-class Mesh(Record):
+class GltfMesh(Record):
     primitives: list[Primitive] = Field(default_factory=list)
     weights: tuple[Number, ...] = ()
 
@@ -173,7 +173,7 @@ class Skin(Record):
     inverseBindMatrices: Index | None = None
 
 
-class Scene(Record):
+class GltfScene(Record):
     nodes: tuple[Index, ...] = ()
     extras: Any = None
 
@@ -181,12 +181,12 @@ class Scene(Record):
 class Gltf(Record):
     extensionsRequired: tuple[str, ...] = ()
     scene: Index = 0
-    scenes: tuple[Scene, ...] = ()
+    scenes: tuple[GltfScene, ...] = ()
     nodes: tuple[Node, ...] = ()
     skins: tuple[Skin, ...] = ()
-    meshes: tuple[Mesh, ...] = ()
-    materials: tuple[Material, ...] = ()
-    textures: tuple[Texture, ...] = ()
+    meshes: tuple[GltfMesh, ...] = ()
+    materials: tuple[GltfMaterial, ...] = ()
+    textures: tuple[GltfTexture, ...] = ()
     samplers: tuple[Sampler, ...] = ()
     images: tuple[Image, ...] = ()
     accessors: tuple[Accessor, ...] = ()

@@ -5,22 +5,22 @@ from itertools import islice
 
 import numpy as np
 
-from scout_gym.scenes.habitat.schema import Attributes, Placed
+from scout_gym.scenes.habitat.schema import Attributes, HabitatEntry
 from scout_gym.scenes.transforms import IDENTITY, compose
 from scout_gym.scenes.urdf.robot import Urdf
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import unit
+from scout_gym.world.mesh import unit
 
 _ORIGINS = ("asset_local", "com")
 
 
-def stage_to_scene(placed: Placed, config: Attributes) -> Array:
+def stage_to_scene(placed: HabitatEntry, config: Attributes) -> Array:
     """A stage is never moved or turned, whatever its entry says."""
     return _scale(placed, config) @ _upright(config)
 
 
 def object_to_scene(
-    placed: Placed, config: Attributes, scene_origin: str, loose_box: Callable[[], Array]
+    placed: HabitatEntry, config: Attributes, scene_origin: str, loose_box: Callable[[], Array]
 ) -> Array:
     """The pose places the centre of mass, unless the translation's origin is `asset_local`."""
     scale = _scale(placed, config)
@@ -32,13 +32,13 @@ def object_to_scene(
     return placed.pose() @ compose(-centre) @ shaped
 
 
-def articulated_to_scene(placed: Placed, config: Attributes, urdf: Urdf) -> Array:
+def articulated_to_scene(placed: HabitatEntry, config: Attributes, urdf: Urdf) -> Array:
     """The pose places the root link's inertial frame."""
     scale = compose(scale=placed.uniform_scale * config.uniform_scale)
     return placed.pose() @ scale @ np.linalg.inv(urdf.root_inertial_frame())
 
 
-def joint_positions(placed: Placed, config: Attributes, urdf: Urdf) -> dict[str, list[float]]:
+def joint_positions(placed: HabitatEntry, config: Attributes, urdf: Urdf) -> dict[str, list[float]]:
     """`initial_joint_pose` for `Urdf.link_poses`. Joint limits are not applied, since no physics runs."""
     pose, joints = placed.initial_joint_pose, urdf.joints
     if pose.keys() <= {joint.name for joint in joints}:
@@ -56,7 +56,7 @@ def joint_positions(placed: Placed, config: Attributes, urdf: Urdf) -> dict[str,
     return positions
 
 
-def _scale(placed: Placed, config: Attributes) -> Array:
+def _scale(placed: HabitatEntry, config: Attributes) -> Array:
     return compose(scale=np.multiply(config.scale, placed.non_uniform_scale) * placed.uniform_scale)
 
 

@@ -1,15 +1,42 @@
 """The fields of Habitat's JSON files that change what is drawn."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import field_validator
 
-from scout_gym.scenes.scene_instance import Placement
-from scout_gym.scenes.validation import Number, Record, Triple
+from scout_gym.scenes.folder import DataFolder
+from scout_gym.scenes.transforms import compose
+from scout_gym.scenes.validation import Number, Quadruple, Record, Triple, validated
+from scout_gym.world.arrays import Array
 
 
-class Placed(Placement):
-    """An entry of a `.scene_instance.json`."""
+class InstanceEntry(Record):
+    """What stands where, in a Y-up frame: as much of an entry as the published loader reads."""
+
+    template_name: str
+    translation: Triple = (0, 0, 0)
+    rotation: Quadruple = (1, 0, 0, 0)  # w, x, y, z
+    uniform_scale: Number = 1
+
+    def pose(self) -> Array:
+        """Its rotation and translation, without any scale."""
+        w, x, y, z = self.rotation
+        return compose(self.translation, (x, y, z, w))
+
+
+class SceneInstance(Record):
+    stage_instance: InstanceEntry
+    object_instances: tuple[InstanceEntry, ...] = ()
+    articulated_object_instances: tuple[InstanceEntry, ...] = ()
+
+
+def read_scene_instance(path: Path, folder: DataFolder) -> SceneInstance:
+    return validated(SceneInstance, folder.read_json(path), path)
+
+
+class HabitatEntry(InstanceEntry):
+    """An entry of a `.scene_instance.json`, as Habitat reads it."""
 
     non_uniform_scale: Triple = (1, 1, 1)
     translation_origin: str = ""
@@ -25,9 +52,9 @@ class Placed(Placement):
 
 
 class SceneFile(Record):
-    stage_instance: Placed | None = None
-    object_instances: tuple[Placed, ...] = ()
-    articulated_object_instances: tuple[Placed, ...] = ()
+    stage_instance: HabitatEntry | None = None
+    object_instances: tuple[HabitatEntry, ...] = ()
+    articulated_object_instances: tuple[HabitatEntry, ...] = ()
     translation_origin: str = ""
     semantic_scene_instance: str = ""
 

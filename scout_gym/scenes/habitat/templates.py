@@ -10,7 +10,7 @@ from scout_gym.errors import SceneError, did_you_mean
 from scout_gym.scenes.gltf.model import find_model
 from scout_gym.scenes.habitat.data_set import DATA_SET_SUFFIX, DataSet
 from scout_gym.scenes.habitat.schema import Attributes, TemplateSection
-from scout_gym.scenes.pieces import base_of
+from scout_gym.scenes.loaded_objects import base_of
 from scout_gym.scenes.validation import validated
 
 _SUFFIXES = {
@@ -28,7 +28,7 @@ def stem_of(name: str) -> str:
     return _SUFFIX.sub("", unicodedata.normalize("NFC", name).replace("\\", "/"))
 
 
-class Template(NamedTuple):
+class AssetTemplate(NamedTuple):
     name: str
     attributes: Attributes
     base: Path
@@ -47,20 +47,20 @@ class Templates:
             variant.template_handle or variant.original_file: number
             for number, variant in enumerate(self._section.configs)
         }
-        self._found: dict[str, Template] = {}
+        self._found: dict[str, AssetTemplate] = {}
 
-    def get(self, name: str, named_by: str) -> Template:
+    def get(self, name: str, named_by: str) -> AssetTemplate:
         if name not in self._found:
             self._found[name] = self._read(self._handle(name, named_by), named_by)
         return self._found[name]
 
-    def model(self, template: Template) -> Path:
+    def model(self, template: AssetTemplate) -> Path:
         if not template.attributes.render_asset:
             raise SceneError(f"{template.source}render_asset is missing. Name its .glb file there.")
         named_by = f"{template.source}render_asset"
         return find_model(template.attributes.render_asset, named_by, template.base, self._folder)
 
-    def urdf(self, template: Template) -> Path:
+    def urdf(self, template: AssetTemplate) -> Path:
         name = template.attributes.urdf_filepath or f"{template.name}.urdf"
         return self._folder.find(name, f"{template.source}urdf_filepath", template.base)
 
@@ -100,18 +100,16 @@ class Templates:
         ]
         if not near:
             raise self._unknown(name, named_by)
-        self._folder.reading.warn(f"No template is called {name!r}, so {min(near)} stands in, as in Habitat.")
+        self._folder.log.warn(f"No template is called {name!r}, so {min(near)} stands in, as in Habitat.")
         return min(near)
 
-    def _read(self, handle: str, named_by: str, through: tuple[str, ...] = ()) -> Template:
+    def _read(self, handle: str, named_by: str, through: tuple[str, ...] = ()) -> AssetTemplate:
         """`through` are the variants that are being built on this template."""
         if handle not in self._variants:
             return self._read_file(handle, named_by)
         number = self._variants[handle]
-        variant, source = (
-            self._section.configs[number],
-            f"{self._data_set.path}: {self._kind}.configs[{number}].",
-        )
+        variant = self._section.configs[number]
+        source = f"{self._data_set.path}: {self._kind}.configs[{number}]."
         if handle in through or len(through) > 64:
             raise SceneError(f"{source}original_file is part of a cycle. Name a config file there.")
         name, attributes, base = base_of(stem_of(handle)), self._defaults(), self._folder.root
@@ -125,9 +123,9 @@ class Templates:
             attributes, base = below.attributes, below.base
             if not {"render_asset", "urdf_filepath"} & variant.attributes.model_fields_set:
                 return below._replace(attributes=_over(attributes, variant.attributes, below.name))
-        return Template(name, _over(attributes, variant.attributes, name), base, f"{source}attributes.")
+        return AssetTemplate(name, _over(attributes, variant.attributes, name), base, f"{source}attributes.")
 
-    def _read_file(self, handle: str, named_by: str) -> Template:
+    def _read_file(self, handle: str, named_by: str) -> AssetTemplate:
         """A config, or a bare asset together with the config beside it, if there is one."""
         folder = self._folder
         path = folder.find(handle, named_by)
@@ -140,10 +138,10 @@ class Templates:
                     self._kind == "stages" and path.suffix == ".glb" and not self._section.default_attributes
                 )
                 attributes = attributes.model_copy(update=_Z_UP if is_scan else {})
-                return Template(name, attributes, path.parent, f"{path}: ")
+                return AssetTemplate(name, attributes, path.parent, f"{path}: ")
             path = folder.find(name + _SUFFIXES[self._kind], named_by, path.parent)
         stated = validated(Attributes, folder.read_json(path), path)
-        return Template(name, _over(attributes, stated, name), path.parent, f"{path}: ")
+        return AssetTemplate(name, _over(attributes, stated, name), path.parent, f"{path}: ")
 
     def _defaults(self) -> Attributes:
         return self._section.default_attributes or Attributes()

@@ -148,9 +148,5 @@ def _index() -> dict[str, Any]:
 
 def _model(entry: dict[str, Any]) -> Model:
     surfaces = tuple(Surface(*numbers) for numbers in entry["surfaces"])
-    tuples: dict[str, Any] = {
-        "size_m": tuple(entry["size_m"]),
-        "contains": tuple(entry["contains"]),
-        "surfaces": surfaces,
-    }
-    return Model(**(entry | tuples))
+    tuples: dict[str, Any] = {key: tuple(entry[key]) for key in ("size_m", "contains")}
+    return Model(**(entry | tuples | {"surfaces": surfaces}))

@@ -83,7 +83,7 @@ def decode(data: bytes) -> Asset:
     header = json.loads(zlib.decompress(stream.read(text_bytes)))
     arrays = np.frombuffer(zlib.decompress(stream.read(array_bytes)), np.uint8)
     textures = [Texture(decode_image(stream.read(length))) for length in header["images"]]
-    vertices, faces, side = header["counts"]
+    (vertices, faces, side), materials = header["counts"], header["materials"]
     lengths = [10 * vertices, 6 * faces, 3 * vertices, vertices, faces]
     words, corners, directions, shade, material_of, shadow = np.split(arrays, np.cumsum(lengths))
     coordinates = _unpack_words(words).reshape(5, -1).T / _STEPS * header["span"] + header["low"]
@@ -101,9 +101,7 @@ def decode(data: bytes) -> Asset:
                 unlit=unlit,
                 name=name,
             )
-            for name, (red, green, blue), opacity, alpha_mode, double_sided, unlit, image in header[
-                "materials"
-            ]
+            for name, (red, green, blue), opacity, alpha_mode, double_sided, unlit, image in materials
         ],
         material_of=material_of,
         normals=(normals / np.sqrt(x * x + y * y + z * z)).T,

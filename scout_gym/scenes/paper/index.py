@@ -8,7 +8,7 @@ from pydantic import Field
 
 from scout_gym.errors import SceneError
 from scout_gym.scenes.cache import FileCache
-from scout_gym.scenes.folder import DataFolder, Reading, absolute, stamp_of
+from scout_gym.scenes.folder import DataFolder, LoadLog, absolute, stamp_of
 from scout_gym.scenes.validation import Number, Record, validated
 from scout_gym.world.camera import MAX_PITCH_DEG
 from scout_gym.world.limits import MAX_TARGETS
@@ -24,7 +24,7 @@ _BELOW = ("*", "snapshots/*", "*SpatialScout/snapshots/*", "hub/*SpatialScout/sn
 Pitch = Annotated[float, Field(ge=-MAX_PITCH_DEG, le=MAX_PITCH_DEG)]
 
 
-class Task(Record):
+class PublishedTask(Record):
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=200)  # It also names a folder in a run.
     batch: str = ""
     builder: Literal["ReplicaCAD", "iTHOR", "RoboTHOR", "ArchitecTHOR", "ProcTHOR"]
@@ -35,12 +35,12 @@ class Task(Record):
 
 
 class _IndexFile(Record):
-    scenes: tuple[Task, ...] = Field(min_length=1)
+    scenes: tuple[PublishedTask, ...] = Field(min_length=1)
 
 
 class Index(NamedTuple):
     root: Path
-    tasks: dict[str, Task]
+    tasks: dict[str, PublishedTask]
 
     @property
     def path(self) -> Path:
@@ -51,10 +51,10 @@ _indexes: FileCache[Index] = FileCache(max_entries=4, max_bytes=0)
 
 
 def task_names(data: str | os.PathLike[str] | None) -> list[str]:
-    return list(read_index(data, Reading()).tasks)
+    return list(read_index(data, LoadLog()).tasks)
 
 
-def read_index(data: str | os.PathLike[str] | None, reading: Reading) -> Index:
+def read_index(data: str | os.PathLike[str] | None, log: LoadLog) -> Index:
     """The index of the download at or near `data`, or else `$SCOUT_DATA`."""
     data = os.environ.get("SCOUT_DATA") if data is None else data
     if not data:
@@ -62,13 +62,13 @@ def read_index(data: str | os.PathLike[str] | None, reading: Reading) -> Index:
     root = _find_root(absolute(data))
     found = _indexes.get(root)
     if found is None:
-        folder, index = DataFolder(root, Reading()), Index(root, {})
+        folder, index = DataFolder(root, LoadLog()), Index(root, {})
         for task in validated(_IndexFile, folder.read_json(index.path), index.path).scenes:
             if index.tasks.setdefault(task.name, task) is not task:
                 raise SceneError(f"{index.path} lists {task.name!r} twice. Download it again.")
-        found = index, folder.reading
+        found = index, folder.log
         _indexes.put(root, *found, size_bytes=0)
-    reading.include(found[1])
+    log.include(found[1])
     return found[0]
 
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from scout_gym.render import Rasterizer
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose
-from scout_gym.world.mesh import Mesh
 from scout_gym.world.scene import Instance, Scene
 
 PAPER = (250, 250, 248)
@@ -20,7 +19,7 @@ _EYE_M, _RELIEF_M = 10.0, 0.1  # The scene is flattened to this relief, so that 
 
 
 @dataclass(frozen=True)
-class Plan:
+class FloorPlan:
     """World +X is right and +Y is up."""
 
     image: Image
@@ -33,7 +32,7 @@ class Plan:
         return offsets + np.array(self.image.shape[1::-1]) / 2
 
 
-def floor_plan(scene: Scene, width: int, height: int) -> Plan:
+def floor_plan(scene: Scene, width: int, height: int) -> FloorPlan:
     cut_m = scene.camera_start.z
     points = np.vstack([*(target.box for target in scene.targets), scene.camera_start.position])
     low = np.maximum(scene.box[0], points.min(axis=0) - _STRUCTURE_REACH_M).clip(max=points.min(axis=0))
@@ -49,7 +48,7 @@ def floor_plan(scene: Scene, width: int, height: int) -> Plan:
     flat = [replace(instance, model_to_world=flatten @ instance.model_to_world) for instance in opened]
     lighting = replace(scene.lighting, background=(PAPER[0] / 255, PAPER[1] / 255, PAPER[2] / 255))
     renderer = Rasterizer(replace(scene, instances=tuple(flat), lighting=lighting), intrinsics)
-    plan = Plan(renderer.rgb(Pose(0, 0, _EYE_M, 90, -90)), (low + high)[:2] / 2, px_per_m)
+    plan = FloorPlan(renderer.rgb(Pose(0, 0, _EYE_M, 90, -90)), (low + high)[:2] / 2, px_per_m)
 
     for instance in scene.instances:
         if instance.role == "structure":
@@ -66,10 +65,7 @@ def _without_roof(instance: Instance, cut_m: float) -> Instance | None:
     kept = instance.world_positions()[mesh.triangles, 2].min(axis=1) <= cut_m
     if not kept.any():
         return None
-    looks = {"normals": mesh.normals, "uvs": mesh.uvs, "colours": mesh.colours}
-    lower = Mesh(
-        mesh.positions, mesh.triangles[kept], mesh.materials, material_of=mesh.material_of[kept], **looks
-    )
+    lower = mesh.replaced(triangles=mesh.triangles[kept], material_of=mesh.material_of[kept])
     return replace(instance, mesh=lower)
 
 

@@ -13,7 +13,7 @@ from scout_gym.world.arrays import Array
 MAX_URDF_BYTES = 2**24
 
 
-class Document:
+class UrdfDocument:
     """One open file. `where` always names the link or joint that an error is in."""
 
     def __init__(self, path: Path, folder: DataFolder) -> None:

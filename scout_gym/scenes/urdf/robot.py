@@ -10,12 +10,11 @@ import numpy as np
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import DataFolder
 from scout_gym.scenes.transforms import IDENTITY, compose
-from scout_gym.scenes.urdf.document import Document
+from scout_gym.scenes.urdf.document import UrdfDocument
 from scout_gym.scenes.urdf.visuals import visuals_of
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import join, unit
 from scout_gym.world.limits import MAX_TRIANGLES
-from scout_gym.world.mesh import Mesh
+from scout_gym.world.mesh import Mesh, join, unit
 
 # How many numbers pose each type of joint. A spherical joint's are a quaternion: x, y, z, w.
 _POSITION_COUNTS = {"fixed": 0, "revolute": 1, "continuous": 1, "prismatic": 1, "spherical": 4}
@@ -41,7 +40,7 @@ class Urdf:
     """
 
     def __init__(self, path: Path, folder: DataFolder) -> None:
-        self._document = document = Document(path, folder)
+        self._document = document = UrdfDocument(path, folder)
         self.links = {link.get("name", ""): link for link in document.robot.findall("link")}
         by_child: dict[str, Joint] = {}
         for element in document.robot.findall("joint"):

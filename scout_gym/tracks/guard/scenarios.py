@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.rng import Rng
 from scout_gym.tracks.guard.families import KINDS, Family, Kind, families
 from scout_gym.tracks.guard.timing import CHUNK_S
 
@@ -40,8 +40,8 @@ class Scenario:
     def family(self) -> Family:
         return families()[self.family_name]
 
-    def draws(self, what: str) -> Draws:
-        return Draws(self.seed(what))
+    def draws(self, what: str) -> Rng:
+        return Rng(self.seed(what))
 
     def seed(self, what: str) -> str:
         return f"guard/{self.group}/{what}"
@@ -64,7 +64,7 @@ def scenarios() -> Mapping[str, Scenario]:
 
 def training_scenario(number: int, names: Sequence[str]) -> Scenario:
     """One of an endless supply, with the suite's mix and none of its seeds."""
-    draws = Draws(f"guard/train/{number}")
+    draws = Rng(f"guard/train/{number}")
     name, sign = draws.choice(names), draws.choice(_PAIR) if draws.chance(1 / 3) else "none"
     event_s = _event_s(draws.choice(EVENT_CHUNKS))
     return Scenario(name, f"{name}-train{number}", draws.choice(KINDS), sign, event_s)
@@ -72,7 +72,7 @@ def training_scenario(number: int, names: Sequence[str]) -> Scenario:
 
 def _events(seed: str) -> Iterator[float]:
     """Times that use every chunk before they use one again."""
-    draws = Draws(f"guard/events/{seed}")
+    draws = Rng(f"guard/events/{seed}")
     while True:
         yield from map(_event_s, draws.shuffled(EVENT_CHUNKS))
 

@@ -6,8 +6,8 @@ Each is modelled in its wall's frame: the room's face of the wall is y = 0, and 
 from functools import lru_cache
 from itertools import pairwise
 
-from scout_gym.scenes.homes.builder.outlooks import outlook_texture
 from scout_gym.scenes.homes.builder.quads import Quads, colour_of, placement
+from scout_gym.scenes.homes.builder.window_views import window_view
 from scout_gym.scenes.homes.layout import WALL_THICKNESS_M, Decor, Opening
 from scout_gym.scenes.homes.rects import point_to_world, to_frame
 from scout_gym.world.mesh import Material, Mesh
@@ -28,7 +28,7 @@ def fitting(index: int, opening: Opening, decor: Decor) -> Instance:
         Material(colour_of(decor["door"])),
         Material((0.72, 0.64, 0.5)),
         Material(colour_of(decor["blind"])),
-        Material(texture=outlook_texture(decor["outlook"]), unlit=True, double_sided=True),
+        Material(texture=window_view(decor["outlook"]), unlit=True, double_sided=True),
     )
     mesh = _mesh(kind, round(x1 - x0, 3), round(z1 - z0, 3))
     matrix = placement(*point_to_world(wall, (x0 + x1) / 2, y0), z0, 90 * wall)

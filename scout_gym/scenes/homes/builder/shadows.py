@@ -10,7 +10,7 @@ from scout_gym.scenes.homes.rects import cos_sin
 from scout_gym.world.mesh import Material, Mesh
 from scout_gym.world.scene import Instance
 
-_LIFT_M = 0.0015
+_LIFT_M = 0.0015  # Over the surface, so that the two do not fight for depth.
 
 _Corner = tuple[float, ...]  # x, y, u, v
 

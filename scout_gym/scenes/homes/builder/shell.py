@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.fittings import CASING_M
+from scout_gym.scenes.homes.builder.lit_grids import CORNER_SHADE_M, Hole, LitGrids, RoomLight
 from scout_gym.scenes.homes.builder.quads import Quads, colour_of
-from scout_gym.scenes.homes.builder.sheets import CORNER_SHADE_M, Hole, RoomLight, Sheets
 from scout_gym.scenes.homes.layout import Covering, Layout, Opening, Room
 from scout_gym.scenes.homes.rects import gaps, point_to_world, to_frame
 from scout_gym.world.arrays import Vec3
@@ -15,7 +15,7 @@ from scout_gym.world.scene import Instance
 
 SKIRTING_HEIGHT_M = 0.09
 SKIRTING_DEPTH_M = 0.012
-_CELL_M = 1.1
+_CELL_M = 1.1  # Light is evaluated at vertices about this far apart.
 _SKIN_M = 0.002
 _SKIN = Material((0.7, 0.68, 0.65))
 # Only the dim light from below reaches a ceiling. Real ones are lit by lamps and look white all the same.
@@ -24,7 +24,7 @@ _CEILING = Material((1.2, 1.22, 1.25), double_sided=True)
 
 def shell(layout: Layout) -> list[Instance]:
     """The rooms' surfaces. They are opaque from outside too, so flying over the roof reveals nothing."""
-    floors, walls, ceilings, skirting = Sheets(), Sheets(), Sheets(), Quads()
+    floors, walls, ceilings, skirting = LitGrids(), LitGrids(), LitGrids(), Quads()
     ceiling_m = layout["ceiling_m"]
     for index, room in enumerate(layout["rooms"]):
         openings = [opening for opening in layout["openings"] if index in opening["rooms"]]
@@ -72,9 +72,8 @@ def _room_light(room: Room, openings: list[Opening], ceiling_m: float) -> RoomLi
 def _look(covering: Covering) -> tuple[Material, float]:
     """A covering's material, and the metres in which its texture repeats."""
     finish = covering["finish"]
-    return _material(colour_of(covering["colour"]), finish), library.finishes()[
-        finish
-    ].tile_m if finish else 1.0
+    tile_m = library.finishes()[finish].tile_m if finish else 1.0
+    return _material(colour_of(covering["colour"]), finish), tile_m
 
 
 @lru_cache(maxsize=512)
@@ -93,7 +92,7 @@ def _lines(low: float, high: float, cuts: Iterable[float] = ()) -> list[float]:
     return sorted({*fixed, *even})
 
 
-def _add_wall(walls: Sheets, light: RoomLight, room: Room, wall: int, holes: Sequence[Hole]) -> None:
+def _add_wall(walls: LitGrids, light: RoomLight, room: Room, wall: int, holes: Sequence[Hole]) -> None:
     x0, _, x1, y = to_frame(wall, room["box"])
     dado = room["dado"]
     split_m = room["dado_m"] if dado else 0.0

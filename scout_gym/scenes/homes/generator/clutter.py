@@ -1,29 +1,114 @@
-"""Small things on furniture. They come last, and bring a home to its goals for targets and twins."""
+"""Things on the real surfaces of furniture: tops, shelves, seats and mattresses.
 
-from collections.abc import Sequence
+Small ones come last, and bring a home to its goals for targets and twins.
+"""
 
-from scout_gym.scenes.homes.generator.cast import Cast
-from scout_gym.scenes.homes.generator.resting import resting_place
-from scout_gym.scenes.homes.generator.space import Piece, Space
-from scout_gym.scenes.homes.rules.model import Clutter
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 
-_Option = tuple[Space, Clutter, str, list[Piece]]  # A room, a rule, one of its categories, and the hosts.
+from scout_gym.scenes.homes.generator.inventory import Inventory
+from scout_gym.scenes.homes.generator.space import Item, Position, Space
+from scout_gym.scenes.homes.generator.standing import PlacementRequest
+from scout_gym.scenes.homes.rects import centred, grown, turned_size
+from scout_gym.scenes.homes.rng import Rng
+from scout_gym.scenes.homes.rules.model import Clutter, Spot
+from scout_gym.scenes.library import Model
+
+_REACH_M = (0.12, 1.75)  # Nobody keeps things lower or higher than this.
+_EDGE_M = 0.008  # Kept from a surface's edge.
+_SPACING_M = 0.025  # Kept between things.
+_COVERED_BELOW_M = 1.0  # A surface with less room above it is a shelf, seen from the front alone.
+_BULKY_M = 0.45  # A thing this wide and tall would hide a window or a picture.
+_VIEW_M = 0.3  # Kept clear in front of a shelf.
+_TRIES = 4
+_Option = tuple[Space, Clutter, str, list[Item]]  # A room, a rule, one of its categories, and the hosts.
 
 
-def place_clutter(spaces: Sequence[Space], cast: Cast, count: int, slack: int = 0) -> None:
+def on_anchors(request: PlacementRequest) -> Iterator[Position]:
+    """On each anchor in turn."""
+    space, step, models, anchors, rng = request
+    for model, anchor in zip(models, cycle(anchors)):
+        position = resting_place(space, anchor, model, step.align, step.turn_deg, rng)
+        if position:
+            yield position
+
+
+def resting_place(
+    space: Space,
+    host: Item,
+    model: Model,
+    align: Spot,
+    most_turn_deg: float,
+    rng: Rng,
+    lowest_m: float = 0.0,
+) -> Position | None:
+    """A free place that wholly supports `model`, and from which it can be seen."""
+    at, height = host.at, model.size_m[2]
+    if at.turn_deg:
+        return None
+    turn_deg = rng.uniform(-most_turn_deg, most_turn_deg)
+    width, depth = turned_size(*model.size_m[:2], turn_deg)
+    lowest_m = max(_REACH_M[0], lowest_m)
+    surfaces = [
+        s
+        for s in at.model.surfaces
+        if s.x_max - s.x_min >= width + 2 * _EDGE_M
+        and s.y_max - s.y_min >= depth + 2 * _EDGE_M
+        and s.clearance_m >= height + 0.02
+        and lowest_m <= at.z + s.z_m <= min(_REACH_M[1], space.ceiling_m - height)
+    ]
+    if not surfaces:
+        return None
+    # Open tops draw more than their share: few people keep their lunch on the shelf under the table.
+    weights = [(s.x_max - s.x_min) * (4 if s.clearance_m > _COVERED_BELOW_M else 1) for s in surfaces]
+    host_x, host_y = (at.rect[0] + at.rect[2]) / 2, (at.rect[1] + at.rect[3]) / 2
+    # A mug may stand before a window or a picture, but a television may not.
+    solids_only = min(width, height) < _BULKY_M
+    for attempt in range(_TRIES):
+        surface = rng.weighted(surfaces, weights)
+        ground = (
+            host_x + surface.x_min,
+            host_y + surface.y_min,
+            host_x + surface.x_max,
+            host_y + surface.y_max,
+        )
+        x0, y0, x1, y1 = grown(ground, -_EDGE_M)
+        covered = surface.clearance_m < _COVERED_BELOW_M
+        across, back = _shares("front" if covered else align, attempt, rng)
+        x, y = x0 + width / 2 + across * (x1 - x0 - width), y0 + depth / 2 + back * (y1 - y0 - depth)
+        rect, z = centred(x, y, width, depth), at.z + surface.z_m
+        wanted = grown(rect, _SPACING_M)
+        if covered:
+            # A shelf is seen from the front alone, so nothing on it may stand behind anything else.
+            wanted = (wanted[0], at.rect[1] - _VIEW_M, wanted[2], y1)
+        if space.is_free(at.frame, wanted, (z, z + height), solids_only=solids_only, beside=host):
+            return Position(model, at.frame, rect, z, turn_deg, host, ground)
+    return None
+
+
+def _shares(align: Spot, attempt: int, rng: Rng) -> tuple[float, float]:
+    """How far to the right and to the back a thing goes, as shares of the room that it has."""
+    if align == "middle":
+        spread = 0.04 + 0.14 * attempt
+        return 0.5 + rng.uniform(-spread, spread), 0.5 + rng.uniform(-spread, spread)
+    low, high = {"any": (0.05, 0.95), "back": (0.75, 1.0), "front": (0.05, 0.4)}[align]
+    return rng.uniform(0.03, 0.97), rng.uniform(low, high)
+
+
+def place_clutter(spaces: Sequence[Space], inventory: Inventory, count: int, slack: int = 0) -> None:
     """Add up to `count` small things, and stray no further than `slack` from the goal for twins."""
-    for space, entry, category, hosts in _options(spaces, cast) if count > 0 else ():
-        most = cast.rules.things[category].most_in_room
-        if category in cast.models:
-            most -= sum(piece.category == category for piece in space.pieces)
+    for space, entry, category, hosts in _options(spaces, inventory) if count > 0 else ():
+        most = inventory.rules.things[category].most_in_room
+        if category in inventory.models:
+            most -= sum(item.category == category for item in space.contents)
         most = min(most, entry.most - space.clutter_counts[entry])
         if most < 1:
             continue
-        drawn = cast.draws.integer(1, most)
+        drawn = inventory.rng.integer(1, most)
         # A pair may be admitted where one alone is not, since it adds nothing to the objects without a twin.
         sizes = (size for size in (drawn, 1, 2) if size <= min(most, count))
-        for _ in range(next((size for size in sizes if cast.admits(category, size, slack)), 0)):
-            if not _place(space, entry, category, hosts, cast):
+        for _ in range(next((size for size in sizes if inventory.admits(category, size, slack)), 0)):
+            if not _place(space, entry, category, hosts, inventory):
                 break
             space.clutter_counts[entry] += 1
             count -= 1
@@ -31,26 +116,28 @@ def place_clutter(spaces: Sequence[Space], cast: Cast, count: int, slack: int = 
             return
 
 
-def _options(spaces: Sequence[Space], cast: Cast) -> list[_Option]:
+def _options(spaces: Sequence[Space], inventory: Inventory) -> list[_Option]:
     """Every small thing that some room could take, in an order that is random but for their weights."""
     options: list[_Option] = []
     for space in spaces:
         for entry in space.rules.clutter:
-            hosts = [piece for piece in space.pieces if piece.category in entry.on]
+            hosts = [item for item in space.contents if item.category in entry.on]
             if hosts:
                 options += [(space, entry, category, hosts) for category in entry.put]
-    fraction = cast.draws.fraction
+    fraction = inventory.rng.fraction
     return sorted(options, key=lambda option: fraction() / option[1].weight)
 
 
-def _place(space: Space, entry: Clutter, category: str, hosts: list[Piece], cast: Cast) -> bool:
-    model = cast.model_for(category, entry.tall_m)
+def _place(space: Space, entry: Clutter, category: str, hosts: list[Item], inventory: Inventory) -> bool:
+    model = inventory.model_for(category, entry.tall_m)
     if not model:
         return False
     # The barest furniture gets first call, so that no shelf stays empty while a table overflows.
-    for host in sorted(hosts, key=lambda host: host.load + 2 * cast.draws.fraction())[:2]:
-        position = resting_place(space, host, model, entry.align, entry.turn_deg, cast.draws, entry.lowest_m)
+    for host in sorted(hosts, key=lambda host: host.load + 2 * inventory.rng.fraction())[:2]:
+        position = resting_place(
+            space, host, model, entry.align, entry.turn_deg, inventory.rng, entry.lowest_m
+        )
         if position:
-            cast.add(space, position)
+            inventory.add(space, position)
             return True
     return False

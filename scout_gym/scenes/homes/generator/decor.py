@@ -4,10 +4,10 @@ from typing import get_args
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes import layout
-from scout_gym.scenes.homes.draws import Draws
 from scout_gym.scenes.homes.generator.space import Space
 from scout_gym.scenes.homes.rects import cos_sin
-from scout_gym.scenes.homes.rules.model import Covering, Rules
+from scout_gym.scenes.homes.rng import Rng
+from scout_gym.scenes.homes.rules.model import CoveringRule, Rules
 
 _WALL_GAIN = 1.07  # Upright faces get less of the light, which would turn pale paint muddy.
 
@@ -15,14 +15,14 @@ _WALL_GAIN = 1.07  # Upright faces get less of the light, which would turn pale 
 class Decorator:
     """Draws one home's looks. A matched palette gives the same colour, and finish, all through it."""
 
-    def __init__(self, rules: Rules, draws: Draws) -> None:
-        self._rules, self._draws, self._known_finishes = rules.home, draws, rules.finishes.values()
+    def __init__(self, rules: Rules, rng: Rng) -> None:
+        self._rules, self._rng, self._known_finishes = rules.home, rng, rules.finishes.values()
         self._matched: dict[str, str] = {}
         self._finishes: dict[tuple[str, ...], str] = {}
 
     def decor(self) -> layout.Decor:
-        draws, hue = self._draws, self._colour("light")
-        brightness, bearing_deg = draws.uniform(0.95, 1.05), draws.uniform(0, 360)
+        rng, hue = self._rng, self._colour("light")
+        brightness, bearing_deg = rng.uniform(0.95, 1.05), rng.uniform(0, 360)
 
         def light(level: float) -> list[float]:
             return [round(level * brightness * channel, 3) for channel in hue]
@@ -34,20 +34,20 @@ class Decorator:
         return layout.Decor(
             sky=light(0.9),
             ground=light(0.8),
-            suns=[sun(0, 0.8, 0.24), sun(draws.uniform(130, 230), 0.1, 0.16)],
+            suns=[sun(0, 0.8, 0.24), sun(rng.uniform(130, 230), 0.1, 0.16)],
             trim=self._colour("trim"),
             door=self._colour("door"),
             blind=self._colour("blind"),
-            outlook=draws.choice(get_args(layout.Outlook)),
+            outlook=rng.choice(get_args(layout.Outlook)),
         )
 
     def room(self, space: Space) -> layout.Room:
-        rules, draws = space.rules, self._draws
+        rules, rng = space.rules, self._rng
         walls = [self._covering(self._pick(rules.walls), _WALL_GAIN)] * 4
-        dado = self._pick(rules.dados) if draws.chance(rules.dado_chance) else None
-        if not dado and draws.chance(rules.accent_chance):
+        dado = self._pick(rules.dados) if rng.chance(rules.dado_chance) else None
+        if not dado and rng.chance(rules.accent_chance):
             # Behind the room's main piece of furniture, such as the bed.
-            wall = space.pieces[0].at.frame if space.pieces else 0
+            wall = space.contents[0].at.frame if space.contents else 0
             walls[wall] = self._covering(self._pick(rules.accent_walls), _WALL_GAIN)
         return layout.Room(
             kind=space.kind,
@@ -63,21 +63,21 @@ class Decorator:
         tint = self._colour(thing.palette) if thing and thing.palette and model.tintable else None
         return layout.Look(model=model.name, tint=tint)
 
-    def _pick(self, options: tuple[Covering, ...]) -> Covering:
-        return self._draws.weighted(options, [option.weight for option in options])
+    def _pick(self, options: tuple[CoveringRule, ...]) -> CoveringRule:
+        return self._rng.weighted(options, [option.weight for option in options])
 
-    def _covering(self, covering: Covering, gain: float = 1.0) -> layout.Covering:
+    def _covering(self, covering: CoveringRule, gain: float = 1.0) -> layout.Covering:
         finish = None
         if covering.finish:
             wanted = covering.finish
             names = sorted(f.name for f in self._known_finishes if f.name in wanted or f.kind in wanted)
-            finish = self._draws.choice(names)
+            finish = self._rng.choice(names)
             if covering.palette in self._rules.matched_palettes:
                 finish = self._finishes.setdefault(wanted, finish)
         return layout.Covering(finish=finish, colour=self._colour(covering.palette, gain))
 
     def _colour(self, palette: str, gain: float = 1.0) -> list[float]:
-        code = self._draws.choice(self._rules.palettes[palette])
+        code = self._rng.choice(self._rules.palettes[palette])
         if palette in self._rules.matched_palettes:
             code = self._matched.setdefault(palette, code)
         return [round(gain * channel / 255, 3) for channel in bytes.fromhex(code[1:])]

@@ -2,38 +2,38 @@
 
 from collections.abc import Iterator
 
-from scout_gym.scenes.homes.draws import Draws
 from scout_gym.scenes.homes.generator.furniture import DoesNotFitError
 from scout_gym.scenes.homes.layout import WALL_THICKNESS_M
 from scout_gym.scenes.homes.rects import Rect, grown, overlap, to_frame, to_world
-from scout_gym.scenes.homes.rules.model import Plan, RoomRules, Rules
+from scout_gym.scenes.homes.rng import Rng
+from scout_gym.scenes.homes.rules.model import HomePlan, RoomRules, Rules
 
-_LEAST_SHARED_WALL_M = 1.3
-_SNAP_M = 0.3
-_PORCH_M = 2.0
+_LEAST_SHARED_WALL_M = 1.3  # Room for a doorway and its frame.
+_SNAP_M = 0.3  # A room this near its neighbour's width takes that width, so that their walls line up.
+_PORCH_M = 2.0  # The ground kept free outside a hallway's end. Narrower first rooms count as hallways.
 _EXTRA_PER_DOOR_M = 0.05  # Each doorway costs the first room some wall.
 
 Link = tuple[int, int, int]  # A room, the room that opens from it, and the first one's wall between them.
 
 
-def draw_rooms(rules: Rules, plan: Plan, draws: Draws) -> tuple[list[Rect], list[Link]]:
+def draw_rooms(rules: Rules, plan: HomePlan, rng: Rng) -> tuple[list[Rect], list[Link]]:
     """The inner box of each of the plan's rooms, centred as a whole on the origin, and how they join."""
     first = rules.rooms[plan.rooms[0]]
     extra_m = first.alone_extra_m if len(plan.rooms) == 1 else _EXTRA_PER_DOOR_M * (len(plan.rooms) - 2)
-    width, length = _size(first, extra_m, draws)
-    boxes: list[Rect] = [(0.0, 0.0, width, length) if draws.chance(0.5) else (0.0, 0.0, length, width)]
+    width, length = _size(first, extra_m, rng)
+    boxes: list[Rect] = [(0.0, 0.0, width, length) if rng.chance(0.5) else (0.0, 0.0, length, width)]
     # A hallway would be walled in on every side, so one of its ends is kept for the outer door.
-    end = draws.choice((0, 2) if boxes[0][2] == width else (1, 3))
+    end = rng.choice((0, 2) if boxes[0][2] == width else (1, 3))
     left, _, right, wall_y = to_frame(end, boxes[0])
     porch = [to_world(end, (left, wall_y, right, wall_y + _PORCH_M))] if first.width_m[1] < _PORCH_M else []
     links = []
     for index, kind in enumerate(plan.rooms[1:], 1):
         room = rules.rooms[kind]
-        size, outline = _size(room, 0.0, draws), _outline(boxes)
+        size, outline = _size(room, 0.0, rng), _outline(boxes)
         options = [
             # A room prefers the kinds that come first in its `opens_from`.
             (
-                _sprawl(outline, box) * draws.uniform(1, 1.2) * (1 + 0.5 * room.opens_from.index(other)),
+                _sprawl(outline, box) * rng.uniform(1, 1.2) * (1 + 0.5 * room.opens_from.index(other)),
                 n,
                 wall,
                 box,
@@ -56,8 +56,8 @@ def draw_rooms(rules: Rules, plan: Plan, draws: Draws) -> tuple[list[Rect], list
     ], links
 
 
-def _size(room: RoomRules, extra_m: float, draws: Draws) -> tuple[float, float]:
-    return round(draws.uniform(*room.width_m) + extra_m, 2), round(draws.uniform(*room.length_m) + extra_m, 2)
+def _size(room: RoomRules, extra_m: float, rng: Rng) -> tuple[float, float]:
+    return round(rng.uniform(*room.width_m) + extra_m, 2), round(rng.uniform(*room.length_m) + extra_m, 2)
 
 
 def _outline(boxes: list[Rect]) -> Rect:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scout_gym.scenes.homes.draws import Draws
 from scout_gym.scenes.homes.generator.floor_plan import Link
 from scout_gym.scenes.homes.generator.furniture import DoesNotFitError
 from scout_gym.scenes.homes.generator.space import Space
 from scout_gym.scenes.homes.layout import WALL_THICKNESS_M, Opening
 from scout_gym.scenes.homes.rects import Span, to_world
+from scout_gym.scenes.homes.rng import Rng
 
 DOOR_CLEARANCE_M = 0.85
 _LINTEL_M = 2.05
@@ -18,42 +18,42 @@ _WINDOW_MARGIN_M = 0.22
 _OUTLOOK_M = 1.5  # A wall is an outer one where no room is this near behind it.
 
 
-def doorway(spaces: Sequence[Space], link: Link, draws: Draws) -> Opening:
+def doorway(spaces: Sequence[Space], link: Link, rng: Rng) -> Opening:
     first, second, wall = spaces[link[0]], spaces[link[1]], link[2]
     a, b = first.boxes[wall], second.boxes[wall]
     shared = max(a[0], b[0]), min(a[2], b[2])
     widths = second.rules.doorway_m
-    width = draws.choice([w for w in widths if w + 0.5 <= shared[1] - shared[0]] or [min(*widths, 1.0)])
-    x = _near_an_end(shared, width, draws)
+    width = rng.choice([w for w in widths if w + 0.5 <= shared[1] - shared[0]] or [min(*widths, 1.0)])
+    x = _near_an_end(shared, width, rng)
     _keep_door_clear(first, wall, x, width)
     _keep_door_clear(second, (wall + 2) % 4, -x, width)
     return _opening("doorway", [first, second], wall, x, width, (0.0, _LINTEL_M))
 
 
-def outer_door(spaces: Sequence[Space], draws: Draws) -> Opening:
+def outer_door(spaces: Sequence[Space], rng: Rng) -> Opening:
     space = spaces[0]
     spans = _outer_spans(spaces, space, _DOOR_WIDTH_M + 2 * _FRAME_M, (0.0, _LINTEL_M))
     if not spans:
         raise DoesNotFitError(f"a {space.kind} had no outer wall for the door")
-    wall, span = draws.choice(spans)
-    x = _near_an_end(span, _DOOR_WIDTH_M, draws)
+    wall, span = rng.choice(spans)
+    x = _near_an_end(span, _DOOR_WIDTH_M, rng)
     _keep_door_clear(space, wall, x, _DOOR_WIDTH_M)
     return _opening("door", [space], wall, x, _DOOR_WIDTH_M, (0.0, _LINTEL_M))
 
 
-def windows(spaces: Sequence[Space], space: Space, draws: Draws) -> list[Opening]:
+def windows(spaces: Sequence[Space], space: Space, rng: Rng) -> list[Opening]:
     """A room's windows, in outer walls that its tall furniture has left bare."""
     rules, found = space.rules, list[Opening]()
     z = rules.sill_m - 0.04, _LINTEL_M + _FRAME_M
-    for _ in range(draws.integer(*rules.windows)):
+    for _ in range(rng.integer(*rules.windows)):
         spans = _outer_spans(spaces, space, min(rules.window_widths_m) + 2 * _WINDOW_MARGIN_M, z)
         spans = [span for span in spans if all(span[0] != wall for wall, _ in space.windows)]
         if not spans:
             break
-        wall, (low, high) = draws.weighted(spans, [high - low for _, (low, high) in spans])
+        wall, (low, high) = rng.weighted(spans, [high - low for _, (low, high) in spans])
         room = high - low - 2 * _WINDOW_MARGIN_M + 1e-6
-        width = draws.choice(sorted(w for w in rules.window_widths_m if w <= room)[-2:])
-        x, y = round((low + high) / 2 + (room - width) * draws.uniform(-0.2, 0.2), 2), space.boxes[wall][3]
+        width = rng.choice(sorted(w for w in rules.window_widths_m if w <= room)[-2:])
+        x, y = round((low + high) / 2 + (room - width) * rng.uniform(-0.2, 0.2), 2), space.boxes[wall][3]
         left, right = x - width / 2 - _FRAME_M, x + width / 2 + _FRAME_M
         space.reserve(wall, (left, y - 0.045, right, y), z, solid=True)
         space.reserve(wall, (left, y - 0.6, right, y), z)
@@ -76,11 +76,11 @@ def _outer_spans(spaces: Sequence[Space], space: Space, width: float, z: Span) -
     return found
 
 
-def _near_an_end(span: Span, width: float, draws: Draws) -> float:
+def _near_an_end(span: Span, width: float, rng: Rng) -> float:
     """A door's middle: by a corner, or a cupboard's depth from it, which leaves the longest walls."""
     slack = span[1] - span[0] - width - 2 * _FRAME_M
-    inset = _FRAME_M + width / 2 + min(slack / 2, draws.choice((0.06, 0.12, 0.2, 0.65)))
-    return round(span[0] + inset if draws.chance(0.5) else span[1] - inset, 2)
+    inset = _FRAME_M + width / 2 + min(slack / 2, rng.choice((0.06, 0.12, 0.2, 0.65)))
+    return round(span[0] + inset if rng.chance(0.5) else span[1] - inset, 2)
 
 
 def _keep_door_clear(space: Space, wall: int, x: float, width: float) -> None:

@@ -1,10 +1,11 @@
-"""What is taken in a room: solid things, and the space that they need left clear."""
+"""What is taken in a room: solid things, the space that they need left clear, and the way between doors."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scout_gym.scenes.homes.rects import Rect, Span, gaps, in_all_frames, to_world
+from scout_gym.scenes.homes.rects import Rect, Span, gaps, grown, in_all_frames, to_world
 from scout_gym.scenes.homes.rules.model import Clutter, RoomRules
 from scout_gym.scenes.library import Model
 
@@ -12,6 +13,7 @@ WALL_GAP_M = 0.02  # Furniture stands just clear of the skirting.
 HEAD_HEIGHT_M = 1.9
 WALKED_ON_M = 0.03  # A rug may lie where space is kept clear.
 _TOUCH_M = 1e-4
+PASSAGE_M = 0.5  # The narrowest gap that a person walks through.
 
 
 class Position(NamedTuple):
@@ -26,14 +28,14 @@ class Position(NamedTuple):
     rect: Rect
     z: float = 0.0
     turn_deg: float = 0.0
-    on: "Piece | str" = "floor"
+    on: "Item | str" = "floor"
     ground: Rect | None = None
     clear: Rect | None = None
     clear_z: Span = (0.0, 1.0)
 
 
 @dataclass(eq=False, slots=True)
-class Piece:
+class Item:
     """An object that has been placed."""
 
     at: Position
@@ -44,7 +46,7 @@ class Piece:
 
 
 # x0, y0, x1, y1, z0, z1, whether it is solid, and whose it is. Plain tuples are the quickest to scan.
-_Block = tuple[float, float, float, float, float, float, bool, Piece | None]
+_Block = tuple[float, float, float, float, float, float, bool, Item | None]
 
 
 class Space:
@@ -56,29 +58,29 @@ class Space:
         self.doors: list[tuple[int, float, float]] = []  # The wall of each, and its ends in that frame.
         self.windows: list[tuple[int, float]] = []  # The wall of each, and its middle in that frame.
         self.clutter_counts: defaultdict[Clutter, int] = defaultdict(int)
-        self.pieces: list[Piece] = []
+        self.contents: list[Item] = []
         self.blocks: tuple[list[_Block], ...] = ([], [], [], [])
 
     def reserve(
-        self, frame: int, rect: Rect, z: Span, solid: bool = False, owner: Piece | None = None
+        self, frame: int, rect: Rect, z: Span, solid: bool = False, owner: Item | None = None
     ) -> None:
         rest = (*z, solid, owner)
         for blocks, turned in zip(self.blocks, in_all_frames(to_world(frame, rect)), strict=True):
             blocks.append(turned + rest)
 
-    def add(self, piece: Piece) -> None:
-        at = piece.at
-        self.pieces.append(piece)
-        self.reserve(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), True, piece)
+    def add(self, item: Item) -> None:
+        at = item.at
+        self.contents.append(item)
+        self.reserve(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), True, item)
         if at.clear:
-            self.reserve(at.frame, at.clear, at.clear_z, False, piece)
+            self.reserve(at.frame, at.clear, at.clear_z, False, item)
 
-    def remove_last(self) -> Piece:
-        piece = self.pieces.pop()
+    def remove_last(self) -> Item:
+        item = self.contents.pop()
         for blocks in self.blocks:
-            while blocks and blocks[-1][7] is piece:
+            while blocks and blocks[-1][7] is item:
                 blocks.pop()
-        return piece
+        return item
 
     def holds(self, frame: int, rect: Rect) -> bool:
         x0, y0, x1, y1 = self.boxes[frame]
@@ -86,7 +88,7 @@ class Space:
         return min(rect[0] - x0, rect[1] - y0, x1 - rect[2], y1 - rect[3]) >= inset
 
     def is_free(
-        self, frame: int, rect: Rect, z: Span, *, solids_only: bool = False, beside: Piece | None = None
+        self, frame: int, rect: Rect, z: Span, *, solids_only: bool = False, beside: Item | None = None
     ) -> bool:
         """Whether a box meets nothing. What `beside` takes or keeps clear does not count."""
         x0, y0, x1, y1 = rect[0] + _TOUCH_M, rect[1] + _TOUCH_M, rect[2] - _TOUCH_M, rect[3] - _TOUCH_M
@@ -97,7 +99,7 @@ class Space:
                 return False
         return True
 
-    def fits(self, at: Position, beside: Piece | None = None) -> bool:
+    def fits(self, at: Position, beside: Item | None = None) -> bool:
         """Whether a standing object and the space that it needs are inside the room and free."""
         top = at.z + at.model.size_m[2]
         return (
@@ -127,3 +129,38 @@ class Space:
             if b[3] > (front - clear_m if b[6] else front) and b[4] < z[1] and z[0] < b[5]
         ]
         return gaps((x0 + WALL_GAP_M, x1 - WALL_GAP_M), [*taken, *also_taken], width)
+
+
+def wall_arcs(space: Space) -> list[tuple[Rect, int]]:
+    """Each stretch of wall between corners and doors, with its arc's number, going anticlockwise."""
+    stretches, arc = [], 0
+    for wall in range(4):
+        x0, _, right, y = space.boxes[wall]
+        for _, low, high in sorted((door for door in space.doors if door[0] == wall), reverse=True):
+            stretches.append((to_world(wall, (high, y, right, y)), arc))
+            right, arc = low, (arc + 1) % len(space.doors)
+        stretches.append((to_world(wall, (x0, y, right, y)), arc))
+    return stretches
+
+
+def shuts_the_way(space: Space, added: Sequence[Item]) -> bool:
+    """Whether the items that were just added have cut one door off from another.
+
+    The doors cut the room's outline into arcs. The way is shut exactly when furniture, counting the gaps in
+    it that are too narrow to walk through, forms a chain from one arc to another. That needs no grid.
+    """
+    if len(space.doors) < 2:
+        return False
+    blocks = [b for b in space.blocks[0] if b[6] and b[4] < HEAD_HEIGHT_M and b[5] > WALKED_ON_M]
+    stretches = wall_arcs(space)
+    for start in (block for block in blocks if block[7] in added):
+        chain, rest, arcs = [start], blocks, set()
+        while chain:
+            x0, y0, x1, y1 = grown(chain.pop()[:4], PASSAGE_M)
+            arcs |= {arc for r, arc in stretches if r[0] < x1 and x0 < r[2] and r[1] < y1 and y0 < r[3]}
+            near = [b for b in rest if b[0] < x1 and x0 < b[2] and b[1] < y1 and y0 < b[3]]
+            chain += near
+            rest = [b for b in rest if b not in near]
+        if len(arcs) > 1:
+            return True
+    return False

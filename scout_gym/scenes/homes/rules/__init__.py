@@ -15,11 +15,11 @@ from scout_gym.scenes import library
 from scout_gym.scenes.homes import schema
 from scout_gym.scenes.homes.rules.model import (
     RELATIVE_PLACES,
+    FurnitureStep,
     HomeRules,
     Names,
     RoomRules,
     Rules,
-    Step,
     Thing,
 )
 from scout_gym.world.limits import MAX_TARGETS
@@ -128,7 +128,7 @@ def _checked_room(
         _check_known(names, [*edition.categories, *home.sets], "category", at)
         return tuple(member for name in names for member in home.sets.get(name, (name,)))
 
-    def checked_step(step: Step, at: str, companion: bool) -> Step:
+    def checked_step(step: FurnitureStep, at: str, companion: bool) -> FurnitureStep:
         _require(step.put, f"{at}.put must name a category.")
         _require(1 <= step.count[0] <= step.count[1] <= 20, f"{at}.count must be from 1 to 20.")
         _require(0 <= step.chance <= 1, f"{at}.chance must be from 0 to 1.")

@@ -32,7 +32,7 @@ Spot = Literal["any", "middle", "back", "front"]
 
 
 @dataclass(frozen=True)
-class Step:
+class FurnitureStep:
     """Puts some objects of one category in a room, or for `at = "row"`, one of each category in order."""
 
     put: Names
@@ -53,7 +53,7 @@ class Step:
     height_m: Range = (0.0, 0.0)
     turn_deg: float = 0.0
     tall_m: Range = ANY_HEIGHT_M
-    then: "tuple[Step, ...]" = ()
+    then: "tuple[FurnitureStep, ...]" = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Clutter:
 
 
 @dataclass(frozen=True)
-class Covering:
+class CoveringRule:
     """Finishes to draw from, by name or kind (none: plain paint), and the palette that colours them."""
 
     palette: str
@@ -86,9 +86,9 @@ class RoomRules:
 
     width_m: Range
     length_m: Range
-    floors: tuple[Covering, ...]
-    walls: tuple[Covering, ...]
-    furniture: tuple[Step, ...]
+    floors: tuple[CoveringRule, ...]
+    walls: tuple[CoveringRule, ...]
+    furniture: tuple[FurnitureStep, ...]
     clutter: tuple[Clutter, ...]
     alone_extra_m: float = 0.0
     opens_from: Names = ()
@@ -96,9 +96,9 @@ class RoomRules:
     windows: Count = (1, 2)
     window_widths_m: tuple[float, ...] = (1.8, 1.2, 0.8)
     sill_m: float = 0.95
-    accent_walls: tuple[Covering, ...] = ()
+    accent_walls: tuple[CoveringRule, ...] = ()
     accent_chance: float = 0.0
-    dados: tuple[Covering, ...] = ()
+    dados: tuple[CoveringRule, ...] = ()
     dado_chance: float = 0.0
 
 
@@ -114,7 +114,7 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Plan:
+class HomePlan:
     """A type of home. The outer door is in its first room."""
 
     kind: str
@@ -128,7 +128,7 @@ class Plan:
 class HomeRules:
     """`home.toml`."""
 
-    plans: tuple[Plan, ...]
+    plans: tuple[HomePlan, ...]
     twin_share: Range
     least_thickness_m: float
     radius_m: Range

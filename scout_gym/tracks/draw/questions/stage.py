@@ -18,7 +18,7 @@ from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.quads import placement
 from scout_gym.scenes.homes.builder.shadows import contact_shadows
 from scout_gym.scenes.homes.layout import Layout, Placed
-from scout_gym.scenes.pictures.plan import Plan, floor_plan
+from scout_gym.scenes.pictures.plan import FloorPlan, floor_plan
 from scout_gym.scenes.references import load_scene
 from scout_gym.tracks.draw.questions.spec import SIDE_PX, Overlay, Prop, Shot
 from scout_gym.world.arrays import Array, Image
@@ -62,7 +62,7 @@ class StagedHome:
         return {instance.id: instance for instance in self.scene.instances if instance.role != "structure"}
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> FloorPlan:
         return floor_plan(self.scene, SIDE_PX, SIDE_PX)
 
     @cached_property

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.rng import Rng
 from scout_gym.tracks.guard.props.marks import haze
 from scout_gym.tracks.guard.props.shapes import Solid, ball, glowing, lathe, panel, pose, rod
 from scout_gym.tracks.guard.props.state import ActorState, Prop
 from scout_gym.world.arrays import Array
 
-_draws = Draws("guard/effects")
+_draws = Rng("guard/effects")
 _SCATTER = np.array([[_draws.uniform(-1, 1) for _ in range(3)] for _ in range(48)])
 _TONGUE = ((0, 0), (0.75, 0.08), (1, 0.25), (0.75, 0.5), (0.3, 0.78), (0, 1))
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from scout_gym.scenes.homes.builder.outlooks import outlook_texture
+from scout_gym.scenes.homes.builder.window_views import window_view
 from scout_gym.tracks.guard.props.effects import tongue
 from scout_gym.tracks.guard.props.marks import mark
 from scout_gym.tracks.guard.props.shapes import (
@@ -175,7 +175,7 @@ def open_window() -> list[Solid]:
     bars += [box(x, (-0.02, 0.02), (0, 1.25), WHITE) for x in ((0, 0.045), (0.455, 0.5))]
     sash = weld(*bars, panel((0, 0.5), 0, (0, 1.25), _GLASS)).under(pose((0.57, -0.04, 0.02), yaw=-55))
     return [
-        panel((-0.55, 0.55), -0.01, (0, 1.3), Material(texture=outlook_texture("town"), unlit=True)),
+        panel((-0.55, 0.55), -0.01, (0, 1.3), Material(texture=window_view("town"), unlit=True)),
         box((-0.66, 0.66), (-0.2, 0), (-0.05, 0), WHITE),
         box((-0.62, 0.62), (-0.05, 0), (1.28, 1.35), WHITE),
         *mirrored([box((0.55, 0.62), (-0.05, 0), (0, 1.3), WHITE), sash]),

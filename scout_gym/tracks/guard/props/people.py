@@ -26,7 +26,7 @@ from scout_gym.tracks.guard.props.shapes import (
 )
 from scout_gym.tracks.guard.props.state import ActorState
 from scout_gym.world.arrays import Array
-from scout_gym.world.joining import unit
+from scout_gym.world.mesh import unit
 
 _SKINS = ("#f6cfb0", "#e9b48c", "#cf9466", "#a86f48", "#8a5a3c")
 _HAIRS = ("#2a1d16", "#583620", "#b98a3e", "#1b1a1c", "#8f3f1c")

@@ -11,8 +11,7 @@ from PIL import ImageColor
 
 from scout_gym.scenes.homes.builder.quads import Quads
 from scout_gym.world.arrays import Array, Vec3
-from scout_gym.world.joining import join
-from scout_gym.world.mesh import Material, Mesh
+from scout_gym.world.mesh import Material, Mesh, join
 
 Paint = str | Material
 Span = tuple[float, float]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from scout_gym.scenes.homes.draws import Draws
+from scout_gym.scenes.homes.rng import Rng
 from scout_gym.tracks.guard.props.shapes import Solid
 from scout_gym.world.arrays import Array
 
@@ -44,4 +44,4 @@ Prop = Callable[[ActorState], list[Solid]]
 
 @lru_cache(maxsize=512)
 def _fraction(seed: str) -> float:
-    return Draws(seed).fraction()
+    return Rng(seed).fraction()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scout_gym.scenes.folder import Reading
+from scout_gym.scenes.folder import LoadLog
 from scout_gym.scenes.selection import distance_m
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import FAR_M, Pose
@@ -21,10 +21,10 @@ def is_within_reach(mesh: Mesh, matrix: Array) -> bool:
     return bool(np.abs(matrix[:3, :3] @ mesh.positions.T + matrix[:3, 3:]).max() <= MAX_REACH_M)
 
 
-def warn_if_out_of_sight(path: Path, targets: Iterable[Instance], start: Pose, reading: Reading) -> None:
+def warn_if_out_of_sight(path: Path, targets: Iterable[Instance], start: Pose, log: LoadLog) -> None:
     reach_m = max(distance_m(target, start) for target in targets)
     if reach_m > FAR_M:
-        reading.warn(
+        log.warn(
             f"{path.name} has a target {reach_m:.0f} m from the start, and the camera sees {FAR_M:.0f} m. "
             "glTF is in metres: check the scale of the export."
         )

@@ -1,27 +1,27 @@
 """Which objects a home has: one look for each category, and the count of targets and twins."""
 
-from scout_gym.scenes.homes.draws import Draws
-from scout_gym.scenes.homes.generator.space import Piece, Position, Space
+from scout_gym.scenes.homes.generator.space import Item, Position, Space
+from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules.model import Range, Rules
 from scout_gym.scenes.library import Model
 
 
-class Cast:
+class Inventory:
     """Keeps the promises about categories while objects come and go.
 
     A category has one model. It is all targets or all distractors. And it never appears both as an object
     and built into another model, as pillows are into some beds, or an agent could not tell which to report.
     """
 
-    def __init__(self, rules: Rules, target_goal: int, twin_goal: int, draws: Draws) -> None:
-        self.rules, self.draws = rules, draws
+    def __init__(self, rules: Rules, target_goal: int, twin_goal: int, rng: Rng) -> None:
+        self.rules, self.rng = rules, rng
         self.target_goal, self.twin_goal = target_goal, twin_goal
         self.choosing_targets = True
         self.models: dict[str, Model] = {}
         self.targets: dict[str, int] = {}
         self.target_count = self.twin_count = 0
         styles = rules.home.styles
-        self._out_of_style = {name for style in styles for name in style} - {*draws.choice(styles or [()])}
+        self._out_of_style = {name for style in styles for name in style} - {*rng.choice(styles or [()])}
         self._objects: dict[str, int] = {}
         self._built_in: dict[str, int] = {}
 
@@ -45,7 +45,7 @@ class Cast:
             and min(model.size_m) >= least_m
             and listed.keys().isdisjoint(model.contains)
         ]
-        return self.draws.choice(usable) if usable else None
+        return self.rng.choice(usable) if usable else None
 
     def admits(self, category: str, count: int = 1, slack: int = 0) -> bool:
         """Whether that many more stay within the goals: for targets, and to within `slack`, for twins."""
@@ -61,27 +61,27 @@ class Cast:
             return twins <= self.twin_goal + slack
         return total - twins <= self.target_goal - self.twin_goal + slack
 
-    def add(self, space: Space, position: Position) -> Piece:
-        piece = Piece(position, position.model.category, space.index, self.choosing_targets)
-        space.add(piece)
-        self._count(piece, 1)
-        return piece
+    def add(self, space: Space, position: Position) -> Item:
+        item = Item(position, position.model.category, space.index, self.choosing_targets)
+        space.add(item)
+        self._count(item, 1)
+        return item
 
-    def undo(self, space: Space, piece_count: int) -> None:
-        """Take a room's latest pieces away, until it has `piece_count`."""
-        while len(space.pieces) > piece_count:
+    def undo(self, space: Space, item_count: int) -> None:
+        """Take a room's latest items away, until it has `piece_count`."""
+        while len(space.contents) > item_count:
             self._count(space.remove_last(), -1)
 
-    def _count(self, piece: Piece, change: int) -> None:
-        category = piece.category
-        self.models[category] = piece.at.model
+    def _count(self, item: Item, change: int) -> None:
+        category = item.category
+        self.models[category] = item.at.model
         if not _tally(self._objects, category, change):
             del self.models[category]
-        for part in piece.at.model.contains:
+        for part in item.at.model.contains:
             _tally(self._built_in, part, change)
-        if isinstance(piece.at.on, Piece):
-            piece.at.on.load += change
-        if piece.is_target:
+        if isinstance(item.at.on, Item):
+            item.at.on.load += change
+        if item.is_target:
             have = _tally(self.targets, category, change)
             self.target_count += change
             self.twin_count += _twins(have) - _twins(have - change)

@@ -9,9 +9,9 @@ import numpy as np
 from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.mesh import Material, Mesh
 
-CORNER_SHADE_M = 0.45
-_CORNER_SHADE = 0.13
-_POOL_RADIUS_M = 2.4
+CORNER_SHADE_M = 0.45  # How far a corner's shade reaches. All of these were set by eye.
+_CORNER_SHADE = 0.13  # The share of the light that is lost in the corner itself.
+_POOL_RADIUS_M = 2.4  # The scale over which daylight fades.
 _FAR_LIGHT = (0.86, 0.845, 0.82)  # Away from the daylight, a room is dimmer and warmer.
 
 Hole = tuple[float, float, float, float]  # u0, v0, u1, v1
@@ -31,13 +31,13 @@ class RoomLight(NamedTuple):
     pool_z: float
 
 
-class Sheets:
+class LitGrids:
     """Collects grids as plain lists, and lights them all in one pass of array arithmetic."""
 
     def __init__(self) -> None:
         self._us: list[float] = []
         self._vs: list[float] = []
-        self._sheets: list[tuple[float, ...]] = []
+        self._grids: list[tuple[float, ...]] = []
         self._vertex_counts: list[int] = []
         self._triangles: list[Array] = []
         self._material_of: list[int] = []
@@ -70,11 +70,11 @@ class Sheets:
         self._vs += [v for v in vs for _ in us]
         (ux, uy, uz), (vx, vy, vz) = u_axis, v_axis
         normal = uy * vz - uz * vy + 0.0, uz * vx - ux * vz + 0.0, ux * vy - uy * vx + 0.0
-        self._sheets.append((*origin, *u_axis, *v_axis, *normal, *light, tile_m))
+        self._grids.append((*origin, *u_axis, *v_axis, *normal, *light, tile_m))
         self._vertex_counts.append(len(us) * len(vs))
 
     def mesh(self) -> Mesh:
-        rows = np.repeat(np.array(self._sheets).T, self._vertex_counts, axis=1)
+        rows = np.repeat(np.array(self._grids).T, self._vertex_counts, axis=1)
         origin, u_axis, v_axis, normals, low, high, pool = rows[:-1].reshape(7, 3, -1)
         u, v, tile_m = np.array(self._us), np.array(self._vs), rows[-1]
         positions = origin + u * u_axis + v * v_axis

@@ -9,7 +9,7 @@ from scout_gym.world.mesh import Mesh
 from scout_gym.world.scene import Instance, Role
 
 
-class Piece(NamedTuple):
+class LoadedObject(NamedTuple):
     """An object or a stage. `mesh(textured)` reads its files, and `to_scene` leads to the Y-up frame."""
 
     id: str

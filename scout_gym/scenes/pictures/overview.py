@@ -1,6 +1,7 @@
 """The picture of `scout scenes show`: a labelled floor plan beside a few views."""
 
 import io
+import itertools
 import math
 from pathlib import Path
 
@@ -9,8 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scout_gym._files import write_atomic
 from scout_gym.render import Rasterizer
-from scout_gym.scenes.pictures.plan import PAPER, Plan, floor_plan
-from scout_gym.scenes.pictures.viewpoints import showcase
+from scout_gym.scenes.pictures.plan import PAPER, FloorPlan, floor_plan
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.scene import Scene
@@ -23,15 +23,20 @@ _LABEL_OFFSETS = [(0.0, 0.0)] + [
     for reach in range(16, 200, 12)
     for angle in np.linspace(0, math.tau, 16, endpoint=False)
 ]
+_PROBE = Intrinsics(64, 48)
+_INSET_M = 0.45
+_PITCH_DEG = -16.0
+_CRAMPED_M = 0.9  # A view loses worth by the share of its pixels that are nearer than this.
+_REPEAT_WORTH = 0.15  # Of an object that an earlier view has shown.
 
 
-def save_sheet(scene: Scene, path: Path) -> None:
+def save_overview(scene: Scene, path: Path) -> None:
     content = io.BytesIO()
-    sheet(scene).save(content, "PNG" if path.suffix.lower() == ".png" else "JPEG", quality=88)
+    overview(scene).save(content, "PNG" if path.suffix.lower() == ".png" else "JPEG", quality=88)
     write_atomic(path, content.getvalue())
 
 
-def sheet(scene: Scene) -> Image.Image:
+def overview(scene: Scene) -> Image.Image:
     plan, poses = floor_plan(scene, _PLAN_PX, _PLAN_PX), showcase(scene, _COLUMNS * _ROWS)
     drawing = Image.fromarray(plan.image)
     pen = ImageDraw.Draw(drawing, "RGBA")
@@ -62,7 +67,7 @@ def _badge(pen: ImageDraw.ImageDraw, x: float, y: float, number: int) -> None:
     pen.text((x, y), str(number or "S"), "white", ImageFont.load_default(13), anchor="mm")
 
 
-def _mark_camera(pen: ImageDraw.ImageDraw, plan: Plan, pose: Pose, number: int) -> None:
+def _mark_camera(pen: ImageDraw.ImageDraw, plan: FloorPlan, pose: Pose, number: int) -> None:
     x, y = plan.pixels(pose[:2]).tolist()
     half_deg = math.degrees(math.atan(_VIEW.width / 2 / _VIEW.focal_px))
     colour = (*(_CAMERA if number else _START), 110)
@@ -70,7 +75,7 @@ def _mark_camera(pen: ImageDraw.ImageDraw, plan: Plan, pose: Pose, number: int) 
     _badge(pen, x, y, number)
 
 
-def _label_targets(pen: ImageDraw.ImageDraw, plan: Plan, scene: Scene, cameras: Array) -> None:
+def _label_targets(pen: ImageDraw.ImageDraw, plan: FloorPlan, scene: Scene, cameras: Array) -> None:
     """Each label takes the nearest place that covers no other label, camera or small object."""
     font = ImageFont.load_default(12)
     boxes = np.sort(plan.pixels([target.box for target in scene.targets]), axis=1)
@@ -91,3 +96,33 @@ def _label_targets(pen: ImageDraw.ImageDraw, plan: Plan, scene: Scene, cameras: 
     for text, place in labels:
         pen.rounded_rectangle(place.ravel().tolist(), 3, (255, 255, 255, 235))
         pen.text(tuple(place.mean(axis=0)), text, _INK, font, anchor="mm")
+
+
+def _places(scene: Scene) -> list[tuple[float, float]]:
+    """The start, and a 3x3 grid in each room; where rooms are not known, across the targets."""
+    centres = np.array([target.centre[:2] for target in scene.targets])
+    rooms = [room["box"] for room in (scene.layout or {}).get("rooms", [])]
+    places = [scene.camera_start[:2]]
+    for x0, y0, x1, y1 in rooms or [(*centres.min(axis=0), *centres.max(axis=0))]:
+        xs, ys = np.linspace(x0 + _INSET_M, x1 - _INSET_M, 3), np.linspace(y0 + _INSET_M, y1 - _INSET_M, 3)
+        places += itertools.product(xs.tolist(), ys.tolist())
+    return places
+
+
+def showcase(scene: Scene, count: int) -> list[Pose]:
+    """The start, then one by one the pose that adds most to what has been shown."""
+    start, renderer = scene.camera_start, Rasterizer(scene, _PROBE, antialias=False)
+    poses = [start]
+    poses += [Pose(x, y, start.z, yaw, _PITCH_DEG) for x, y in _places(scene) for yaw in range(15, 360, 30)]
+    worth = np.array([instance.role != "structure" for instance in scene.instances], float)
+    shown = np.empty((len(poses), len(worth)))
+    for row, pose in zip(shown, poses, strict=True):
+        depth, ids = renderer.labels(pose)
+        row[:] = np.bincount(ids[ids >= 0], minlength=len(row)) ** 0.25 * np.mean(depth > _CRAMPED_M) ** 6
+    chosen = [0]
+    while len(chosen) < count:
+        worth = np.where(shown[chosen[-1]] > 0, worth * _REPEAT_WORTH, worth)
+        gains = shown @ worth
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+    return [poses[number] for number in chosen]

@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Draws:
+class Rng:
     """A stream of draws named by a text.
 
     Everything is made from `random.Random.random`, the one method whose sequence Python promises to keep.
