@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := PYTHONWARNINGS="ignore:Editable installation" $(BIN)/python -m pip install \
-	--quiet --no-compile --disable-pip-version-check --constraint constraints.txt
+	--quiet --prefer-binary --no-compile --disable-pip-version-check --constraint constraints.txt
 # Nothing is compiled at install time, so each module's first import must be able to save its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -34,8 +34,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# OpenCV's newest wheels need macOS 15, so a Mac takes the newest that it can.
 constraints:  ## Pin what is installed in $(VENV) now. Use a new environment.
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//; /^opencv/s/$$/; sys_platform != "darwin"/' > constraints.txt
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

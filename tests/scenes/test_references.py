@@ -53,7 +53,7 @@ def test_a_bad_reference_is_refused_with_advice(call, reference, advice, tmp_pat
 
 
 def test_a_near_miss_in_scout80_is_suggested(monkeypatch):
-    monkeypatch.setattr(homes, "scout80_names", lambda: ("kitchen_03", "flat_12"))
+    monkeypatch.setattr(homes.stored, "stored_names", lambda suite: ["kitchen_03", "flat_12"])
     assert list_scenes("scout80") == ["scout80/kitchen_03", "scout80/flat_12"]
     for reference in ("scout80/kitchn_3", "kitchen_03"):
         with pytest.raises(SceneError, match="Did you mean 'kitchen_03'"):

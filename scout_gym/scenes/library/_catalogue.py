@@ -147,6 +147,6 @@ def _index() -> dict[str, Any]:
 
 
 def _model(entry: dict[str, Any]) -> Model:
-    surfaces = tuple(Surface(*numbers) for numbers in entry["surfaces"])
     tuples: dict[str, Any] = {key: tuple(entry[key]) for key in ("size_m", "contains")}
-    return Model(**(entry | tuples | {"surfaces": surfaces}))
+    tuples["surfaces"] = tuple(Surface(*numbers) for numbers in entry["surfaces"])
+    return Model(**(entry | tuples))
