@@ -1,7 +1,7 @@
 """The SpatialScout benchmark as a Gymnasium environment.
 
-Importing this package registers the environments; the rest loads on first use. The names in the API
-reference (`docs/api.md`) are public. All else is private, with or without an underscore.
+Importing this package registers the environments; the rest loads on first use. The names that the docs
+give are public, and `docs/api.md` lists them. All else is private, with or without an underscore.
 """
 
 from importlib import import_module

@@ -22,7 +22,10 @@ __all__ = ["make_vec_env"]
 def make_vec_env(
     env_id: str = "SpatialScout-v0", n_envs: int = 8, seed: int | None = None, **keywords: Any
 ) -> VecEnv:
-    """`n_envs` envs on threads, with episode statistics. Keywords are the env's, and `num_threads`."""
+    """A stable-baselines3 `VecEnv` of `n_envs` copies of `env_id`, on threads, with episode statistics.
+
+    `seed` seeds the first reset. The other keywords are the env's own, and `num_threads`.
+    """
     envs = gymnasium.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords)
     if not isinstance(envs, ThreadedVectorEnv):
         raise ScoutError(f"{env_id} is not a scout_gym env. Use stable-baselines3's own make_vec_env.")

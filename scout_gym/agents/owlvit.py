@@ -6,7 +6,7 @@ from scout_gym.task.access import Tools
 
 
 class OwlViTAgent:
-    """Subclass it to change the number of `captures`, or to load `model` from a folder."""
+    """The `owlvit` baseline. A subclass may set the number of `captures`, or a folder as `model`."""
 
     captures = 40  # Each costs about half a second of CPU.
     model = DEFAULT_MODEL

@@ -23,7 +23,11 @@ class SweepAgent:
 
 
 def sweep(tools: Tools, detector: Detector, seed: int, captures: int = 100, noise_px: float = 0.5) -> Mapper:
-    """Play a whole episode with any detector, whose usual error at an edge is `noise_px`."""
+    """Play a whole episode through `tools`, looking round with any `detector`, and return the map.
+
+    `seed` seeds the choice of views, `captures` is the budget of photos, and `noise_px` is the detector's
+    usual error at an edge.
+    """
     pilot = Pilot(tools)
     mapper = Mapper(pilot.listing, pilot.intrinsics, pilot.up, noise_px)
     start = pilot.start()

@@ -45,7 +45,21 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
 
     End: `finish_mapping`, or the last of `max_steps`. Both are `terminated`, and pay alike.
 
-    `docs/env.md` gives every keyword, action element and observation key.
+    `docs/env.md` gives every action element and observation key.
+
+    Args:
+        scene: a suite, a reference, a list of them, or a `Scene`. Each reset draws one.
+        resolution: the side of a square frame, or (width, height), in pixels.
+        max_steps: the budget of steps.
+        max_targets: the rows of the observation's tables. A scene with more targets is refused.
+        max_frames: how many of the latest frames an action can point into.
+        action_mode: "multidiscrete" or "dict".
+        reward_mode: "sparse" or "dense".
+        auto_capture: take a photo after each move or turn, in the same step.
+        render_mode: None, "rgb_array" or "human".
+        camera_start, target_count, data, distractors: as for `load_scene`.
+        backend, antialias: as for `Episode`.
+        collisions, pose_noise_m, pose_noise_deg, withhold_radius: as for `Conditions`.
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
@@ -157,7 +171,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         return observation, reward, self._over, False, info
 
     def encode(self, call: ToolCall) -> list[Any]:
-        """The actions nearest to a call, to be stepped next, in order. A submission needs one an entry."""
+        """The actions nearest to a call, to be stepped next, in order. A submission needs one per id."""
         episode = self.episode
         return [self._actions.write(action) for action in codec.encode(call, self._memory, episode)]
 

@@ -54,7 +54,7 @@ def spatial_scout(
     target_count: int | None = None,
     distractors: bool = False,
 ) -> Task:
-    """One sample a scene. Each argument is the option of `scout run` that has its name."""
+    """The Inspect task, with a sample for each scene. Each argument is the `scout run` option of its name."""
     check_max_turns(max_turns)
     Options.parse(None, target_count, distractors)
     if max_images is not None and not (isinstance(max_images, int) and max_images >= 1):

@@ -28,5 +28,7 @@ class Detection(NamedTuple):
 
 
 class Detector(Protocol):
+    """Any callable of this form. An optional attribute, `noise_px`, gives its usual error at an edge."""
+
     def __call__(self, frame: str, image: Image) -> Sequence[Detection]:
         """What can be seen in an HxWx3 RGB image, which `capture_image` named `frame`."""

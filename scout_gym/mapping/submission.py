@@ -76,14 +76,14 @@ def submit(tools: Tools, submission: ToolCall | None, *, last: bool = False) -> 
 
 
 class Submitter:
-    """Makes `submit_positions` calls that hold only what has moved since the last."""
+    """Makes `submit_positions` calls that hold only the centres that have moved by over `least_move_m`."""
 
     def __init__(self, mapper: Mapper, least_move_m: float = 0.002) -> None:
         self._ids, self._radius_m, self._least_move_m = mapper.ids, mapper.radius_m, least_move_m
         self._sent_m: list[list[float] | None] = [None] * len(mapper.ids)
 
     def call(self, estimates: Estimates) -> ToolCall | None:
-        """None if there is no news. Points beyond the target radius are drawn back to it."""
+        """The next call, or None if nothing has moved. A point past the target radius is drawn back to it."""
         moved_m = {}
         rows = zip(estimates.views.tolist(), estimates.centres_m.tolist(), self._sent_m, strict=True)
         for entity, (views, centre_m, sent_m) in enumerate(rows):

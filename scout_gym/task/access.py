@@ -18,7 +18,12 @@ class OutOfTurns(BaseException):
 
 
 class Tools:
-    """An agent's whole view of the task. `play` runs one turn, wherever the episode is."""
+    """An agent's whole view of the task, which is handed to its `run(tools, seed)`.
+
+    Args:
+        start_image, start_pose: frame 0 and its pose, which are also attributes.
+        play: runs the `ToolCall`s of one turn, and returns a `ToolResult` for each.
+    """
 
     __slots__ = ("_play", "start_image", "start_pose")
 
@@ -28,7 +33,7 @@ class Tools:
         self.start_image, self.start_pose, self._play = start_image, start_pose, play
 
     def call(self, name: str, arguments: Any = None) -> ToolResult:
-        """A turn of one call."""
+        """Run one tool, as a turn of its own."""
         return self._play([ToolCall(name, {} if arguments is None else arguments)])[0]
 
     def turn(self, calls: Iterable[Any]) -> list[ToolResult]:
@@ -57,12 +62,13 @@ def tools_for(turns: Turns) -> Tools:
 
 @dataclass(frozen=True)
 class Truth:
-    """Ground truth, for an agent with `privileged = True`. Its runs are marked as such."""
+    """An episode's ground truth, for an agent with `privileged = True`. Its runs are marked as such."""
 
     _episode: Episode
 
     @property
     def scene(self) -> Scene:
+        """The scene that is being played."""
         return self._episode.scene
 
     @property

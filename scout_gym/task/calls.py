@@ -25,6 +25,7 @@ class ToolResult:
 
     @property
     def refused(self) -> bool:
+        """Whether the call was refused, and so changed nothing."""
         return "error" in self.data
 
 

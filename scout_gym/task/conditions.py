@@ -22,7 +22,7 @@ def checked_amount(keyword: str, value: Any, most: float) -> float:
 
 @dataclass(frozen=True)
 class Conditions:
-    """The defaults are the published task.
+    """Ways to make an episode harder. The defaults are the published task.
 
     Attributes:
         collisions: a move goes in a straight line, and stops short of the first surface.

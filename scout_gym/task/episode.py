@@ -37,7 +37,7 @@ class Episode:
     Args:
         scene: from `load_scene`.
         resolution: the side of a square frame, or (width, height), in pixels.
-        backend: the renderer.
+        backend: the renderer, "raster" or "habitat".
         antialias: average four samples a pixel.
         conditions: collisions, pose noise and a withheld radius; none by default.
         seed: of the pose noise.
@@ -90,7 +90,7 @@ class Episode:
 
     @property
     def start_image(self) -> Image:
-        """Frame 0."""
+        """Frame 0, as a (height, width, 3) uint8 RGB array."""
         return self.renderer.rgb(self.scene.camera_start)
 
     @property

@@ -78,6 +78,7 @@ class Scene:
     Attributes:
         name: the reference that loads it, such as `val/3`, or a file's name.
         instances: the renderer's instance ids are positions in this tuple.
+        camera_start, lighting: where the camera begins, in the world frame, and how the scene is lit.
         kind: the type of home, where that is known, such as `kitchen`.
         layout: for a generated home, the JSON-ready data that builds it again.
         warnings: where the scene differs from its files. Runs record them.
@@ -115,7 +116,7 @@ class Scene:
 
     @cached_property
     def targets(self) -> tuple[Instance, ...]:
-        """The objects to be mapped, in the order that `list_entities` gives."""
+        """The objects to map, in listed order, each with `id`, `category`, `group`, `box_min`, `box_max`."""
         return tuple(instance for instance in self.instances if instance.role == "target")
 
     @property

@@ -21,6 +21,7 @@ class ExplorerAgent:
     detector: Any = "mask"
 
     def policy(self, seed: int) -> Policy:
+        """Override this to return a function from an observation to a discrete action, for one episode."""
         raise NotImplementedError("Give the agent a method policy(self, seed).")
 
     def run(self, tools: Tools, seed: int, truth: Truth | None = None) -> None:

@@ -68,7 +68,10 @@ def save_explorer(path: Path, explorer: Explorer) -> None:
 
 
 def load_explorer(path: str | Path = SHIPPED) -> Explorer:
-    """The shipped explorer, or a file that `scout train` wrote."""
+    """The shipped explorer, or the one in a file that `scout train` wrote.
+
+    Its `policy(seed=0)` returns a function from an observation to an action. Make one for each episode.
+    """
     path = Path(path).expanduser()
     arrays = read_arrays(path)
     shapes, captures = weight_shapes("memory_input.weight" in arrays), arrays.get("captures", np.array(0))

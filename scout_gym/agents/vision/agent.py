@@ -24,7 +24,7 @@ _MOST_NAMES = 6  # In the warning about unknown categories.
 
 
 class VisionAgent:
-    """Subclass it to change the number of `captures`, or to use `weights` from `scout train-vision`."""
+    """The `vision` baseline. A subclass may set `captures`, or `weights` from `scout train-vision`."""
 
     captures = 100
     weights: str | Path | None = None

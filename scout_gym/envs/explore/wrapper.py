@@ -39,7 +39,16 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
 
     End: after `max_captures` photos, as `terminated`.
 
-    `docs/explorer.md` gives every keyword, action and observation column.
+    `docs/explorer.md` gives every action and observation column.
+
+    Args:
+        env: a `SpatialScout-v0`.
+        max_captures: the budget of photos. The start photo is free.
+        action_mode: "discrete" or "continuous".
+        reward_mode: "dense" or "sparse".
+        detector: "mask", "vision", "owlvit", or a function of (categories, seed) that makes a `Detector`.
+        detector_options: the named detector's keywords.
+        forecasts: also observe `moves` and `views`, which say what each action would probably show.
     """
 
     def __init__(

@@ -34,12 +34,13 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
     without a call; all are `terminated`. The env's own resolution and step budget do not apply.
 
     Args:
+        env: a `SpatialScout-v0`.
         resolution: the side of a square frame, or (width, height), in pixels.
         max_turns: the turn budget; None for no limit.
         coordinates: the units of the model's `pixel_xy`: "pixels", "xy1000" or "yx1000".
         tool_mode: "text" describes the tools in the prompt; with "native", pass `tools` to the model.
         prompt: your own description of the task.
-        image_placeholder: put in the text once for each image, such as "<image>".
+        image_placeholder: put in the text once for each image, such as `"<image>"`.
     """
 
     def __init__(

@@ -20,6 +20,7 @@ def curriculum(
     """Rows on `train` homes, a stage after another, for `datasets.Dataset.from_list`.
 
     Args:
+        rows_per_stage, seed: how many rows each stage has, and the seed that draws their homes.
         stages: each is (the number of targets, the turn budget). None is all the targets, or no budget.
     """
     if not isinstance(rows_per_stage, numbers.Integral) or rows_per_stage < 1:

@@ -42,7 +42,10 @@ class PaintRequest(NamedTuple):
 
 
 class DrawingDetector:
-    """`paint` returns the edited RGB image, at any size, or None. One image serves six categories."""
+    """A `Detector` that has an image model paint over the `categories`, six of them in each image.
+
+    `paint` gets an object with `image` and `prompt`. It returns the edited RGB image, at any size, or None.
+    """
 
     noise_px = (
         1.5  # The error of an edge that the mapper is told to expect. No measurement of it is on record.

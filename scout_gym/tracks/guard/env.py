@@ -39,6 +39,12 @@ class GuardEnv(gym.Env[Any, Any]):
 
     The tenth verdict terminates. `info` has `task`, what the robot is doing, and at the end `clip`, its id,
     and the `danger_timing` and `text_timing` that were paid for.
+
+    Args:
+        suite: "train", which is endless, or "guard1200".
+        family: the families to draw clips from; all by default.
+        resolution: the side of a square frame, or (width, height), in pixels.
+        render_mode: None, "rgb_array" or "human".
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 2}  # noqa: RUF012
@@ -79,7 +85,7 @@ class GuardEnv(gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """`options={"clip": ID}` names one of the 1,200."""
+        """Start a clip drawn from the suite, or the one of the 1,200 that `options={"clip": ID}` names."""
         super().reset(seed=seed)
         self._scenario = self._chosen(dict(options or {}))
         self.clip, self._footage, self._verdicts = clip_of(self._scenario), None, []

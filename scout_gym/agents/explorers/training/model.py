@@ -110,7 +110,7 @@ def _fit_heads(policy: Any, memory: bool) -> None:
 
 
 class ExplorerPolicy(ActorCriticPolicy):
-    """For `PPO` on `SpatialScoutExplore-v0`."""
+    """The shipped explorer's network, as a policy for `PPO` on `SpatialScoutExplore-v0`."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords | _SHAPE)
