@@ -5,6 +5,7 @@ import json
 import os
 import re
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -82,3 +83,20 @@ def write_atomic(path: Path, content: bytes) -> None:
 def write_json(path: Path, value: Any) -> None:
     """Write a JSON file atomically."""
     write_atomic(path, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+
+def differences(
+    then: Mapping[str, Any], now: Mapping[str, Any], phrases: Mapping[str, str] | None = None
+) -> list[str]:
+    """A phrase for each setting that has changed since it was stored, such as `--seed was 0 and is now 1`.
+
+    Keys are the names of options, values are compared as JSON, and a missing one is None. `phrases` has
+    the words for a key that is no option, or whose values are not worth showing.
+    """
+    now, phrases = json.loads(json.dumps(dict(now))), phrases or {}
+    return [
+        phrases.get(key)
+        or f"--{key.replace('_', '-')} was {json.dumps(then.get(key))} and is now {json.dumps(now.get(key))}"
+        for key in {**then, **now}
+        if then.get(key) != now.get(key)
+    ]
