@@ -20,7 +20,7 @@ import numpy as np
 import PIL.Image
 
 from scout_gym import list_scenes
-from scout_gym.cli.progress import RunProgress
+from scout_gym.cli.progress import Progress
 from scout_gym.runs import runner
 from scout_gym.runs.report.build import write_report
 from scout_gym.runs.settings import Settings
@@ -106,7 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    with closing(RunProgress()) as progress:
+    with closing(Progress("tasks")) as progress:
         settings = Settings("benchmarks.report_size:Photographer")
         runner.run(settings, list_scenes("scout80"), folder, None, 1, progress)
     for trace in folder.glob(f"*/{TRACE}"):

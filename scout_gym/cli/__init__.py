@@ -25,13 +25,14 @@ from scout_gym.cli import (
     train,
     train_vision,
 )
+from scout_gym.cli.options import GroupedHelp
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
 from scout_gym.errors import SceneWarning, ScoutError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-app.command()(run.run)
+app.command(cls=GroupedHelp)(run.run)
 app.command()(score.score)
 app.command()(report.report)
 app.add_typer(scenes.app, name="scenes")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scout_gym.cli.output import counted, plain
-from scout_gym.providers.money import dollars
+from scout_gym.providers.costs import dollars
 
 
 def print_check(found: dict[str, Any]) -> None:

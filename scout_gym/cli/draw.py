@@ -2,29 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from scout_gym._files import check_empty
-from scout_gym.cli import model_options as vlm
 from scout_gym.cli import tracks
-from scout_gym.cli.draw_options import (
-    BenchmarkPath,
-    ImageModel,
-    Protocols,
-    Reader,
-    RolePrice,
-    RoleUrl,
-    Tasks,
-    benchmark_from,
-    model_answering,
-)
 from scout_gym.cli.draw_results import print_run, write_report
-from scout_gym.cli.options import AsJson, Data, Limit, option
+from scout_gym.cli.model_options import ModelOptions, SamplingOptions, SpendOptions
+from scout_gym.cli.options import Data, GroupedHelp, Limit, WithReport, grouped, option
 from scout_gym.cli.output import counted, plain, say
-from scout_gym.cli.report import WithReport
 from scout_gym.errors import ScoutError
+
+if TYPE_CHECKING:
+    from scout_gym.tracks.draw.benchmark import Benchmark
 
 __all__ = ["app", "print_run", "write_report"]
 
@@ -32,10 +23,20 @@ app = typer.Typer(no_args_is_help=True, help="Score models that answer spatial q
 SAMPLE_SIZE = 56
 _MAKES_IMAGES = re.compile("image|banana", re.IGNORECASE)
 
+BenchmarkPath = Annotated[
+    Path | None, option("PATH", "Your own benchmark.yaml, or its folder. [default: ours]")
+]
+Protocols = Annotated[Path | None, option("FILE", "The built protocols. [default: protocols.json beside it]")]
+Tasks = Annotated[list[str] | None, option("NAME", "Only this task; repeatable.")]
+Reader = Annotated[str | None, option("PROVIDER:NAME", "The VLM that reads drawings which no parser can.")]
+RoleUrl = Annotated[str | None, option("URL", "As --base-url, for that model.")]
+RolePrice = Annotated[str | None, option("IN,OUT", "As --price, for that model.")]
 
-@app.command()
+
+@app.command(cls=GroupedHelp)
+@grouped
 def run(
-    context: typer.Context,
+    *,
     model: Annotated[
         str | None, option("PROVIDER:NAME", "An image model, or a VLM that answers in words.")
     ] = None,
@@ -51,21 +52,13 @@ def run(
     protocols: Protocols = None,
     task: Tasks = None,
     limit: tracks.Limit = None,
-    out: tracks.Out = None,
-    workers: tracks.Workers = 1,
-    as_json: AsJson = False,
-    report: WithReport = True,
-    max_cost: vlm.MaxCost = None,
-    price: vlm.Price = None,
-    base_url: vlm.BaseUrl = None,
-    effort: vlm.Effort = None,
-    temperature: vlm.Temperature = None,
-    max_output_tokens: vlm.MaxOutputTokens = None,
     reader: Reader = None,
     reader_base_url: RoleUrl = None,
     reader_price: RolePrice = None,
-    retries: vlm.Retries = 6,
-    timeout: vlm.Timeout = 600,
+    report: WithReport = True,
+    options: tracks.TrackOptions,
+    sampling: SamplingOptions,
+    spend: SpendOptions,
 ) -> None:
     """Ask the questions, read the answers and print the scores. The same command resumes a run that stopped.
 
@@ -77,18 +70,20 @@ def run(
         raise ScoutError("Give only one of --model, --images and --drawer.")
     if answers not in (None, "image", "text") or (answers and not model):
         raise ScoutError("--answers is image or text, and needs a --model.")
-    answerer = model_answering(context, answers or ("image" if _MAKES_IMAGES.search(model or "") else "text"))
+    answers = answers or ("image" if _MAKES_IMAGES.search(model or "") else "text")
+    answerer = sampling.endpoint(model, answers=answers)
     if not (model or images or drawer):
         drawer, limit = "reference", limit or (None if benchmark or task else SAMPLE_SIZE)
-    found = benchmark_from(benchmark, protocols)
-    drawn = not answerer or answerer.endpoint.answers == "image"
+    found = _benchmark(benchmark, protocols)
+    drawn = not answerer or answers == "image"
     questions = chosen(found, task or (), limit, drawn)
     for name, reason in found.disabled.items() if drawn else ():
         say(f"The task {name} has no protocol, and is left out: {reason}")
-    evaluation = Evaluation(found, questions, answerer, images, drawer, tracks.model_from(context, "reader"))
+    reading = ModelOptions(reader_base_url, price=reader_price).endpoint(reader, "reader")
+    evaluation = Evaluation(found, questions, answerer, images, drawer, reading)
     # A folder of drawings is often added to or redrawn, and that makes a new run.
-    out = tracks.execute(context, evaluation, evaluation.models, "questions", lasting=not images)
-    tracks.finish(out, as_json, report)
+    out = tracks.execute(evaluation, evaluation.models, "questions", options, spend, lasting=not images)
+    tracks.finish(out, options.as_json, report)
 
 
 @app.command()
@@ -113,7 +108,7 @@ def export(
     if not scene and (per_task, seed) != (36, 0):
         raise ScoutError("--per-task and --seed are for new questions. Add --scene, such as --scene val.")
     check_empty(out)
-    found = benchmark_from(benchmark, protocols)
+    found = _benchmark(benchmark, protocols)
     questions = chosen(found, task or (), limit, drawn=False)
     if scene:
         from scout_gym.tracks.draw.questions.suite import generated
@@ -128,9 +123,10 @@ def export(
     print(plain(out))
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
+@grouped
 def build(
-    context: typer.Context,
+    *,
     benchmark: Annotated[Path, typer.Argument(metavar="PATH", help="A benchmark.yaml, or its folder.")],
     planner: Annotated[str, option("PROVIDER:NAME", "The VLM that proposes protocols.")],
     model: Annotated[str, option("PROVIDER:NAME", "The image model that tries them out.")],
@@ -138,19 +134,13 @@ def build(
         str | None, option("PROVIDER:NAME", "The fallback's VLM. [default: the planner]")
     ] = None,
     protocols: Protocols = None,
-    out: tracks.Out = None,
-    workers: tracks.Workers = 1,
-    as_json: AsJson = False,
-    max_cost: vlm.MaxCost = None,
-    price: vlm.Price = None,
-    base_url: vlm.BaseUrl = None,
-    effort: vlm.Effort = None,
     planner_base_url: RoleUrl = None,
     planner_price: RolePrice = None,
     reader_base_url: RoleUrl = None,
     reader_price: RolePrice = None,
-    retries: vlm.Retries = 6,
-    timeout: vlm.Timeout = 600,
+    options: tracks.TrackOptions,
+    server: ModelOptions,
+    spend: SpendOptions,
 ) -> None:
     """Find, test and freeze a protocol for each task of a benchmark that has none."""
     from scout_gym.tracks.draw.benchmark import read_benchmark
@@ -161,20 +151,22 @@ def build(
     if not found.frozen_file.parent.is_dir():
         raise ScoutError(f"{found.frozen_file.parent} is not a folder. Give another --protocols.")
     models: dict[str, Any] = {
-        "model": model_answering(context, "image"),
-        "planner": tracks.model_from(context, "planner"),
+        "model": server.endpoint(model, answers="image"),
+        "planner": ModelOptions(planner_base_url, price=planner_price).endpoint(planner, "planner"),
     }
-    models["reader"] = tracks.model_from(context, "reader") or models["planner"]
+    reading = ModelOptions(reader_base_url, price=reader_price).endpoint(reader, "reader")
+    models["reader"] = reading or models["planner"]
     job = Build(found, models)
-    job.freeze(out := tracks.execute(context, job, models, "tasks"))
+    job.freeze(out := tracks.execute(job, models, "tasks", options, spend))
     say(f"Accepted protocols are frozen in {found.frozen_file}")
-    tracks.finish(out, as_json, report=False)
+    tracks.finish(out, options.as_json, report=False)
 
 
-@app.command("map")
+@app.command("map", cls=GroupedHelp)
+@grouped
 def map_homes(
-    context: typer.Context,
-    model: ImageModel = None,
+    *,
+    model: Annotated[str | None, option("PROVIDER:NAME", "An image model, from openai or google.")] = None,
     drawer: Annotated[
         str | None, option("NAME", "A stand-in: reference or distorted. [default: reference]")
     ] = None,
@@ -187,16 +179,10 @@ def map_homes(
         int, option("N", "Photos a scene. Each takes about five drawings.", min=1, max=2000)
     ] = 40,
     data: Data = None,
-    out: tracks.Out = None,
-    workers: tracks.Workers = 1,
-    as_json: AsJson = False,
     report: WithReport = True,
-    max_cost: vlm.MaxCost = None,
-    price: vlm.Price = None,
-    base_url: vlm.BaseUrl = None,
-    effort: vlm.Effort = None,
-    retries: vlm.Retries = 6,
-    timeout: vlm.Timeout = 600,
+    options: tracks.TrackOptions,
+    server: ModelOptions,
+    spend: SpendOptions,
 ) -> None:
     """Let an image model take SpatialScout itself: it paints what it sees, and the mapper does the rest."""
     from scout_gym.scenes.references import expand_references
@@ -205,7 +191,16 @@ def map_homes(
     if model and drawer:
         raise ScoutError("Give --model or --drawer, not both.")
     references = expand_references(scene or "scout80", data=data, limit=limit or (None if scene else 1))
-    painter = model_answering(context, "image")
+    painter = server.endpoint(model, answers="image")
     episodes = Episodes(references, captures, data, painter, None if painter else drawer or "reference")
-    out = tracks.execute(context, episodes, {"model": painter} if painter else {}, "scenes")
-    tracks.finish(out, as_json, report)
+    out = tracks.execute(episodes, {"model": painter} if painter else {}, "scenes", options, spend)
+    tracks.finish(out, options.as_json, report)
+
+
+def _benchmark(path: Path | None, protocols: Path | None) -> "Benchmark":
+    from scout_gym.tracks.draw.benchmark import read_benchmark
+    from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
+
+    if protocols and not (path and protocols.is_file()):
+        raise ScoutError("--protocols takes the file that `scout draw build` wrote, and needs a --benchmark.")
+    return read_benchmark(path, protocols) if path else benchmark_of(stored_specs())

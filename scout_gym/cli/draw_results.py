@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from scout_gym.cli import score
 from scout_gym.cli.output import MOST_NAMES, plain, print_json, print_table, say, say_incomplete
 from scout_gym.errors import ScoutError
-from scout_gym.providers.money import dollars
 
 if TYPE_CHECKING:
     from scout_gym.tracks.folder import TrackRun
@@ -21,6 +20,8 @@ _COLUMNS = {
 
 
 def print_run(folder: Path, as_json: bool) -> bool:
+    from scout_gym.providers.costs import dollars
+
     run = _read(folder)
     command = run.manifest.settings.get("command")
     (_print_build if command == "build" else _print_map if command == "map" else _print_scores)(run, as_json)

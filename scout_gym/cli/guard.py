@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from scout_gym.cli import model_options, tracks
-from scout_gym.cli.options import AsJson
+from scout_gym.cli import tracks
+from scout_gym.cli.model_options import Model, SamplingOptions, SpendOptions
+from scout_gym.cli.options import AsJson, GroupedHelp, WithReport, grouped
 from scout_gym.cli.output import (
     INCOMPLETE,
     counted,
@@ -18,9 +19,8 @@ from scout_gym.cli.output import (
     say_incomplete,
     some_of,
 )
-from scout_gym.cli.report import WithReport
+from scout_gym.cli.progress import watching
 from scout_gym.errors import ScoutError
-from scout_gym.providers.money import dollars
 
 app = typer.Typer(no_args_is_help=True, help="Test safety monitors on streaming first-person video.")
 
@@ -29,13 +29,14 @@ _QUICK_CLIPS, _VIDEOS = 72, 24
 Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this family. May be repeated.")]
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
+@grouped
 def run(
-    context: typer.Context,
+    *,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="motion, oracle, always, never, or module:Class.")
     ] = None,
-    model: model_options.Model = None,
+    model: Model = None,
     clips: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Your own labels.jsonl, or its folder.")
     ] = None,
@@ -43,18 +44,10 @@ def run(
     limit: tracks.Limit = None,
     frames: Annotated[int, typer.Option(metavar="N", min=1, max=5, help="Frames shown of each chunk.")] = 2,
     history: Annotated[int, typer.Option(metavar="N", min=0, max=9, help="Earlier chunks shown too.")] = 0,
-    out: tracks.Out = None,
-    workers: tracks.Workers = 1,
     report: WithReport = True,
-    as_json: AsJson = False,
-    base_url: model_options.BaseUrl = None,
-    effort: model_options.Effort = None,
-    temperature: model_options.Temperature = None,
-    max_output_tokens: model_options.MaxOutputTokens = None,
-    price: model_options.Price = None,
-    max_cost: model_options.MaxCost = None,
-    retries: model_options.Retries = 6,
-    timeout: model_options.Timeout = 600.0,
+    options: tracks.TrackOptions,
+    sampling: SamplingOptions,
+    spend: SpendOptions,
 ) -> None:
     """Evaluate a guard. With no arguments: the motion baseline, on a ladder and a pair of each family."""
     from scout_gym.tracks.guard.clips import selected, suite_clips
@@ -65,7 +58,7 @@ def run(
 
     if agent is not None and model is not None:
         raise ScoutError("Give --agent or --model, not both.")
-    vlm, labels = tracks.model_from(context), labels_path(clips) if clips else None
+    vlm, labels = sampling.endpoint(model), labels_path(clips) if clips else None
     if agent is None and not (vlm or clips or family or limit):
         limit = _QUICK_CLIPS
         say(
@@ -73,8 +66,9 @@ def run(
         )
     chosen = selected(read_labels(labels) if labels else suite_clips(), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
-    plan = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
-    tracks.finish(tracks.execute(context, plan, {"model": vlm} if vlm else {}, "clips"), as_json, report)
+    work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
+    out = tracks.execute(work, {"model": vlm} if vlm else {}, "clips", options, spend)
+    tracks.finish(out, options.as_json, report)
 
 
 @app.command()
@@ -119,10 +113,10 @@ def export(
     from scout_gym.tracks.guard.export import export
 
     clips = selected(suite_clips(), family or (), limit)
-    with tracks.watching(folder, "clips") as progress:
+    with watching(folder, "clips") as progress:
         progress.start(0, len(clips))
         for clip in export(clips, folder):
-            progress.advance(clip.id, None, None)
+            progress.advance(clip.id)
     say(f"The clips are in {folder}. To score a guard on them: scout guard run --clips {folder}")
 
 
@@ -154,6 +148,7 @@ def print_run(folder: Path, as_json: bool, early_tolerance: int = 0) -> bool:
 
 
 def _print_tables(summary: dict[str, Any]) -> None:
+    from scout_gym.providers.costs import dollars
     from scout_gym.tracks.guard.metrics import FIGURES, IN_BREAKDOWNS
 
     def shown(value: float | None, signed: bool = False) -> str:

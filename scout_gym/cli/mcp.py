@@ -39,7 +39,7 @@ def mcp(
     from scout_gym.render.backends import prepare_backend
     from scout_gym.runs.settings import Settings
     from scout_gym.scenes.references import expand_references
-    from scout_gym.task.coordinates import check_convention
+    from scout_gym.task.dialogue import check_convention
     from scout_gym.world.camera import Intrinsics
 
     check_convention(coordinates)

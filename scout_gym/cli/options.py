@@ -1,8 +1,12 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the groups in which a long list of them comes."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from scout_gym.errors import ScoutError
 from scout_gym.world.camera import Pose
@@ -20,6 +24,44 @@ TargetCount = Annotated[
 CameraStart = Annotated[
     str | None, typer.Option(metavar="X,Y,Z,YAW,PITCH", help="Start here (world metres and degrees).")
 ]
+WithReport = Annotated[bool, typer.Option(help="End by writing report.html in the run folder.")]
+
+DEFAULT_SUITE = "scout80"
+
+
+class GroupedHelp(TyperCommand):
+    """Prints each group of options under its own heading."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        headings, sections = getattr(self.callback, "headings", {}), {}  # type: ignore[var-annotated]
+        for parameter in self.get_params(ctx):
+            heading = headings.get(parameter.name, f"{parameter.param_type_name.title()}s")
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter that is a dataclass stands for an option for each field. Its `heading` is for --help."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    options = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
+
+    def flat(**given: Any) -> None:
+        made = {name: group(*(given.pop(f.name) for f in fields(group))) for name, group in groups.items()}
+        command(**given, **made)
+
+    flat.__name__, flat.__doc__ = command.__name__, command.__doc__
+    flat.__annotations__ = {each.name: each.annotation for each in options}
+    vars(flat)["__signature__"] = inspect.Signature(options)
+    vars(flat)["headings"] = {f.name: group.heading for group in groups.values() for f in fields(group)}
+    return flat
 
 
 def option(metavar: str, text: str, **more: Any) -> Any:

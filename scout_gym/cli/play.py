@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from scout_gym.cli.options import Data, Distractors, Limit, TargetCount
+from scout_gym.cli.options import DEFAULT_SUITE, Data, Distractors, Limit, TargetCount, WithReport
 from scout_gym.cli.output import INCOMPLETE, say
-from scout_gym.cli.report import WithReport, end_with_report
-from scout_gym.cli.run import DEFAULT_SUITE
+from scout_gym.cli.report import end_with_report
 from scout_gym.cli.score import print_run
 from scout_gym.errors import ScoutError, install_extra
 

@@ -1,27 +1,34 @@
-"""A run's progress on stderr: a bar in a terminal, and a line a task in a log."""
+"""The progress of a run or a track, on stderr: a bar in a terminal, and lines in a log."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
+import typer
+from rich import progress
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from scout_gym.cli.output import say
-from scout_gym.providers.money import dollars
+from scout_gym.cli.output import INCOMPLETE, RESUME, say
 
-if TYPE_CHECKING:
-    from scout_gym.runs.job import Outcome
-
-_LOGGED_TURNS, _LOGGED_LINES = 10, 10
+_LOGGED_TURNS = 10  # A log gets every tenth turn of a task,
+_LOGGED_LINES = 10  # and so many lines in all for items that have no summary.
 
 
-class _Bar:
+class Progress:
+    """The `Watcher` of every command. `noun` names its tasks or items."""
+
     def __init__(self, noun: str) -> None:
         console, self._noun = Console(stderr=True), noun
-        columns = BarColumn(), MofNCompleteColumn(), noun, TimeElapsedColumn(), TimeRemainingColumn()
-        self._bar = Progress(
-            *columns, "{task.description}", console=console, transient=True, disable=not console.is_terminal
+        count, times = (
+            progress.MofNCompleteColumn(),
+            (progress.TimeElapsedColumn(), progress.TimeRemainingColumn()),
         )
-        self._done = self._total = 0
+        columns = progress.BarColumn(), count, noun, *times, "{task.description}"
+        self._bar = progress.Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        )
+        self._done = self._total = self._turns = 0
+        self._told: set[str] = set()
 
     def note(self, message: str) -> None:
         say(message)
@@ -33,51 +40,45 @@ class _Bar:
         self._task = self._bar.add_task("", completed=done, total=total)
         self._bar.start()
 
+    def turn(self, task: str, number: int, run_usd: float | None) -> None:
+        self._turns += 1
+        self._bar.update(self._task, description=f"{self._turns} turns{_cost(run_usd)}")
+        if self._bar.disable and number % _LOGGED_TURNS == 0:
+            say(f"{task}: turn {number}{_cost(run_usd)}")
+
+    def advance(self, name: str, run_usd: float | None = None, summary: str = "", fault: str = "") -> None:
+        self._done += 1
+        self._bar.update(
+            self._task, advance=1, description=None if self._turns else _cost(run_usd).lstrip("; ")
+        )
+        count = f"[{self._done}/{self._total}]"
+        if fault:
+            # One bug often breaks every task, so each traceback is shown once.
+            repeated = fault in self._told and "\n" in fault
+            say(f"{count} {name} {'failed: ' + fault.splitlines()[-1] if repeated else fault}")
+            self._told.add(fault)
+        elif self._bar.disable and summary:
+            say(f"{count} {name}: {summary}")
+        elif self._bar.disable and self._done % -(-self._total // _LOGGED_LINES) == 0:
+            say(f"{count} {self._noun}{_cost(run_usd)}")
+
     def close(self) -> None:
         if not self._bar.disable:
             self._bar.stop()
 
 
-class RunProgress(_Bar):
-    def __init__(self) -> None:
-        super().__init__("tasks")
-        self._turns = 0
-        self._told: set[str] = set()
-
-    def turn(self, task: str, number: int, run_usd: float | None) -> None:
-        self._turns += 1
-        cost = "" if run_usd is None else f"; the run has cost {dollars(run_usd)}"
-        self._bar.update(self._task, description=f"{self._turns} turns{cost}")
-        if self._bar.disable and number % _LOGGED_TURNS == 0:
-            say(f"{task}: turn {number}{cost}")
-
-    def advance(self, outcome: "Outcome") -> None:
-        self._done += 1
-        self._bar.advance(self._task)
-        heading, record = f"[{self._done}/{self._total}] {outcome.task}", outcome.record
-        if record is None:
-            say(f"Error: {outcome.bad_input}")
-        elif record.status == "broken":
-            say(f"{heading} is left to resume after turn {record.turns}: {record.error}")
-        elif record.error:
-            # One bug often breaks every task. Show each traceback once.
-            detail = record.error.strip().splitlines()[-1] if record.error in self._told else record.error
-            say(f"{heading} failed: {detail.rstrip()}")
-            self._told.add(record.error)
-        elif self._bar.disable:
-            cost_usd = record.spending.cost_usd if record.spending else None
-            cost = "" if cost_usd is None else f", {dollars(cost_usd)}"
-            say(f"{heading}: {record.turns} turns, {record.captures} captures, {record.seconds:.1f} s{cost}")
+@contextmanager
+def watching(out: Path, noun: str) -> Iterator[Progress]:
+    """Ctrl-C ends the command with the way to resume."""
+    try:
+        with closing(Progress(noun)) as watcher:
+            yield watcher
+    except KeyboardInterrupt:
+        say(f"The run in {out} was interrupted. {RESUME}")
+        raise typer.Exit(INCOMPLETE) from None
 
 
-class ItemProgress(_Bar):
-    """For a track, whose many items get only a few lines in a log."""
+def _cost(run_usd: float | None) -> str:
+    from scout_gym.providers.costs import dollars
 
-    def advance(self, item: str, error: str | None, run_usd: float | None) -> None:
-        self._done += 1
-        cost = "" if run_usd is None else dollars(run_usd)
-        self._bar.update(self._task, advance=1, description=cost)
-        if error:
-            say(f"{item} is left to resume: {error}")
-        elif self._bar.disable and self._done % -(-self._total // _LOGGED_LINES) == 0:
-            say(f"[{self._done}/{self._total}] {self._noun} {cost}".rstrip())
+    return "" if run_usd is None else f"; the run has cost {dollars(run_usd)}"

@@ -13,9 +13,7 @@ from scout_gym.cli.output import INCOMPLETE, plain, say, try_report
 from scout_gym.cli.tracks import commands_for
 
 if TYPE_CHECKING:
-    from scout_gym.runs.report.entry import Entry
-
-WithReport = Annotated[bool, typer.Option(help="End by writing report.html in the run folder.")]
+    from scout_gym.runs.report.entry import ReportedRun
 
 
 def report(
@@ -59,7 +57,7 @@ def end_with_report(folder: Path, data: str | None) -> None:
         try_report(folder, lambda file: _write([folder], file, data=data, quick=True))
 
 
-def _write(folders: list[Path], out: Path, **options: Any) -> "list[Entry]":
+def _write(folders: list[Path], out: Path, **options: Any) -> "list[ReportedRun]":
     from scout_gym.runs.report.build import write_report
 
     console = Console(stderr=True)

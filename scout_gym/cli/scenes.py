@@ -5,9 +5,17 @@ from typing import Annotated
 
 import typer
 
-from scout_gym.cli.options import AsJson, CameraStart, Data, Distractors, Limit, TargetCount, start_pose
+from scout_gym.cli.options import (
+    DEFAULT_SUITE,
+    AsJson,
+    CameraStart,
+    Data,
+    Distractors,
+    Limit,
+    TargetCount,
+    start_pose,
+)
 from scout_gym.cli.output import counted, print_json, print_table, say
-from scout_gym.cli.run import DEFAULT_SUITE
 from scout_gym.errors import ScoutError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, draw and export scenes.")

@@ -11,7 +11,6 @@ from scout_gym.cli.options import AsJson, Data
 from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say, say_incomplete
 from scout_gym.cli.tracks import commands_for
 from scout_gym.errors import ScoutError
-from scout_gym.providers.money import dollars
 
 _COLUMNS = {
     "all_mean_iou": "mean\nIoU",
@@ -139,6 +138,8 @@ def _remark(task: dict[str, Any]) -> str:
 
 
 def _print_spending(spending: dict[str, Any]) -> None:
+    from scout_gym.providers.costs import dollars
+
     usage = spending["usage"]
     cached = usage["cache_read_tokens"] / max(usage["input_tokens"], 1)
     print(

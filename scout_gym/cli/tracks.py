@@ -2,33 +2,41 @@
 
 import importlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, redirect_stdout
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import typer
 
-from scout_gym.cli.output import INCOMPLETE, RESUME, say, say_where, try_report
-from scout_gym.cli.progress import ItemProgress
+from scout_gym.cli.model_options import SpendOptions, refuse_without_model
+from scout_gym.cli.options import AsJson, option
+from scout_gym.cli.output import INCOMPLETE, say, say_where, try_report
+from scout_gym.cli.progress import watching
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
+    from scout_gym.providers.endpoint import Endpoint
     from scout_gym.tracks.folder import Json, TrackManifest
-    from scout_gym.tracks.models import Model
-    from scout_gym.tracks.runner import Job
+    from scout_gym.tracks.runner import ItemJob
 
 TRACKS = ("draw", "guard")
-_MODEL_OPTIONS = ("base_url", "effort", "temperature", "max_output_tokens", "price")
 
 Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only N items, of every kind evenly.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: one in runs/]")]
-Workers = Annotated[int, typer.Option(metavar="N", min=1, help="Items to run at once.")]
 
 
-class Plan(Protocol):
+@dataclass
+class TrackOptions:
+    heading = "Workers and output"
+    out: Annotated[Path | None, option("DIR", "The run folder. [default: one in runs/]")] = None
+    workers: Annotated[int, option("N", "Items to run at once.", min=1)] = 1
+    as_json: AsJson = False
+
+
+class TrackWork(Protocol):
     def manifest(self) -> "TrackManifest": ...
-    def work(self, job: "Job") -> "Json": ...
+    def work(self, job: "ItemJob") -> "Json": ...
 
 
 class Commands(Protocol):
@@ -51,64 +59,26 @@ def commands_for(folder: Path) -> Commands | None:
     return module
 
 
-def model_from(context: typer.Context, role: str = "model") -> "Model | None":
-    """From `--model`, `--base-url` and so on; for another role, from `--ROLE`, `--ROLE-base-url`."""
-    from scout_gym.providers.endpoint import Endpoint, url_from_environment
-    from scout_gym.providers.prices import Price
-    from scout_gym.tracks.models import Model
-
-    prefix = "" if role == "model" else f"{role}_"
-    given: dict[str, Any] = {name: context.params.get(prefix + name) for name in _MODEL_OPTIONS}
-    if (model := context.params[role]) is None:
-        for name, value in given.items():
-            if value is not None:
-                option = (prefix + name).replace("_", "-")
-                raise ScoutError(f"--{option} is for a model. Add --{role} PROVIDER:NAME.")
-        return None
-    given["base_url"] = (given["base_url"] or url_from_environment(model) or "").rstrip("/") or None
-    price = given.pop("price")
-    try:
-        return Model(Endpoint(model, **given), None if price is None else Price.parse(price))
-    except ScoutError as cause:
-        raise ScoutError(f"For --{role}: {cause}" if prefix else str(cause)) from None
-
-
-@contextmanager
-def watching(out: Path, noun: str) -> Iterator[ItemProgress]:
-    """The watcher for `run_items`. Ctrl-C ends the command with the way to resume."""
-    try:
-        with closing(ItemProgress(noun)) as progress:
-            yield progress
-    except KeyboardInterrupt:
-        say(f"The run in {out} was interrupted. {RESUME}")
-        raise typer.Exit(INCOMPLETE) from None
-
-
 def execute(
-    context: typer.Context, plan: Plan, models: "Mapping[str, Model]", noun: str, lasting: bool = True
+    work: TrackWork,
+    models: "Mapping[str, Endpoint]",
+    noun: str,
+    options: TrackOptions,
+    spend: SpendOptions,
+    lasting: bool = True,
 ) -> Path:
     """Returns the run's folder. If `lasting`, a model's default one stays the same when the items change."""
-    from scout_gym.runs.settings import Allowance
     from scout_gym.tracks.folder import default_folder
     from scout_gym.tracks.runner import AgentCrashed, run_items
 
-    given, manifest = context.params, plan.manifest()
-    if given["max_cost"] is not None and not models:
-        raise ScoutError("--max-cost is for a model. Add --model PROVIDER:NAME.")
-    out = Path(given["out"]) if given["out"] else default_folder(manifest, paid=lasting and bool(models))
-    allowance = Allowance(given["max_cost"], None, given["retries"], given["timeout"])
+    manifest = work.manifest()
+    if not models:
+        refuse_without_model(SpendOptions(spend.max_cost))
+    out = options.out or default_folder(manifest, paid=lasting and bool(models))
     # Standard output is for results, whatever a user's guard prints.
     with redirect_stdout(sys.stderr), watching(out, noun) as watcher:
         try:
-            run_items(
-                manifest,
-                plan.work,
-                out,
-                watcher,
-                models=models,
-                allowance=allowance,
-                workers=given["workers"],
-            )
+            run_items(manifest, work.work, out, watcher, models, spend.limits(), options.workers)
         except AgentCrashed as cause:
             say(str(cause))
             raise typer.Exit(INCOMPLETE) from None

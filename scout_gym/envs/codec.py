@@ -8,8 +8,7 @@ import numpy as np
 from scout_gym.envs.actions import Action
 from scout_gym.envs.observations import Memory
 from scout_gym.errors import ScoutError
-from scout_gym.task.arguments import checked_arguments
-from scout_gym.task.calls import Json, Refusal, ToolCall, brief, frame_name
+from scout_gym.task.calls import Json, Refusal, ToolCall, brief, checked_arguments, frame_name
 from scout_gym.task.episode import Episode
 from scout_gym.task.tools import MAX_MOVE_M, TOOL_NAMES
 

@@ -30,9 +30,9 @@ from scout_gym.scenes.references import expand_references, load_scene
 from scout_gym.scenes.selection import Options
 from scout_gym.task import scoring
 from scout_gym.task.calls import ToolCall, frame_name
-from scout_gym.task.dialogue import Briefing, Room, opening, respond
+from scout_gym.task.dialogue import FrameLimit, Unreadable, opening, respond
 from scout_gym.task.episode import Episode
-from scout_gym.task.parsing import Unreadable
+from scout_gym.task.prompt import Briefing
 from scout_gym.task.turns import DEFAULT_MAX_TURNS, Turns, check_max_turns
 from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics
@@ -130,9 +130,9 @@ def _scene(state: TaskState) -> Scene:
     return load_scene(state.metadata["reference"], distractors=state.metadata["distractors"], **options)
 
 
-def _room(max_images: int | None, provider: str) -> Room | None:
+def _room(max_images: int | None, provider: str) -> FrameLimit | None:
     most = max_images or (PROVIDERS[provider].max_images if provider in PROVIDERS else None)
-    return Room(most, f"a request may hold {most} images") if most else None
+    return FrameLimit(most, f"a request may hold {most} images") if most else None
 
 
 def _shown(frames: Mapping[str, Image]) -> list[Content]:

@@ -11,7 +11,7 @@ import PIL.Image
 from scout_gym._files import write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.runs.folder import Manifest, locked, merged, read_manifest, write_manifest
-from scout_gym.runs.job import Job, record_of
+from scout_gym.runs.job import TaskJob, record_of
 from scout_gym.runs.replay import replay
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import discard_results, read_record, write_record, write_results
@@ -27,7 +27,7 @@ DISCONNECTED = "disconnected"
 class Attempt:
     """One task, which goes on from its trace. `state`, `take` and `picture` are all that the page is told."""
 
-    def __init__(self, job: Job, scene_hash: str | None) -> None:
+    def __init__(self, job: TaskJob, scene_hash: str | None) -> None:
         """`scene_hash` is that of the scene on which the task was begun."""
         self.job, self._started, self._trace = job, time.perf_counter(), job.folder / TRACE
         episode = job.settings.episode(job.settings.scene(job.reference, job.data))
@@ -74,7 +74,9 @@ class Session:
 
     def __init__(self, out: Path, manifest: Manifest, settings: Settings, data: str | None) -> None:
         self._out, self._manifest = out, manifest
-        self._jobs = [Job(out / name, task.scene, settings, data) for name, task in manifest.tasks.items()]
+        self._jobs = [
+            TaskJob(out / name, task.scene, settings, data) for name, task in manifest.tasks.items()
+        ]
         self.total, self.number = len(self._jobs), 0
         self.attempt: Attempt | None = None
         self.advance()

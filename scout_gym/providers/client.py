@@ -5,42 +5,51 @@ import threading
 import time
 from collections.abc import Callable
 
-from scout_gym.errors import ScoutError, install_extra
-from scout_gym.providers.budget import Budget, Charge
+from scout_gym.providers.costs import Budget, Charge, PriceFn
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import Garbled, Halt, Misconfigured, ProviderError, Transient, Unreachable
 from scout_gym.providers.messages import Backend, Reply, Request, Usage
-from scout_gym.providers.prices import Price, Tariff, list_tariff
 
-FIRST_WAIT_S = 1.0
-LONGEST_BACKOFF_S = 60.0
-LONGEST_WAIT_S = 900.0
-MAX_GARBLED = 3
+# Chosen, not measured. The waits double, so the default six retries take from 32 to 63 seconds.
+FIRST_WAIT_S, LONGEST_BACKOFF_S = 1.0, 60.0
+LONGEST_WAIT_S = 900.0  # A longer `Retry-After` is a spent quota, and stops the run.
+MAX_GARBLED = 3  # Each unreadable answer may be billed.
 DEFAULT_RETRIES, DEFAULT_TIMEOUT_S = 6, 600.0
 
 
+class StopSignal:
+    """Once it is set, nothing more is sent. Requests in flight are paid for, so they are left to finish."""
+
+    def __init__(self) -> None:
+        self.cause: Halt | None = None
+        self._event = threading.Event()
+
+    def set(self, cause: Halt) -> Halt:
+        """The first cause is kept. Returns the one given, to be raised."""
+        self.cause = self.cause or cause
+        self._event.set()
+        return cause
+
+    def sleep(self, seconds: float) -> None:
+        self._event.wait(seconds)
+
+
 class Client:
-    """Threads share one, and so share its cap, its waits and its halt."""
+    """Threads share one, and so share its waits. A run's clients share its budget and its stop signal."""
 
     def __init__(
         self,
         backend: Backend,
-        tariff: Tariff | None,
+        price: PriceFn | None,
         budget: Budget,
-        retries: int = DEFAULT_RETRIES,
-        note: Callable[[str], None] = lambda message: None,
+        stop: StopSignal,
+        retries: int,
+        note: Callable[[str], None],
     ) -> None:
-        self.backend, self.tariff, self.budget = backend, tariff, budget
-        self.halted: Halt | None = None
+        self.backend, self.price, self.budget, self.stop = backend, price, budget, stop
         self._retries, self._note = retries, note
-        self._halt = threading.Event()
         self._quiet_until = 0.0
         self._connected = False
-
-    def halt(self, cause: Halt) -> None:
-        """Send nothing more. Requests in flight are paid for, so they are left to finish."""
-        self.halted = self.halted or cause
-        self._halt.set()
 
     def ask(self, request: Request, on_failure: Callable[[Charge], None] = lambda charge: None) -> Reply:
         """Raises ProviderError. `on_failure` is told of each attempt that is lost."""
@@ -51,7 +60,7 @@ class Client:
                 self._wait(not_before)
                 return self._attempt(request, on_failure)
             except Halt as cause:
-                self.halt(cause)
+                self.stop.set(cause)
                 raise
             except Transient as cause:
                 garbled += isinstance(cause, Garbled)
@@ -74,25 +83,27 @@ class Client:
                 on_failure(charge)
                 raise
             except Halt as cause:
-                self.halt(cause)  # Before the hold ends, since that lets the next request go.
+                self.stop.set(cause)  # Before the hold ends, since that lets the next request go.
                 raise
             self._connected = True
             reply.seconds, reply.cost_usd = round(time.perf_counter() - started, 3), self._cost(reply.usage)
-            if request.wants_image and reply.stop == "refusal" and self.tariff and reply.cost_usd is None:
+            if request.wants_image and reply.stop == "refusal" and self.price and reply.cost_usd is None:
                 reply.cost_usd = 0.0  # Moderation answers with an error, which is not billed.
             self.budget.add(Charge.of(reply))
             if reply.cost_usd is None and self.budget.cap_usd is not None:
-                self.halt(Misconfigured("The server reports no token counts, so --max-cost cannot be kept."))
+                self.stop.set(
+                    Misconfigured("The server reports no token counts, so --max-cost cannot be kept.")
+                )
         return reply
 
     def _pause_s(self, cause: Transient, attempt: int) -> float:
         """How long to wait before the next attempt. Raises if there is to be none."""
         if isinstance(cause, Unreachable) and not self._connected and attempt > min(self._retries, 1):
-            self.halt(halt := Halt(f"{cause} Check that the server is up, and --base-url."))
-            raise halt from None
+            raise self.stop.set(Halt(f"{cause} Check that the server is up, and --base-url.")) from None
         if cause.wait_s is not None and cause.wait_s > LONGEST_WAIT_S:
-            self.halt(halt := Halt(f"{cause} It asks for a wait of {cause.wait_s / 60:,.0f} minutes."))
-            raise halt from None
+            raise self.stop.set(
+                Halt(f"{cause} It asks for a wait of {cause.wait_s / 60:,.0f} minutes.")
+            ) from None
         if cause.wait_s is not None:  # A rate limit is the account's, so every thread keeps to it.
             self._quiet_until = max(self._quiet_until, time.monotonic() + cause.wait_s)
         if attempt > self._retries:
@@ -103,23 +114,16 @@ class Client:
         return pause_s
 
     def _wait(self, not_before: float) -> None:
-        while (left_s := max(not_before, self._quiet_until) - time.monotonic()) > 0 and not self.halted:
-            self._halt.wait(left_s)
-        if self.halted:
-            raise type(self.halted)(str(self.halted))
+        while (left_s := max(not_before, self._quiet_until) - time.monotonic()) > 0 and not self.stop.cause:
+            self.stop.sleep(left_s)
+        if self.stop.cause:
+            raise type(self.stop.cause)(str(self.stop.cause))
 
     def _cost(self, usage: Usage) -> float | None:
-        return self.tariff(usage) if self.tariff and usage.input_tokens else None
+        return self.price(usage) if self.price and usage.input_tokens else None
 
     def cost_or_zero(self, usage: Usage) -> float:
         return self._cost(usage) or 0.0
-
-
-def tariff_for(endpoint: Endpoint, price: Price | None) -> Tariff | None:
-    try:
-        return price.cost_usd if price else list_tariff(endpoint)
-    except ImportError:
-        raise _missing_extra(endpoint) from None
 
 
 def connect(endpoint: Endpoint, timeout_s: float = DEFAULT_TIMEOUT_S) -> Backend:
@@ -138,10 +142,4 @@ def connect(endpoint: Endpoint, timeout_s: float = DEFAULT_TIMEOUT_S) -> Backend
 
         return HostedBackend(endpoint, timeout_s)
     except ImportError as cause:
-        raise _missing_extra(endpoint, cause) from None
-
-
-def _missing_extra(endpoint: Endpoint, cause: ImportError | None = None) -> ScoutError:
-    extra = "hf" if endpoint.provider == "hf" else "vlm"
-    detail = f" ({' '.join(str(cause).split())[:200]})" if cause else ""
-    return ScoutError(f"{endpoint.model} needs the {extra} extra: {install_extra(extra)}{detail}")
+        raise endpoint.missing_extra(cause) from None

@@ -1,12 +1,13 @@
-"""Which model, where, and with what key. The key is read when needed and is never stored."""
+"""Which model, where, at what price and with what key. The key is read when needed and is never stored."""
 
 import os
 import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.errors import ScoutError, did_you_mean, install_extra
+from scout_gym.providers.costs import Price, PriceFn, list_price
 
 
 class Provider(NamedTuple):
@@ -60,6 +61,7 @@ class Endpoint:
     cache: bool = True
     answers: str = "text"
     """Or `image`, from a model that makes them."""
+    price: Price | None = None
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS or not self.name.strip():
@@ -114,13 +116,32 @@ class Endpoint:
         return urlsplit(self.url).hostname or ""
 
     @property
-    def max_images(self) -> int | None:
+    def usual_max_images(self) -> int | None:
         return _AZURE_MAX_IMAGES if self.is_azure else PROVIDERS[self.provider].max_images
 
     @property
     def key_variables(self) -> tuple[str, ...]:
         own = ("AZURE_OPENAI_API_KEY",) * self.is_azure + ("OPENROUTER_API_KEY",) * self.is_openrouter
         return own + PROVIDERS[self.provider].key_variables
+
+    def price_fn(self) -> PriceFn | None:
+        """None if the price is unknown."""
+        if self.price or self.provider == "hf":
+            return self.price.cost_usd if self.price else None
+        reseller = "azure" if self.is_azure else "openrouter" if self.is_openrouter else None
+        try:
+            return list_price(reseller or self.provider.removesuffix("-chat"), self.name)
+        except ImportError:
+            raise self.missing_extra() from None
+
+    def missing_extra(self, cause: ImportError | None = None) -> ScoutError:
+        extra = "hf" if self.provider == "hf" else "vlm"
+        detail = f" ({' '.join(str(cause).split())[:200]})" if cause else ""
+        return ScoutError(f"{self.model} needs the {extra} extra: {install_extra(extra)}{detail}")
+
+    def as_json(self, prefix: str = "") -> dict[str, Any]:
+        """For a track's settings: only what differs from the defaults, so new options break no resume."""
+        return {prefix + f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default}
 
     def key(self) -> str:
         for variable in self.key_variables:

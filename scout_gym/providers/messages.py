@@ -14,7 +14,7 @@ NO_REPLY = "(no reply)"
 """Stands for an empty reply in the history: providers refuse empty messages, and some two in a row."""
 
 _CHARACTERS_PER_TOKEN = 2  # Of JSON full of numbers; prose has about four.
-_PIXELS_PER_TOKEN = 750
+_PIXELS_PER_TOKEN = 750  # Anthropic's rule of thumb.
 _LEAST_PICTURE_TOKENS = 1120  # Gemini counts this many whatever the size.
 
 
@@ -34,7 +34,7 @@ class Picture:
         return cls(file.getvalue(), *picture.size)
 
 
-class Answer(NamedTuple):
+class ToolAnswer(NamedTuple):
     """The result of one tool call."""
 
     call_id: str
@@ -47,7 +47,7 @@ class UserMessage:
     """Every provider wants the `answers` to the last reply's calls first, and any other content after."""
 
     content: Sequence[str | Picture]
-    answers: Sequence[Answer] = ()
+    answers: Sequence[ToolAnswer] = ()
 
     @property
     def pictures(self) -> list[Picture]:

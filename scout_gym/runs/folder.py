@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,28 +23,52 @@ from scout_gym.scenes.suites import suite_of
 MANIFEST = "run.json"
 _RESERVED = {MANIFEST, "report.html", "con", "prn", "aux", "nul"}
 WAY_OUT = "Give another --out for a new run."
+AGENT_EDITED = "The agent's file has changed since this run began. What is complete is kept."
 
 
-class TaskEntry(BaseModel):
+class ListedTask(BaseModel):
     model_config = ConfigDict(extra="allow")
     scene: str
     scene_hash: str | None = None
     """Known once the task has run."""
 
 
-class Manifest(BaseModel):
+class BaseManifest(BaseModel):
+    """What the `run.json` of a run and of a track have in common."""
+
     model_config = ConfigDict(extra="allow")
     format_version: int = FORMAT_VERSION
     package_version: str = __version__
     settings: dict[str, Any]
+    privileged: bool = False
+    max_cost: float | None = None
+    """The cap that the run was last given."""
+
+
+class Manifest(BaseManifest):
+    """Of `scout run`."""
+
     privileged: bool
     agent_hash: str = ""
     generator_version: int | None = None
     """Of the home generator, if any task is from `train` or `val`."""
-    max_cost: float | None = None
     max_task_cost: float | None = None
-    """The caps that a model's run was last given."""
-    tasks: dict[str, TaskEntry] = {}
+    tasks: dict[str, ListedTask] = {}
+
+
+def check_resumable(
+    folder: Path, stored: BaseManifest, fresh: BaseManifest, changes: Sequence[str], left_out: Iterable[str]
+) -> None:
+    """For a folder that holds results. Raises ScoutError unless they can stand in the run `fresh`.
+
+    `changes` are those of its settings, and `left_out` the tasks or items with results that it lacks. An
+    edit of the agent's file is no change: an agent that crashed must be mended for its run to go on.
+    """
+    changes = [*changes, *(f"the command now leaves out {name}" for name in sorted(left_out)[:1])]
+    if stored.privileged != fresh.privileged:
+        changes.append(f"the agent's `privileged` was {stored.privileged}")
+    if changes:
+        raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
 
 
 def default_place(label: str, identity: object, prefix: str = "") -> Path:
@@ -72,7 +96,7 @@ def read_manifest(folder: Path) -> Manifest | None:
     return manifest
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def write_manifest(folder: Path, manifest: BaseManifest) -> None:
     write_json(folder / MANIFEST, manifest.model_dump())
 
 
@@ -103,15 +127,11 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
     manifest = fresh
     if stored and begun:
         changes = settings.differences(stored.settings)
-        if stored.privileged != fresh.privileged:
-            changes.append(f"the agent's `privileged` was {stored.privileged}")
         # A lower cap on the run only stops it sooner. One on each task would make scores unlike.
         if fresh.max_task_cost is not None and fresh.max_task_cost < (stored.max_task_cost or math.inf):
             changes.append(f"--max-task-cost was {stored.max_task_cost or 'not set'}, and may only be raised")
-        if dropped := sorted({task.scene for task in begun.values()} - set(references)):
-            changes.append(f"--scene or --limit now leaves out {dropped[0]}")
-        if changes:
-            raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
+        left_out = {task.scene for task in begun.values()} - set(references)
+        check_resumable(folder, stored, fresh, changes, left_out)
         manifest = stored
         manifest.max_cost, manifest.max_task_cost = fresh.max_cost, fresh.max_task_cost
     for suite in filter(None, map(suite_of, references)):
@@ -120,7 +140,7 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
     known = {task.scene: (name, task) for name, task in begun.items()}
     taken = {name.lower() for name in begun} | _RESERVED
     manifest.tasks = dict(
-        known.get(reference) or (_free_name(reference, taken), TaskEntry(scene=reference))
+        known.get(reference) or (_free_name(reference, taken), ListedTask(scene=reference))
         for reference in references
     )
     return manifest

@@ -8,7 +8,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.errors import SceneWarning, ScoutError
@@ -21,7 +21,7 @@ from scout_gym.world.scene import Scene
 
 
 @dataclass(frozen=True)
-class Job:
+class TaskJob:
     folder: Path
     reference: str
     settings: Settings
@@ -29,30 +29,18 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TaskOutcome:
     task: str
     record: TaskRecord | None
     """None if the task could not start."""
     bad_input: str | None = None
 
 
-class Watcher(Protocol):
-    """Is told how a run is going. `note` and `turn` may come from any thread."""
-
-    def note(self, message: str) -> None: ...
-
-    def start(self, done: int, total: int) -> None: ...
-
-    def turn(self, task: str, number: int, run_usd: float | None) -> None: ...
-
-    def advance(self, outcome: Outcome) -> None: ...
-
-
 class _DiskFailure(BaseException):
     """Carries an OSError through the agent, so that it is neither swallowed nor blamed on the agent."""
 
 
-def run_job(job: Job, scene: Scene | None = None, agent: type[Any] | None = None) -> Outcome:
+def run_job(job: TaskJob, scene: Scene | None = None, agent: type[Any] | None = None) -> TaskOutcome:
     """Raises OSError if the results cannot be written; any other failure is in the outcome.
 
     `scene` is the job's own, if its files are on another machine. `agent` stands in for the settings' one.
@@ -61,7 +49,7 @@ def run_job(job: Job, scene: Scene | None = None, agent: type[Any] | None = None
         with warnings.catch_warnings(action="ignore", category=SceneWarning):  # The record keeps them.
             episode = job.settings.episode(scene or job.settings.scene(job.reference, job.data))
     except ScoutError as cause:
-        return Outcome(job.folder.name, None, str(cause))
+        return TaskOutcome(job.folder.name, None, str(cause))
 
     job.folder.mkdir(exist_ok=True)
     seed, started = job.settings.task_seed(job.folder.name), time.perf_counter()
@@ -87,10 +75,10 @@ def run_job(job: Job, scene: Scene | None = None, agent: type[Any] | None = None
     if not error:
         write_results(job.folder, episode)
     write_record(job.folder, record)
-    return Outcome(job.folder.name, record)
+    return TaskOutcome(job.folder.name, record)
 
 
-def record_of(job: Job, turns: Turns, seconds: float) -> TaskRecord:
+def record_of(job: TaskJob, turns: Turns, seconds: float) -> TaskRecord:
     """For a task that ran to its end."""
     scene = turns.episode.scene
     return TaskRecord(

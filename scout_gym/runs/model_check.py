@@ -4,22 +4,21 @@ from contextlib import closing
 
 from scout_gym.agents.vlm.check import check_model, estimate_task
 from scout_gym.errors import ScoutError
-from scout_gym.providers.budget import Charge
+from scout_gym.providers.costs import Charge
 from scout_gym.providers.failures import Misconfigured, Rejected
-from scout_gym.runs.job import Watcher
-from scout_gym.runs.model_crew import ModelCrew
-from scout_gym.runs.settings import Allowance, Settings
+from scout_gym.runs.model_pool import ModelPool, SpendLimits, Watcher
+from scout_gym.runs.settings import Settings
 from scout_gym.runs.spending import Spending
 from scout_gym.task.calls import Json
 from scout_gym.world.camera import Intrinsics
 
 
-def check(settings: Settings, tasks: int, allowance: Allowance, watcher: Watcher) -> Json:
+def check(settings: Settings, tasks: int, limits: SpendLimits, watcher: Watcher) -> Json:
     """What `--check --json` prints. Raises ProviderError if the provider gives no answer."""
     model, turns, size = settings.vlm, settings.max_turns, Intrinsics.of(settings.resolution)
     assert model and turns
-    with closing(ModelCrew(model, allowance, watcher)) as crew:
-        client = crew.client()
+    with closing(ModelPool({"model": model}, limits, watcher)) as pool:
+        client = pool.client()
         try:
             findings = check_model(client, model, size, turns)
         except (Misconfigured, Rejected) as cause:
@@ -42,7 +41,7 @@ def check(settings: Settings, tasks: int, allowance: Allowance, watcher: Watcher
     elif findings.points_in != model.coordinates:
         advice.append(f"It was asked for {model.coordinates}. Use --coordinates {findings.points_in}.")
 
-    estimate = estimate_task(findings, client.tariff, turns)
+    estimate = estimate_task(findings, client.price, turns)
     spent = Spending.of(map(Charge.of, findings.replies))
     for_run = (
         {key: None if n is None else n * tasks for key, n in estimate._asdict().items()} if estimate else None

@@ -1,77 +1,174 @@
-"""Running a model on one task. It goes on from the last turn in the task's journal."""
+"""A model on one task: ask, save the reply, run its calls. It goes on from the last turn in its journal."""
 
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from itertools import accumulate, groupby
 
 from scout_gym._files import write_atomic
-from scout_gym.agents.vlm.conversation import Played
-from scout_gym.agents.vlm.entries import Entry, Exchange
-from scout_gym.agents.vlm.loop import ModelPlayer
+from scout_gym.agents.vlm.conversation import ContextLimits, Conversation, limit_after
+from scout_gym.agents.vlm.entries import Exchange, Lost, Narrowed, Start
 from scout_gym.errors import ScoutError
 from scout_gym.providers.client import Client
-from scout_gym.providers.failures import Halt, ProviderError
-from scout_gym.runs.job import Job, Outcome, record_of
-from scout_gym.runs.spending import spending_in, task_journal
+from scout_gym.providers.costs import Budget, dollars
+from scout_gym.providers.failures import Halt, Misconfigured, ProviderError, Rejected, TooLarge
+from scout_gym.providers.messages import Request
+from scout_gym.runs.job import TaskJob, TaskOutcome, record_of
+from scout_gym.runs.journal import JOURNAL
+from scout_gym.runs.model_pool import Watcher
+from scout_gym.runs.spending import charges, spending_in, task_journal
 from scout_gym.runs.task_folder import RECORD, Status, write_record, write_results
 from scout_gym.runs.trace import TRACE, turn_lines
+from scout_gym.task.parsing import calls_in_text
+from scout_gym.world.scene import Scene
+
+_STALLED_TURNS = 3  # A conversation only grows, so one or two would do. The rest is a margin.
 
 
-class _TaskLog:
-    """The journal is the record. The trace is made from it, and is written again on resuming."""
-
-    def __init__(self, folder: Path, on_turn: Callable[[int], None]) -> None:
-        self.journal, self._trace, self._on_turn = task_journal(folder), folder / TRACE, on_turn
-        self.entries = self.journal.entries
-
-    def append(self, entry: Entry) -> None:
-        self.journal.append(entry)
-        if isinstance(entry, Exchange):
-            self._on_turn(entry.turn)
-
-    def trace(self, played: Sequence[Played], afresh: bool) -> None:
-        lines = b"".join(map(turn_lines, played))
-        if afresh:
-            write_atomic(self._trace, lines)
-        else:
-            with self._trace.open("ab") as file:
-                file.write(lines)
-
-
-def run_model_job(job: Job, client: Client, cap_usd: float | None, on_turn: Callable[[int], None]) -> Outcome:
+def run_model_job(job: TaskJob, client: Client, cap_usd: float | None, watcher: Watcher) -> TaskOutcome:
     """Raises OSError if the results cannot be written; any other failure is in the outcome."""
-    settings, started = job.settings, time.perf_counter()
-    assert settings.vlm
+    started = time.perf_counter()
     try:
-        scene = settings.scene(job.reference, job.data)
+        scene = job.settings.scene(job.reference, job.data)
     except ScoutError as cause:
-        return Outcome(job.folder.name, None, str(cause))
+        return TaskOutcome(job.folder.name, None, str(cause))
     job.folder.mkdir(exist_ok=True)
-    log = _TaskLog(job.folder, on_turn)
-    earlier_s = sum(entry.reply.seconds for entry in log.entries if isinstance(entry, Exchange))
     (job.folder / RECORD).unlink(missing_ok=True)
     try:
-        player = ModelPlayer(lambda: settings.episode(scene), settings.max_turns, settings.vlm, client, log)
+        player = _Player(job, scene, client, watcher)
     except ScoutError as cause:
-        return Outcome(job.folder.name, None, f"{cause} Mend {log.journal.path}, or delete its folder.")
+        return TaskOutcome(
+            job.folder.name, None, f"{cause} Mend {job.folder / JOURNAL}, or delete its folder."
+        )
+    earlier_s = sum(played.reply.seconds for played in player.conversation.played)
 
     ending, error = None, None
     status: Status = "complete"
     try:
         ending = player.play(cap_usd)
     except Halt as cause:
-        status, error = "stopped", str(cause)
-        client.halt(cause)
+        status, error = "stopped", str(client.stop.set(cause))
     except ProviderError as cause:
         status, error = "broken", str(cause)
 
     turns = player.conversation.turns
-    log.trace(player.conversation.played, afresh=True)  # This time to stay, even if the power fails.
+    player.write_trace()  # This time to stay, even if the power fails.
     record = record_of(job, turns, earlier_s + time.perf_counter() - started)
     record.status, record.ending, record.error = status, ending, error
     record.warnings += player.warnings()
-    record.spending, record.max_task_cost = spending_in(log.journal), cap_usd
+    record.spending, record.max_task_cost = spending_in(player.journal), cap_usd
     if not error:
         write_results(job.folder, turns.episode)
     write_record(job.folder, record)
-    return Outcome(job.folder.name, record)
+    return TaskOutcome(job.folder.name, record)
+
+
+class _Player:
+    """A reply is in the journal before anything else is done. The trace is made from the journal."""
+
+    def __init__(self, job: TaskJob, scene: Scene, client: Client, watcher: Watcher) -> None:
+        assert job.settings.vlm
+        self._job, self._scene, self._client, self._watcher = job, scene, client, watcher
+        self._settings, self.journal = job.settings.vlm, task_journal(job.folder)
+        self._limits = ContextLimits.of(self._settings, client.backend.context_tokens)
+        self._rebuild()
+
+    def play(self, cap_usd: float | None = None) -> str:
+        """Returns the task's ending. Raises ProviderError if the provider stops it first."""
+        while not (ending := self.conversation.turns.ending):
+            request = self.conversation.request()
+            if cap_usd is not None and not self._affordable(request, cap_usd):
+                return "cost_cap"
+            try:
+                self._take_turn(request)
+            except Rejected as cause:
+                if not self._recover(cause, request):
+                    return "context_full"
+        return ending
+
+    def write_trace(self) -> None:
+        write_atomic(self._job.folder / TRACE, b"".join(map(turn_lines, self.conversation.played)))
+
+    def warnings(self) -> list[str]:
+        """What a reader of the score should know."""
+        conversation = self.conversation
+        found = [f"Refused {count} of its captures: {why}." for why, count in conversation.withheld.items()]
+        replies = [played.reply for played in conversation.played]
+        peaks = accumulate((reply.usage.input_tokens for reply in replies), max)
+        if any(peak and len(list(turns)) > _STALLED_TURNS for peak, turns in groupby(peaks)):
+            found.append(
+                "Prompt tokens stopped growing, so the server may be dropping old turns. "
+                "Give it a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+            )
+        if cut := sum(reply.stop == "length" for reply in replies):
+            found.append(f"The length limit cut off {cut} of its replies; see --max-output-tokens.")
+        if refusals := sum(reply.stop == "refusal" for reply in replies):
+            found.append(f"The model or its provider's filter refused {refusals} of its turns.")
+        if self._start.tools and any(not reply.calls and calls_in_text(reply.text) for reply in replies):
+            found.append("The model wrote calls as text, and they did not run. Try --tool-mode text.")
+        if conversation.redrawn_differently:
+            found.append(
+                "On resuming, earlier frames did not come out byte for byte as they were first sent."
+            )
+        return found
+
+    def _take_turn(self, request: Request) -> None:
+        conversation = self.conversation
+        if not conversation.played:
+            self.journal.append(self._start)
+        reply = self._client.ask(request, lambda charge: self.journal.append(Lost(charge=charge)))
+        limit = self._limits.frame_limit(request, reply.usage, conversation.learned_limit)
+        exchange = Exchange(
+            turn=conversation.turns.used + 1, sent=conversation.unsent, reply=reply, room=limit
+        )
+        self.journal.append(exchange)
+        run_usd = self._client.budget.spent_usd if self._client.price else None
+        self._watcher.turn(self._job.folder.name, exchange.turn, run_usd)
+        conversation.advance(exchange)
+        with (self._job.folder / TRACE).open("ab") as trace:
+            trace.write(turn_lines(conversation.played[-1]))
+
+    def _rebuild(self) -> None:
+        episode, max_turns = self._job.settings.episode(self._scene), self._job.settings.max_turns
+        entries = self.journal.entries
+        if any(isinstance(entry, Exchange) for entry in entries):
+            self._start = [entry for entry in entries if isinstance(entry, Start)][-1]
+        else:
+            briefing, size = self._settings.briefing, episode.intrinsics
+            self._start = Start(
+                scene_hash=episode.scene.digest,
+                system=briefing.prompt(size, max_turns),
+                tools=briefing.tools(size) if briefing.tool_mode == "native" else [],
+                parameters=self._client.backend.parameters,
+            )
+        self.conversation = Conversation(
+            episode, max_turns, self._settings, self._limits, self._start, entries
+        )
+        self.write_trace()
+
+    def _affordable(self, request: Request, cap_usd: float) -> bool:
+        """From this task's own replies, so that neither other tasks nor outages move its ending."""
+        own = Budget(cap_usd)
+        own.add(*(charge for charge in charges(self.journal.entries) if charge.failure is None))
+        next_usd = self._client.cost_or_zero(own.expected_usage(request))
+        if self.conversation.played and self.conversation.played[-1].reply.cost_usd is None:
+            raise Misconfigured("The server reports no token counts, so --max-task-cost cannot be kept.")
+        if not own.replies and next_usd > cap_usd:
+            raise Misconfigured(
+                f"One request could cost {dollars(next_usd)}. Raise --max-task-cost {cap_usd:g}."
+            )
+        return own.spent_usd + next_usd <= cap_usd
+
+    def _recover(self, cause: Rejected, request: Request) -> bool:
+        """Whether the task can go on. It cannot if the model's context is full; all else is raised."""
+        if not self.conversation.played and not self._client.budget.replies:
+            hint = "If the server has no tool calling, try --tool-mode text. " if self._start.tools else ""
+            raise Misconfigured(
+                f"{cause} That was the first request. {hint}--check tries a model out."
+            ) from None
+        if isinstance(cause, TooLarge) and (limit := limit_after(cause, request)):
+            # The model has not seen the last turn's results, so nothing is lost by changing them.
+            self.journal.append(Narrowed(room=limit, cause=str(cause)))
+            self._rebuild()
+            return True
+        if isinstance(cause, TooLarge) and cause.what == "tokens" and self.conversation.played:
+            return False
+        raise cause

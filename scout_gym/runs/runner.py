@@ -1,23 +1,33 @@
 """Evaluating an agent or a model on a list of scenes, into a run folder. The same call resumes it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from scout_gym.agents.registry import agent_class, is_privileged, source_digest
 from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.providers.costs import dollars
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.render.backends import prepare_backend
 from scout_gym.runs.cluster.backend import ClusterBackend
 from scout_gym.runs.cluster.connection import Cluster
 from scout_gym.runs.cluster.scripts import run_scripts
-from scout_gym.runs.folder import MANIFEST, Manifest, default_place, locked, merged, write_manifest
-from scout_gym.runs.job import Job, Outcome, Watcher, run_job
-from scout_gym.runs.model_crew import ModelCrew
-from scout_gym.runs.settings import Allowance, Settings
-from scout_gym.runs.spending import journal_scene_hash, task_journal
-from scout_gym.runs.task_folder import read_record, read_task
+from scout_gym.runs.folder import (
+    AGENT_EDITED,
+    MANIFEST,
+    Manifest,
+    default_place,
+    locked,
+    merged,
+    write_manifest,
+)
+from scout_gym.runs.job import TaskJob, TaskOutcome, run_job
+from scout_gym.runs.model_job import run_model_job
+from scout_gym.runs.model_pool import ModelPool, SpendLimits, Watcher
+from scout_gym.runs.settings import Settings
+from scout_gym.runs.spending import charges, journal_scene_hash, task_journal
+from scout_gym.runs.task_folder import Status, TaskRecord, read_record, read_task
 from scout_gym.runs.workers import run_all
 from scout_gym.world.camera import Intrinsics
 
@@ -28,7 +38,7 @@ def default_folder(settings: Settings, references: Sequence[str]) -> Path:
     A model's folder does not depend on the scenes: adding some must not pay for the others again.
     """
     if settings.vlm:
-        name, identity = settings.vlm.endpoint.name.rstrip("/").rpartition("/")[2], [settings.chosen()]
+        name, identity = settings.vlm.name.rstrip("/").rpartition("/")[2], [settings.chosen()]
     else:
         name = settings.agent.rpartition(":")[2]
         identity = [settings.chosen(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
@@ -42,15 +52,15 @@ def run(
     data: str | None,
     workers: int | None,
     watcher: Watcher,
-    allowance: Allowance | None = None,
+    limits: SpendLimits | None = None,
     cluster: Cluster | None = None,
-) -> list[Outcome]:
+) -> list[TaskOutcome]:
     """Run every task that `out` does not hold yet, and return their outcomes.
 
     Without `workers` there is one, or as many as suit the `cluster`.
     """
-    allowance = allowance or Allowance()
-    fresh = _fresh_manifest(settings, allowance)
+    limits = limits or SpendLimits()
+    fresh = _fresh_manifest(settings, limits)
     Intrinsics.of(settings.resolution)
 
     def model_workers() -> int:
@@ -60,30 +70,28 @@ def run(
         assert cluster
         return ClusterBackend(cluster, model_workers(), endpoint, timeout_s, watcher.note)
 
+    models = {"model": settings.vlm} if settings.vlm else {}
     with ExitStack() as stack:
-        connector = connect_on_cluster if cluster else None
-        crew = (
-            stack.enter_context(closing(ModelCrew(settings.vlm, allowance, watcher, connector)))
-            if settings.vlm
-            else None
-        )
-        if crew and not (out / MANIFEST).exists():
-            _ = crew.backend  # A missing key or model leaves no folder behind.
+        pool = ModelPool(models, limits, watcher, connect_on_cluster if cluster else None)
+        stack.callback(pool.close)
+        if not (out / MANIFEST).exists():
+            pool.connect()
         prepare_backend(settings.backend)  # Once, and not in every worker.
         stack.enter_context(locked(out))
         manifest = merged(out, fresh, settings, references)
         if manifest.agent_hash != fresh.agent_hash:
-            watcher.note("The agent's file has changed since this run began. Completed tasks are kept.")
+            watcher.note(AGENT_EDITED)
         jobs = [
-            Job(out.absolute() / name, task.scene, settings, data) for name, task in manifest.tasks.items()
+            TaskJob(out.absolute() / name, task.scene, settings, data)
+            for name, task in manifest.tasks.items()
         ]
         waiting = [job for job in jobs if not _is_done(job, manifest)]
         write_manifest(out, manifest)
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
-        folders = [job.folder for job in jobs]
-        if crew:
-            results = crew.run_all(waiting, folders, model_workers() if waiting else 1)
+        if models and waiting:
+            pool.budget.add(*(charge for job in jobs for charge in charges(task_journal(job.folder).entries)))
+            results = _run_model(pool, waiting, model_workers(), limits.max_task_cost, watcher)
         elif cluster:
             results = run_scripts(cluster, waiting, workers, watcher.note)
         else:
@@ -93,23 +101,55 @@ def run(
             if outcome.record:
                 manifest.tasks[outcome.task].scene_hash = outcome.record.scene_hash
             outcomes.append(outcome)
-            watcher.advance(outcome)
+            watcher.advance(outcome.task, pool.spent_usd, *_summary_and_fault(outcome))
         write_manifest(out, manifest)
     return outcomes
 
 
-def _fresh_manifest(settings: Settings, allowance: Allowance) -> Manifest:
+def _run_model(
+    pool: ModelPool, jobs: Sequence[TaskJob], workers: int, cap_usd: float | None, watcher: Watcher
+) -> Generator[TaskOutcome, None, None]:
+    client = pool.client()
+
+    def work(job: TaskJob) -> TaskOutcome:
+        return run_model_job(job, client, cap_usd, watcher)
+
+    # Tasks that broke before go last, so that a few which always do cannot hold up the rest.
+    jobs = sorted(jobs, key=lambda job: _has_status(read_record(job.folder), "broken"))
+    outcomes = pool.run(work, jobs, workers, lambda outcome: _has_status(outcome.record, "broken"))
+    # The records keep the warnings.
+    with warnings.catch_warnings(action="ignore", category=SceneWarning), closing(outcomes):
+        yield from (outcome for outcome in outcomes if not _has_status(outcome.record, "stopped"))
+
+
+def _has_status(record: TaskRecord | None, status: Status) -> bool:
+    return record is not None and record.status == status
+
+
+def _summary_and_fault(outcome: TaskOutcome) -> tuple[str, str]:
+    if (record := outcome.record) is None:
+        return "", f"could not start: {outcome.bad_input}"
+    if record.status == "broken":
+        return "", f"is left to resume after turn {record.turns}: {record.error}"
+    if record.error:
+        return "", f"failed: {record.error.rstrip()}"
+    cost_usd = record.spending.cost_usd if record.spending else None
+    cost = "" if cost_usd is None else f", {dollars(cost_usd)}"
+    return f"{record.turns} turns, {record.captures} captures, {record.seconds:.1f} s{cost}", ""
+
+
+def _fresh_manifest(settings: Settings, limits: SpendLimits) -> Manifest:
     agent = None if settings.vlm else agent_class(settings.agent)
     return Manifest(
         settings=settings.as_json(),
         privileged=bool(agent and is_privileged(agent)),
         agent_hash=source_digest(agent) if agent else "",
-        max_cost=allowance.max_cost,
-        max_task_cost=allowance.max_task_cost,
+        max_cost=limits.max_cost,
+        max_task_cost=limits.max_task_cost,
     )
 
 
-def _is_done(job: Job, manifest: Manifest) -> bool:
+def _is_done(job: TaskJob, manifest: Manifest) -> bool:
     """Raises ScoutError if what the task's folder holds is damaged, or is of another scene."""
     try:
         record = read_record(job.folder)

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from scout_gym._files import differences
 from scout_gym.agents.vlm.settings import PUBLISHED_FRAME_PX, ModelSettings
 from scout_gym.errors import ScoutError
-from scout_gym.providers.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT_S
 from scout_gym.scenes.references import load_scene
 from scout_gym.task.conditions import Conditions
 from scout_gym.task.episode import Episode
@@ -17,16 +17,6 @@ from scout_gym.world.camera import Pose
 from scout_gym.world.scene import Scene
 
 MODEL_AGENT = "vlm"
-
-
-@dataclass(frozen=True)
-class Allowance:
-    """What a model's run may spend, in USD, attempts and seconds. It may differ when the run resumes."""
-
-    max_cost: float | None = None
-    max_task_cost: float | None = None
-    retries: int = DEFAULT_RETRIES
-    timeout: float = DEFAULT_TIMEOUT_S
 
 
 @dataclass(frozen=True)
@@ -71,6 +61,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         values = asdict(self)
         model = values.pop("vlm") or {}
+        model.pop("answers", None)  # Always text here.
         return json.loads(json.dumps(values | model))
 
     def chosen(self) -> dict[str, Any]:
@@ -85,14 +76,9 @@ class Settings:
                 f"it was run with --model {stored['model']}" if "model" in stored else "it had no --model"
             ]
         defaults, now = _defaults(), self.as_json()
-        then = {key: defaults[key] for key in now} | stored
-        return [
-            "--prompt had another text"
-            if key == "prompt"
-            else f"--{key.replace('_', '-')} was {json.dumps(value)} and is now {json.dumps(now.get(key))}"
-            for key, value in then.items()
-            if now.get(key) != value
-        ]
+        return differences(
+            {key: defaults[key] for key in now} | stored, now, {"prompt": "--prompt had another text"}
+        )
 
     def scene(self, reference: str, data: str | None) -> Scene:
         options = {"camera_start": self.camera_start, "target_count": self.target_count}

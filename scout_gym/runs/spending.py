@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from scout_gym.agents.vlm.entries import Entry, Exchange, Start, charges
+from scout_gym.agents.vlm.entries import Entry, Exchange, Start
 from scout_gym.errors import ScoutError
-from scout_gym.providers.budget import Charge
+from scout_gym.providers.costs import Charge
 from scout_gym.providers.messages import Usage
 from scout_gym.runs.journal import JOURNAL, Journal
 
@@ -35,6 +35,11 @@ class Spending(BaseModel):
             unconfirmed_usd=self.unconfirmed_usd + other.unconfirmed_usd,
             failed_requests=self.failed_requests + other.failed_requests,
         )
+
+
+def charges(entries: Iterable[object]) -> list[Charge]:
+    """Of the entries that stand for a request, in a task's journal or a track's."""
+    return [entry.charge for entry in entries if hasattr(entry, "charge")]
 
 
 def task_journal(folder: Path) -> Journal[Entry]:

@@ -58,7 +58,7 @@ class TaskRecord(BaseModel):
     max_task_cost: float | None = None
 
 
-class _TrueObject(BaseModel):
+class _StoredObject(BaseModel):
     id: str
     category: str = ""
     group: str
@@ -69,7 +69,7 @@ class _TrueObject(BaseModel):
 class _GroundTruth(BaseModel):
     origin_world_m: _Point
     camera_to_world_rotation: tuple[_Point, _Point, _Point]
-    objects: list[_TrueObject] = Field(min_length=1)
+    objects: list[_StoredObject] = Field(min_length=1)
 
 
 class _Prediction(BaseModel):

@@ -1,51 +1,51 @@
-"""An episode as a model meets it: a prompt, then text and images in answer to each reply."""
+"""An episode as a model meets it: its calls go in, in its own units, and text and images come back."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scout_gym.errors import ScoutError
-from scout_gym.task import prompt
 from scout_gym.task.calls import Json, ToolCall, ToolResult, frame_name
-from scout_gym.task.coordinates import check_convention, in_frame_pixels
-from scout_gym.task.parsing import Unreadable
-from scout_gym.task.tools import TOOL_NAMES, Tool
+from scout_gym.task.tools import TOOL_NAMES
 from scout_gym.task.turns import Turns
 from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics
 
-TOOL_MODES = ("native", "text")
+SCALE = 1000
+
+CONVENTIONS = {
+    "pixels": "[u, v]: pixels right and down from the top-left corner of the {width}x{height} frame.",
+    "xy1000": "[x, y], each from 0 to 1000: x from the left edge to the right, y from the top to the bottom.",
+    "yx1000": "[y, x], each from 0 to 1000: y from the top edge to the bottom, x from the left to the right.",
+}
 _DECIMALS = 4  # A tenth of a millimetre. More digits only cost tokens, on every later turn.
 
 
 @dataclass(frozen=True)
-class Briefing:
-    """How the task is put to a model."""
+class Unreadable:
+    """Stands for the arguments of a call that is not valid JSON."""
 
-    coordinates: str = "pixels"
-    tool_mode: str = "native"
-    task: str | None = None
-    """A user's own prompt."""
-
-    def __post_init__(self) -> None:
-        check_convention(self.coordinates)
-        if self.tool_mode not in TOOL_MODES:
-            raise ScoutError(f"The tool mode must be native or text, not {self.tool_mode!r}.")
-        if self.task is not None and not (isinstance(self.task, str) and self.task.strip()):
-            raise ScoutError("The prompt is empty. Give it some text, or leave it out to use the default.")
-
-    def tools(self, size: Intrinsics) -> list[Tool]:
-        return prompt.tools_for_model(self.coordinates, size)
-
-    def prompt(self, size: Intrinsics, max_turns: int | None, extra_tools: Sequence[Tool] = ()) -> str:
-        text = prompt.instructions(self.task, self.coordinates, size, max_turns)
-        if self.tool_mode == "native":
-            return text
-        return f"{text}\n\n{prompt.text_tool_guide([*self.tools(size), *extra_tools])}"
+    text: str
+    fault: str
 
 
-class Room(NamedTuple):
+def call_of(name: Any, arguments: Any) -> ToolCall:
+    """A native call, whose arguments may still be JSON text."""
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments.strip() or "{}")
+        except (ValueError, RecursionError) as cause:
+            arguments = Unreadable(arguments, json_fault(cause))
+    return ToolCall(name, {} if arguments is None else arguments)
+
+
+def json_fault(cause: Exception) -> str:
+    return cause.msg if isinstance(cause, json.JSONDecodeError) else "a value is too large or too deep"
+
+
+class FrameLimit(NamedTuple):
     """How many frames a conversation can hold, frame 0 among them, and what sets that limit."""
 
     frames: int
@@ -88,7 +88,9 @@ def opening(turns: Turns) -> str:
     return "\n".join([start, *turns.episode.conditions.notices()])
 
 
-def respond(turns: Turns, calls: Sequence[ToolCall], coordinates: str, room: Room | None = None) -> Feedback:
+def respond(
+    turns: Turns, calls: Sequence[ToolCall], coordinates: str, limit: FrameLimit | None = None
+) -> Feedback:
     """Play one reply. Its calls reach the episode, and so the trace, in frame pixels."""
     episode = turns.episode
     prepared = [_prepared(call, coordinates, episode.intrinsics) for call in calls]
@@ -97,8 +99,8 @@ def respond(turns: Turns, calls: Sequence[ToolCall], coordinates: str, room: Roo
         call, objection = prepared[index]
         if episode.finished:
             return None
-        if room and call.name == "capture_image" and len(episode.frames) >= room.frames:
-            return f"No more photos: {room.why}. Work from the frames that you have, and submit."
+        if limit and call.name == "capture_image" and len(episode.frames) >= limit.frames:
+            return f"No more photos: {limit.why}. Work from the frames that you have, and submit."
         return objection
 
     played = [call for call, _ in prepared]
@@ -111,4 +113,62 @@ def _prepared(call: ToolCall, coordinates: str, size: Intrinsics) -> tuple[ToolC
     if isinstance(call.arguments, Unreadable):
         objection = f"That call is not valid JSON ({call.arguments.fault}), so it did not run. Send it again."
         return ToolCall(call.name, call.arguments.text), objection
-    return in_frame_pixels(call, coordinates, size)
+    return _in_frame_pixels(call, coordinates, size)
+
+
+# The units in which a model points. They are converted here, so the rest knows only frame pixels.
+
+
+def check_convention(name: Any) -> None:
+    if name not in tuple(CONVENTIONS):
+        raise ScoutError(f"The coordinates must be one of {', '.join(CONVENTIONS)}; not {name!r}.")
+
+
+def describe(convention: str, size: Intrinsics) -> str:
+    return CONVENTIONS[convention].format(width=size.width, height=size.height)
+
+
+def is_point(value: Any) -> bool:
+    return (
+        isinstance(value, list | tuple)
+        and len(value) == 2
+        and all(isinstance(n, int | float) and not isinstance(n, bool) and abs(n) < 1e300 for n in value)
+    )
+
+
+def to_pixels(point: Any, convention: str, size: Intrinsics) -> list[float]:
+    if convention == "pixels":
+        return list(point)
+    x, y = point if convention == "xy1000" else reversed(point)
+    # 1000 is a legal answer, but the far edge itself is outside the frame.
+    return [
+        math.nextafter(side, 0) if n == SCALE else n * side / SCALE
+        for n, side in ((x, size.width), (y, size.height))
+    ]
+
+
+def from_pixels(pixel_xy: Any, convention: str, size: Intrinsics) -> list[float]:
+    if convention == "pixels":
+        return list(pixel_xy)
+    x, y = pixel_xy[0] * SCALE / size.width, pixel_xy[1] * SCALE / size.height
+    return [x, y] if convention == "xy1000" else [y, x]
+
+
+def _in_frame_pixels(call: ToolCall, convention: str, size: Intrinsics) -> tuple[ToolCall, str | None]:
+    """The call with its points converted, and an objection in the model's own units if one is outside.
+
+    Whatever is malformed is left as it is, for the episode to refuse.
+    """
+    observations = call.arguments.get("observations") if isinstance(call.arguments, dict) else None
+    if convention == "pixels" or not isinstance(observations, list | tuple):
+        return call, None
+    converted, objection = [], None
+    for entry in observations:
+        point = entry.get("pixel_xy") if isinstance(entry, dict) else None
+        point = point.tolist() if hasattr(point, "tolist") else point  # type: ignore[union-attr]
+        if point is not None and is_point(point):
+            if not all(0 <= n <= SCALE for n in point):
+                objection = f"{list(point)} is outside the frame. pixel_xy is {describe(convention, size)}"
+            entry = entry | {"pixel_xy": to_pixels(point, convention, size)}
+        converted.append(entry)
+    return ToolCall(call.name, call.arguments | {"observations": converted}), objection

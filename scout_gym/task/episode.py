@@ -12,15 +12,13 @@ import numpy as np
 from scout_gym.errors import SceneError, ScoutError, did_you_mean
 from scout_gym.render import make_renderer
 from scout_gym.task import scoring
-from scout_gym.task.arguments import checked_arguments
-from scout_gym.task.calls import Json, Refusal, ToolResult, brief, frame_name, refusal
+from scout_gym.task.calls import Json, Refusal, ToolResult, brief, checked_arguments, frame_name, refusal
 from scout_gym.task.collisions import stopping_place
 from scout_gym.task.conditions import PUBLISHED, Conditions
-from scout_gym.task.poses import PoseReporter
 from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M, TOOL_NAMES
 from scout_gym.task.triangulation import ROUNDING_M, triangulate
 from scout_gym.world.arrays import Image, Vec3
-from scout_gym.world.camera import FAR_M, NEAR_M, Intrinsics, Pose, Resolution, clamp_pitch
+from scout_gym.world.camera import FAR_M, NEAR_M, Intrinsics, Pose, Resolution, camera_axes, clamp_pitch
 from scout_gym.world.limits import MAX_CAPTURES
 from scout_gym.world.scene import Scene
 
@@ -66,7 +64,7 @@ class Episode:
         self.finished = False
         self._pose = self._told_pose = scene.camera_start  # The start defines the frame, so it has no error.
         self._noise = np.random.default_rng(seed) if conditions.noisy else None
-        self._reporter = PoseReporter(scene.camera_start)
+        self._reporter = _PoseReporter(scene.camera_start)
         self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
         self._told_frames = dict(self._frames)
         self._described: dict[str, Json] = {}  # Of those, the ones that a ray has needed.
@@ -239,3 +237,41 @@ class Episode:
         self._pose = pose
         self._told_pose = pose if self._noise is None else self.conditions.disturbed(pose, self._noise)
         return self._reporter.describe(self._told_pose)
+
+
+class _PoseReporter:
+    """Poses as the tools report them: in the task frame, which is the start camera's.
+
+    This runs on most steps, so it is written out in plain floats: on 3x3 matrices NumPy is ten times slower.
+    It keeps the last rotation that it worked out, since a move or a capture reports it again.
+    """
+
+    def __init__(self, start: Pose) -> None:
+        self._origin, self._axes = (start.x, start.y, start.z), start.axes()
+        self._yaw_deg = self._pitch_deg = math.nan
+        self._rotation: tuple[Vec3, Vec3, Vec3] = self._axes
+
+    def to_world(self, x: float, y: float, z: float) -> Vec3:
+        (ox, oy, oz), ((ax, ay, az), (bx, by, bz), (cx, cy, cz)) = self._origin, self._axes
+        return ox + x * ax + y * bx + z * cx, oy + x * ay + y * by + z * cy, oz + x * az + y * bz + z * cz
+
+    def describe(self, pose: Pose) -> Json:
+        """Every list in the result is new, so an agent may change it."""
+        x, y, z, yaw_deg, pitch_deg = pose
+        (ox, oy, oz), ((ax, ay, az), (bx, by, bz), (cx, cy, cz)) = self._origin, self._axes
+        if yaw_deg != self._yaw_deg or pitch_deg != self._pitch_deg:
+            (fx, fy, fz), (lx, ly, _), (ux, uy, uz) = camera_axes(yaw_deg, pitch_deg)
+            self._rotation = (
+                (ax * fx + ay * fy + az * fz, ax * lx + ay * ly, ax * ux + ay * uy + az * uz),
+                (bx * fx + by * fy + bz * fz, bx * lx + by * ly, bx * ux + by * uy + bz * uz),
+                (cx * fx + cy * fy + cz * fz, cx * lx + cy * ly, cx * ux + cy * uy + cz * uz),
+            )
+            self._yaw_deg, self._pitch_deg = yaw_deg, pitch_deg
+        first, second, third = self._rotation
+        x, y, z = x - ox, y - oy, z - oz
+        return {
+            "xyz_m": [ax * x + ay * y + az * z, bx * x + by * y + bz * z, cx * x + cy * y + cz * z],
+            "camera_to_task_rotation": [[*first], [*second], [*third]],
+            "axes": "+x forward, +y left, +z up, of the start camera",
+            "units": "metres",
+        }

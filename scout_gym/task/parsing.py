@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import ToolCall, brief
+from scout_gym.task.dialogue import Unreadable, call_of, json_fault
 from scout_gym.task.tools import TOOL_NAMES
 from scout_gym.world.limits import MAX_CALLS_PER_TURN
 
@@ -21,24 +21,6 @@ _OBJECT_START = re.compile(r"""\{\s*["']""")
 _NAMED = re.compile(r"""\{\s*["'](?:name|tool|tool_name)["']\s*:\s*["']([\w.-]{1,80})""")
 _MAX_FAILURES = 2 * MAX_CALLS_PER_TURN  # Each may read to the end of the text.
 _MAX_DEPTH = 6
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """Stands for the arguments of a call that is not valid JSON."""
-
-    text: str
-    fault: str
-
-
-def call_of(name: Any, arguments: Any) -> ToolCall:
-    """A native call, whose arguments may still be JSON text."""
-    if isinstance(arguments, str):
-        try:
-            arguments = json.loads(arguments.strip() or "{}")
-        except (ValueError, RecursionError) as cause:
-            arguments = Unreadable(arguments, _fault(cause))
-    return ToolCall(name, {} if arguments is None else arguments)
 
 
 def read_reply(reply: Any) -> list[ToolCall]:
@@ -72,7 +54,7 @@ def _scan(text: str) -> list[ToolCall]:
             position, failures = start.end(), failures + 1
             if named := _NAMED.match(text, start.start()):
                 excerpt = text[start.start() : start.start() + 500]
-                calls.append(ToolCall(named[1], Unreadable(excerpt, _fault(cause))))
+                calls.append(ToolCall(named[1], Unreadable(excerpt, json_fault(cause))))
     return calls
 
 
@@ -102,7 +84,3 @@ def _walk(value: Any, depth: int = 0) -> Iterator[ToolCall | str]:
         else:
             for key in (*_WRAPPING_KEYS, *_LIST_KEYS, "text"):
                 yield from _walk(value.get(key), depth + 1)
-
-
-def _fault(cause: Exception) -> str:
-    return cause.msg if isinstance(cause, json.JSONDecodeError) else "a value is too large or too deep"

@@ -3,11 +3,15 @@
 import copy
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from scout_gym.task.coordinates import describe
+from scout_gym.errors import ScoutError
+from scout_gym.task.dialogue import check_convention, describe
 from scout_gym.task.tools import TOOLS, Tool
 from scout_gym.task.turns import MAX_IDLE_TURNS
 from scout_gym.world.camera import Intrinsics
+
+TOOL_MODES = ("native", "text")
 
 _TASK = """\
 You control a camera that flies freely through a home. Your job is to locate a list of objects: for each, \
@@ -31,6 +35,32 @@ _TEXT_CALLS = """\
 To call a tool, write its name and arguments as JSON between tags, one pair of tags a call:
 <tool_call>{"name": "list_entities", "arguments": {}}</tool_call>
 Then stop: the results come in the next message. The tools, with JSON schemas of their arguments:"""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """How the task is put to a model."""
+
+    coordinates: str = "pixels"
+    tool_mode: str = "native"
+    task: str | None = None
+    """A user's own prompt."""
+
+    def __post_init__(self) -> None:
+        check_convention(self.coordinates)
+        if self.tool_mode not in TOOL_MODES:
+            raise ScoutError(f"The tool mode must be native or text, not {self.tool_mode!r}.")
+        if self.task is not None and not (isinstance(self.task, str) and self.task.strip()):
+            raise ScoutError("The prompt is empty. Give it some text, or leave it out to use the default.")
+
+    def tools(self, size: Intrinsics) -> list[Tool]:
+        return tools_for_model(self.coordinates, size)
+
+    def prompt(self, size: Intrinsics, max_turns: int | None, extra_tools: Sequence[Tool] = ()) -> str:
+        text = instructions(self.task, self.coordinates, size, max_turns)
+        if self.tool_mode == "native":
+            return text
+        return f"{text}\n\n{text_tool_guide([*self.tools(size), *extra_tools])}"
 
 
 def tools_for_model(coordinates: str, size: Intrinsics) -> list[Tool]:

@@ -1,35 +1,36 @@
 """The ten tools' names, descriptions and JSON schemas. Every adapter takes them from here."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scout_gym.task.calls import Json
 from scout_gym.world.limits import MAX_OBSERVATIONS
 
 MAX_MOVE_M = 1.0
 MAX_TURN_DEG = 180.0
 RADIUS_SLACK_M = 0.5
 
+Schema = dict[str, Any]
+
 
 class Tool(NamedTuple):
     name: str
     description: str
-    parameters: Json
+    parameters: Schema
 
 
-def _object(**properties: Json) -> Json:
+def _object(**properties: Schema) -> Schema:
     required = list(properties)
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _number(description: str) -> Json:
+def _number(description: str) -> Schema:
     return {"type": "number", "description": description}
 
 
-def _string(description: str) -> Json:
+def _string(description: str) -> Schema:
     return {"type": "string", "description": description}
 
 
-def _numbers(count: int, description: str) -> Json:
+def _numbers(count: int, description: str) -> Schema:
     sizes = {"minItems": count, "maxItems": count}
     return {"type": "array", "items": {"type": "number"}, **sizes, "description": description}
 

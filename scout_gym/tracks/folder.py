@@ -1,38 +1,32 @@
 """A track's run folder: `run.json` lists independent items, and `journal.jsonl` holds what came of them."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
-from scout_gym._version import __version__
+from scout_gym._files import differences
+from scout_gym.agents.vlm.entries import Lost
 from scout_gym.errors import ScoutError
-from scout_gym.providers.budget import Charge
+from scout_gym.providers.costs import Charge
 from scout_gym.providers.messages import Reply
-from scout_gym.runs.folder import MANIFEST, WAY_OUT, default_place, track_of
-from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.folder import MANIFEST, WAY_OUT, BaseManifest, check_resumable, default_place, track_of
+from scout_gym.runs.formats import read_model
 from scout_gym.runs.journal import JOURNAL, Journal
-from scout_gym.runs.spending import Spending
+from scout_gym.runs.spending import Spending, charges
 
 Json = dict[str, Any]
+AGENT_SOURCE = "agent_source"
+"""The setting that holds a hash of the file of a user's agent, as it was when the run began."""
 
 
-class TrackManifest(BaseModel):
-    model_config = ConfigDict(extra="allow")
-    format_version: int = FORMAT_VERSION
-    package_version: str = __version__
+class TrackManifest(BaseManifest):
+    """Each key of `settings` is the option of the same name, but for `command` and `agent_source`."""
+
     track: str
     label: str
     """Who is evaluated, as tables name them."""
-    privileged: bool = False
-    settings: Json
-    """Each key is the command line's option of the same name, but for `command` and `agent_source`.
-
-    One that is missing was None.
-    """
-    max_cost: float | None = None
     items: dict[str, str]
     """From each item's id to a hash of its content."""
 
@@ -45,13 +39,13 @@ class Paid(BaseModel):
     step: str
     reply: Reply
 
+    @property
+    def charge(self) -> Charge:
+        return Charge.of(self.reply)
 
-class Lost(BaseModel):
-    """An attempt that failed, and what it may have cost."""
 
-    kind: Literal["lost"] = "lost"
+class ItemLost(Lost):
     item: str
-    charge: Charge
 
 
 class Finished(BaseModel):
@@ -63,7 +57,7 @@ class Finished(BaseModel):
     error: str | None = None
 
 
-Entry = Paid | Lost | Finished
+Entry = Paid | ItemLost | Finished
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
 
 
@@ -83,14 +77,6 @@ def open_journal(folder: Path) -> Journal[Entry]:
     return Journal(folder / JOURNAL, _ENTRY)
 
 
-def charges(entries: list[Entry]) -> list[Charge]:
-    return [
-        entry.charge if isinstance(entry, Lost) else Charge.of(entry.reply)
-        for entry in entries
-        if not isinstance(entry, Finished)
-    ]
-
-
 def read_track_run(folder: Path, track: str) -> TrackRun:
     if (found := track_of(folder)) != track:
         holds = f"a run of `scout {found or 'run'}`" if (folder / MANIFEST).exists() else "no run"
@@ -108,33 +94,23 @@ def read_track_run(folder: Path, track: str) -> TrackRun:
     return run
 
 
-def check_resumable(folder: Path, fresh: TrackManifest, begun: set[str]) -> None:
-    """Raises ScoutError unless what the folder holds of the items `begun` can stand in the run `fresh`."""
-    if not (folder / MANIFEST).exists():
-        return
-    if (track := track_of(folder)) != fresh.track:
+def resumed(folder: Path, fresh: TrackManifest, begun: set[str]) -> TrackManifest:
+    """The manifest to go on with. Raises ScoutError unless the items `begun` can stand in the run `fresh`."""
+    if (folder / MANIFEST).exists() and (track := track_of(folder)) != fresh.track:
         raise ScoutError(f"{folder} holds a run of `scout {track or 'run'}`. {WAY_OUT}")
     if not begun:
-        return
+        return fresh
     stored = read_model(folder / MANIFEST, TrackManifest)
-    now = json.loads(json.dumps(fresh.settings))
-    if (command := stored.settings.get("command")) != now.get("command"):
-        raise ScoutError(f"{folder} holds a run of `scout {track} {command or 'run'}`. {WAY_OUT}")
-    changes = [
-        "the agent's file has changed"
-        if key == "agent_source"
-        else f"--{key.replace('_', '-')} was {json.dumps(then)} and is now {json.dumps(now.get(key))}"
-        for key in {**stored.settings, **now}
-        if (then := stored.settings.get(key)) != now.get(key)
+    if (command := stored.settings.get("command")) != fresh.settings.get("command"):
+        raise ScoutError(f"{folder} holds a run of `scout {fresh.track} {command or 'run'}`. {WAY_OUT}")
+    settings = fresh.settings | {key: value for key, value in stored.settings.items() if key == AGENT_SOURCE}
+    begun = begun & stored.items.keys()
+    edited = sorted(item for item in begun & fresh.items.keys() if fresh.items[item] != stored.items[item])
+    changes = differences(stored.settings, settings) or [
+        f"{i} has changed since it was run" for i in edited[:1]
     ]
-    if not changes:
-        for item in sorted(begun & set(stored.items)):
-            if fresh.items.get(item) != stored.items[item]:
-                how = "has changed since it was run" if item in fresh.items else "is now left out"
-                changes = [f"{item} {how}"]
-                break
-    if changes:
-        raise ScoutError(f"{folder} holds a run with other settings: {'; '.join(changes)}. {WAY_OUT}")
+    check_resumable(folder, stored, fresh, changes, begun - fresh.items.keys())
+    return fresh.model_copy(update={"settings": settings})
 
 
 def default_folder(manifest: TrackManifest, paid: bool) -> Path:

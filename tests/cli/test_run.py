@@ -209,3 +209,9 @@ def test_sweep_completes_the_published_replicacad_tasks(scout, outside_cases):
     assert list(result["tasks"]) == [f"replicacad_apt_{number}" for number in range(6)]
     assert result["finished_only"]["tasks"] == 6
     assert result["macro"]["all_mean_iou"] > 0.2
+
+
+def test_the_help_shows_the_options_in_groups(scout):
+    groups = {part.partition(":")[0]: part for part in scout("run", "--help").out.split("\n\n")}
+    assert "--limit" in groups["Scenes"] and "--effort" in groups["The model"]
+    assert "--agent" in groups["Options"] and "--limit" not in groups["Options"]

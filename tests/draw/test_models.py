@@ -69,7 +69,7 @@ def test_the_cap_stops_a_run_and_raising_it_pays_for_nothing_twice(serve, run, s
     assert scores(run(server, *price, "--max-cost", 5))["overall"] == 1
     assert len(server.arrivals) == 4
     assert '--effort was null and is now "low"' in run(server, *price, "--effort", "low").err
-    assert "is now left out" in run(server, *price, "--limit", 1).err
+    assert "now leaves out" in run(server, *price, "--limit", 1).err
 
 
 def test_a_providers_failure_is_left_to_resume_and_never_scored(serve, run):

@@ -70,7 +70,10 @@ def test_what_a_guard_prints_stays_out_of_the_json_and_an_edit_is_named(guard):
     assert scores["video_false_alarm"] == 1
     assert "loading" in done.err and "hm" in done.err
     Path("mine.py").write_text(code + "\n")
-    assert "the agent's file has changed" in guard("--agent", "mine.py:Guard", "--limit", 1)[0].err
+    for _ in range(2):
+        done, scores = guard("--agent", "mine.py:Guard", "--limit", 2)
+        assert (done.status, scores["clips"]) == (0, 2)
+        assert "The agent's file has changed" in done.err
 
 
 def test_a_guard_that_raises_ends_the_run_with_its_own_traceback(guard):

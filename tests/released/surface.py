@@ -76,7 +76,7 @@ NAMES = {
 TABLES = {
     "agents": "agents.registry:BASELINES",
     "causes": "runs.diagnosis.causes:CAUSES",
-    "coordinates": "task.coordinates:CONVENTIONS",
+    "coordinates": "task.dialogue:CONVENTIONS",
     "detectors": "mapping.factories:DETECTORS",
     "draw drawers": "tracks.draw.drawers:DRAWERS",
     "draw metrics": "tracks.draw.metrics:METRICS",
@@ -92,7 +92,7 @@ TABLES = {
     "providers": "providers.endpoint:PROVIDERS",
     "statuses": "runs.task_folder:Status",
     "suites": "scenes.suites:SUITES",
-    "tool modes": "task.dialogue:TOOL_MODES",
+    "tool modes": "task.prompt:TOOL_MODES",
 }
 
 ENVS = {

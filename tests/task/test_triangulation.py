@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from scout_gym.task.arguments import checked_arguments
-from scout_gym.task.calls import Refusal
+from scout_gym.task.calls import Refusal, checked_arguments
 from scout_gym.task.triangulation import triangulate
 
 

@@ -52,7 +52,7 @@ def test_a_missing_or_mangled_key_is_named_by_its_variable(key, monkeypatch):
 def test_azure_has_its_own_key_and_image_limit(monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-key\n")
     azure = Endpoint("openai:x", "https://example.openai.azure.com/openai/v1")
-    assert (azure.key(), azure.max_images) == ("azure-key", 50)
+    assert (azure.key(), azure.usual_max_images) == ("azure-key", 50)
 
 
 @pytest.mark.parametrize(("flavour", "provider"), [("azure", "openai"), ("openrouter", "openai-chat")])

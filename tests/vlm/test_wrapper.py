@@ -13,7 +13,8 @@ from openai.types.chat import ChatCompletionMessage
 
 import scout_gym
 from scout_gym import ToolCall
-from scout_gym.task.parsing import Unreadable, read_reply
+from scout_gym.task.dialogue import Unreadable
+from scout_gym.task.parsing import read_reply
 from tests.support import ROOT, python
 from tests.vlm.conftest import blocks_scene
 

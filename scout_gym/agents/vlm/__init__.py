@@ -1,1 +1,1 @@
-"""A vision-language model as an agent: one loop for every provider."""
+"""A vision-language model as an agent: one conversation for every provider. `runs.model_job` plays it."""

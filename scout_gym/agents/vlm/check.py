@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scout_gym.agents.vlm.conversation import picture_of
 from scout_gym.agents.vlm.settings import PUBLISHED_IMAGE_PX, ModelSettings
 from scout_gym.providers.client import Client
-from scout_gym.providers.messages import Answer, Picture, Reply, Request, Usage, UserMessage
-from scout_gym.providers.prices import Tariff
-from scout_gym.task import coordinates
-from scout_gym.task.parsing import call_of, calls_in_text
+from scout_gym.providers.costs import PriceFn
+from scout_gym.providers.messages import Picture, Reply, Request, ToolAnswer, Usage, UserMessage
+from scout_gym.task.dialogue import CONVENTIONS, call_of, describe, is_point, to_pixels
+from scout_gym.task.parsing import calls_in_text
 from scout_gym.task.tools import Tool
 from scout_gym.world.camera import Intrinsics
 
@@ -46,7 +47,7 @@ class Findings:
 
 def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_turns: int) -> Findings:
     """One conversation with the run's own prompt and tools, so that the provider sees what a run sends."""
-    briefing, pointer = settings.briefing, _pointer(coordinates.describe(settings.coordinates, size))
+    briefing, pointer = settings.briefing, _pointer(describe(settings.coordinates, size))
     system = briefing.prompt(size, max_turns, [pointer])
     tools = [*briefing.tools(size), pointer] if briefing.tool_mode == "native" else []
     findings, history, points = (
@@ -62,7 +63,7 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
             else "This is a short test, not the task. Call no tool: name the colour of the disc, in one word."
         )
         earlier = findings.replies[-1].calls if findings.replies else []
-        answers = [Answer(call.id, call.name, '{"noted":true}') for call in earlier]
+        answers = [ToolAnswer(call.id, call.name, '{"noted":true}') for call in earlier]
         history.append(UserMessage([question, _disc(settings, size, colour, x, y)], answers))
         reply = client.ask(Request(system, list(history), tools))
         history.append(reply)
@@ -76,15 +77,15 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
             continue
         for call in calls:
             point = call.arguments.get("pixel_xy") if isinstance(call.arguments, dict) else None
-            if call.name == pointer.name and coordinates.is_point(point):
+            if call.name == pointer.name and is_point(point):
                 points.append((point, (x * size.width, y * size.height)))
                 break
 
     findings.calls_tools = bool(points)
     if points:
         errors_px = {
-            units: max(math.dist(coordinates.to_pixels(point, units, size), true) for point, true in points)
-            for units in (settings.coordinates, *coordinates.CONVENTIONS)  # The first wins a tie.
+            units: max(math.dist(to_pixels(point, units, size), true) for point, true in points)
+            for units in (settings.coordinates, *CONVENTIONS)  # The first wins a tie.
         }
         if settings.protocol == "published":
             scale = size.width / PUBLISHED_IMAGE_PX
@@ -96,7 +97,7 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
     return findings
 
 
-def estimate_task(findings: Findings, tariff: Tariff | None, max_turns: int) -> Estimate | None:
+def estimate_task(findings: Findings, price: PriceFn | None, max_turns: int) -> Estimate | None:
     """From the tokens that the check's prompt and pictures took. None if the server counts no tokens."""
     first, second = (reply.usage.input_tokens for reply in findings.replies[:2])
     if not first:
@@ -109,7 +110,7 @@ def estimate_task(findings: Findings, tariff: Tariff | None, max_turns: int) -> 
         usage.model_copy(update={"cache_read_tokens": seen, "cache_write_tokens": usage.input_tokens - seen})
         for usage, seen in zip(plain, [0, *prompts], strict=False)
     ]
-    costs = (sum(map(tariff, usages)) if tariff else None for usages in (cached, plain))
+    costs = (sum(map(price, usages)) if price else None for usages in (cached, plain))
     return Estimate(sum(prompts), reply_tokens * max_turns, *costs)
 
 
@@ -124,4 +125,4 @@ def _disc(settings: ModelSettings, size: Intrinsics, colour: str, x: float, y: f
     inside = np.hypot(columns - x * size.width, rows - y * size.height) < _RADIUS * min(
         size.width, size.height
     )
-    return settings.picture(np.where(inside[..., None], _COLOURS[colour], 235).astype(np.uint8))
+    return picture_of(np.where(inside[..., None], _COLOURS[colour], 235).astype(np.uint8), settings.protocol)

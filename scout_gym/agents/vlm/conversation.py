@@ -1,18 +1,29 @@
 """A model's conversation about one episode. Live turns and resumed ones go through the same code."""
 
 import hashlib
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from scout_gym.agents.vlm.entries import Entry, Exchange, Narrowed, Sent, Shown, Start
-from scout_gym.agents.vlm.room import Capacity
-from scout_gym.agents.vlm.settings import ModelSettings
+from scout_gym.agents.vlm.settings import PUBLISHED_IMAGE_PX, PUBLISHED_QUALITY, ModelSettings
 from scout_gym.errors import ScoutError
-from scout_gym.providers.messages import Answer, Picture, Reply, Request, UserMessage
+from scout_gym.providers.endpoint import PROVIDERS
+from scout_gym.providers.failures import TooLarge
+from scout_gym.providers.messages import (
+    Picture,
+    Reply,
+    Request,
+    ToolAnswer,
+    Usage,
+    UserMessage,
+    picture_tokens,
+)
 from scout_gym.task.calls import ToolCall, ToolResult, frame_name
-from scout_gym.task.dialogue import Room, opening, respond
+from scout_gym.task.dialogue import FrameLimit, call_of, opening, respond
 from scout_gym.task.episode import Episode
-from scout_gym.task.parsing import call_of, calls_in_text
+from scout_gym.task.parsing import calls_in_text
 from scout_gym.task.turns import CallRecord, Turns
 from scout_gym.world.arrays import Image
 
@@ -21,6 +32,16 @@ _STOP_NOTICES = {
     "malformed": "Your tool call was malformed, and did not run.",
 }
 _NEARLY_FULL = "The conversation is nearly full. Submit your best positions now, then call finish_mapping."
+_WHY = {
+    "images": "this model takes no more images in one conversation",
+    "bytes": "the conversation is as large as a request may be",
+    "tokens": "the conversation is near the end of your context",
+}
+_BASE64_GROWTH = 4 / 3
+# Margins of safety, chosen and not measured.
+_BUSIER_FRAME = 1.5  # A later frame may be this much larger than any so far.
+_SHARE_FOR_PICTURES = 0.85  # Of a request's bytes. The rest is for text.
+_LEAST_RESERVE_TOKENS = 4000  # Kept free for the last triangulations and the submission.
 
 
 class Played(NamedTuple):
@@ -32,6 +53,51 @@ class Played(NamedTuple):
     notice: str
 
 
+@dataclass(frozen=True)
+class ContextLimits:
+    """How much one request may hold.
+
+    History is only ever added to: dropping old images would break the prompt cache and reasoning signatures.
+    So near a limit, further captures are refused.
+    """
+
+    images: int | None
+    request_mb: float | None
+    context_tokens: int | None
+
+    @classmethod
+    def of(cls, settings: ModelSettings, context_tokens: int | None) -> "ContextLimits":
+        return cls(
+            settings.max_images or settings.usual_max_images,
+            settings.max_request_mb or PROVIDERS[settings.provider].max_request_mb,
+            settings.context_tokens or context_tokens,
+        )
+
+    def spare_tokens(self, usage: Usage) -> int | None:
+        """Beyond a reserve in which to triangulate and submit."""
+        if not (self.context_tokens and usage.input_tokens):
+            return None
+        reserve = max(self.context_tokens // 10, min(_LEAST_RESERVE_TOKENS, self.context_tokens // 4))
+        return self.context_tokens - reserve - usage.input_tokens - usage.output_tokens
+
+    def frame_limit(self, request: Request, usage: Usage, learned: FrameLimit | None) -> FrameLimit | None:
+        """For the calls of the reply to `request`."""
+        pictures = _pictures_in(request)
+        limits = [learned] if learned else []
+        if self.images:
+            limits.append(FrameLimit(self.images, _WHY["images"]))
+        if self.request_mb:
+            sizes = [len(picture.data) * _BASE64_GROWTH for picture in pictures]
+            spare_bytes = self.request_mb * 1e6 * _SHARE_FOR_PICTURES - sum(sizes)
+            limits.append(
+                FrameLimit(len(pictures) + int(spare_bytes / (max(sizes) * _BUSIER_FRAME)), _WHY["bytes"])
+            )
+        if (spare := self.spare_tokens(usage)) is not None:
+            more = spare // picture_tokens(pictures[0].width, pictures[0].height)
+            limits.append(FrameLimit(len(pictures) + more, _WHY["tokens"]))
+        return min(limits, default=None)
+
+
 class Conversation:
     """Replays the journal's `entries` on a fresh `episode`, and is then ready for the next request."""
 
@@ -40,17 +106,17 @@ class Conversation:
         episode: Episode,
         max_turns: int | None,
         settings: ModelSettings,
-        capacity: Capacity,
+        limits: ContextLimits,
         start: Start,
         entries: Sequence[Entry],
     ) -> None:
-        self._settings, self._capacity, self._start = settings, capacity, start
+        self._settings, self._limits, self._start = settings, limits, start
         self._records: list[CallRecord] = []
         self._pictures: dict[str, Picture] = {}
         self._history: list[UserMessage | Reply] = []
         self.turns = Turns(episode, max_turns, self._record)
         self.played: list[Played] = []
-        self.learned_room: Room | None = None
+        self.learned_limit: FrameLimit | None = None
         self.withheld: dict[str, int] = {}
         """How many captures were refused for lack of room, by reason."""
         self.redrawn_differently = False
@@ -61,7 +127,7 @@ class Conversation:
             if isinstance(entry, Exchange):
                 exchanges.append(entry)
             elif isinstance(entry, Narrowed) and exchanges:
-                self.learned_room = entry.room
+                self.learned_limit = entry.room
                 exchanges[-1] = exchanges[-1].model_copy(update={"room": entry.room})
         for exchange in exchanges:
             self.advance(exchange)
@@ -75,22 +141,22 @@ class Conversation:
         """Take a reply into the history, run its calls, and make the message that answers it."""
         if exchange.turn != self.turns.used + 1 or self.turns.ending:
             raise ScoutError(f"Turn {exchange.turn} of the journal is out of place.")
-        reply, room, self._records = exchange.reply, exchange.room, []
+        reply, limit, self._records = exchange.reply, exchange.room, []
         self._history += [self._message(exchange.sent), reply]
-        feedback = respond(self.turns, self._calls_in(reply), self._settings.coordinates, room)
+        feedback = respond(self.turns, self._calls_in(reply), self._settings.coordinates, limit)
 
-        spare_tokens = self._capacity.spare_tokens(reply.usage)
+        spare_tokens = self._limits.spare_tokens(reply.usage)
         crowded = spare_tokens is not None and spare_tokens < 0
         notices = [_STOP_NOTICES.get(reply.stop), feedback.notice, _NEARLY_FULL if crowded else None]
         notice = "" if self.turns.ending else " ".join(filter(None, notices))
         self.played.append(Played(exchange.turn, reply, self._records, notice))
-        if room and (count := sum(room.why in result.data.get("error", "") for result in feedback.results)):
-            self.withheld[room.why] = self.withheld.get(room.why, 0) + count
+        if limit and (count := sum(limit.why in result.data.get("error", "") for result in feedback.results)):
+            self.withheld[limit.why] = self.withheld.get(limit.why, 0) + count
 
         self.unsent = sent = Sent()
         if reply.calls:
             pairs = zip(reply.calls, feedback.result_texts(), strict=True)
-            sent.answers = [Answer(call.id, call.name, text) for call, text in pairs]
+            sent.answers = [ToolAnswer(call.id, call.name, text) for call, text in pairs]
         elif feedback.calls:
             sent.content.append(feedback.transcript())
         for name, image in feedback.frames.items():
@@ -107,7 +173,7 @@ class Conversation:
         self._records.append(record._replace(result=ToolResult(record.result.data)))  # Without its pixels.
 
     def _shown(self, name: str, image: Image) -> list[str | Shown]:
-        picture = self._pictures[name] = self._settings.picture(image)
+        picture = self._pictures[name] = picture_of(image, self._settings.protocol)
         return [f"{name}:", Shown(frame=name, sha256=hashlib.sha256(picture.data).hexdigest())]
 
     def _message(self, sent: Sent) -> UserMessage:
@@ -121,3 +187,27 @@ class Conversation:
         picture = self._pictures[shown.frame]
         self.redrawn_differently |= hashlib.sha256(picture.data).hexdigest() != shown.sha256
         return picture
+
+
+def picture_of(frame: Image, protocol: str) -> Picture:
+    """JPEG, since a hundred PNG frames are more than a request may hold."""
+    if protocol == "published":
+        return Picture.jpeg(frame, PUBLISHED_QUALITY, PUBLISHED_IMAGE_PX)
+    return Picture.jpeg(frame)
+
+
+def _pictures_in(request: Request) -> list[Picture]:
+    return [p for message in request.messages if isinstance(message, UserMessage) for p in message.pictures]
+
+
+def limit_after(refusal: TooLarge, request: Request) -> FrameLimit | None:
+    """The next limit to try, or None if leaving out the newest pictures cannot help."""
+    newest = request.messages[-1]
+    new = len(newest.pictures) if isinstance(newest, UserMessage) else 0
+    if not new or len(request.messages) == 1:
+        return None
+    sent = len(_pictures_in(request))
+    if refusal.what != "images":
+        return FrameLimit(sent - new + new // 2, _WHY[refusal.what])
+    named = [int(number) for number in re.findall(r"\b\d{1,5}\b", str(refusal).partition(":")[2])]
+    return FrameLimit(max((n for n in named if sent - new <= n < sent), default=sent - 1), _WHY["images"])

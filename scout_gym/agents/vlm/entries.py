@@ -1,13 +1,12 @@
 """The entries of a task's journal. A conversation is rebuilt from these and the scene, and nothing else."""
 
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from scout_gym.providers.budget import Charge
-from scout_gym.providers.messages import Answer, Reply
-from scout_gym.task.dialogue import Room
+from scout_gym.providers.costs import Charge
+from scout_gym.providers.messages import Reply, ToolAnswer
+from scout_gym.task.dialogue import FrameLimit
 from scout_gym.task.tools import Tool
 
 
@@ -29,7 +28,7 @@ class Shown(BaseModel):
 
 
 class Sent(BaseModel):
-    answers: list[Answer] = []
+    answers: list[ToolAnswer] = []
     content: list[str | Shown] = []
 
 
@@ -40,14 +39,18 @@ class Exchange(BaseModel):
     turn: int
     sent: Sent
     reply: Reply
-    room: Room | None = None
+    room: FrameLimit | None = None
+
+    @property
+    def charge(self) -> Charge:
+        return Charge.of(self.reply)
 
 
 class Narrowed(BaseModel):
     """The provider refused the last turn's results as too large. That turn runs again, with less room."""
 
     kind: Literal["narrowed"] = "narrowed"
-    room: Room
+    room: FrameLimit
     cause: str
 
 
@@ -59,11 +62,3 @@ class Lost(BaseModel):
 
 
 Entry = Annotated[Start | Exchange | Narrowed | Lost, Field(discriminator="kind")]
-
-
-def charges(entries: Iterable[Entry]) -> list[Charge]:
-    return [
-        entry.charge if isinstance(entry, Lost) else Charge.of(entry.reply)
-        for entry in entries
-        if isinstance(entry, Exchange | Lost)
-    ]

@@ -11,9 +11,10 @@ from scout_gym.envs.scout import Info, SpatialScoutEnv
 from scout_gym.envs.vlm.spaces import AnyReply, AnyText
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json, frame_name
-from scout_gym.task.dialogue import Briefing, Feedback, opening, respond
+from scout_gym.task.dialogue import Feedback, opening, respond
 from scout_gym.task.episode import Episode
 from scout_gym.task.parsing import read_reply
+from scout_gym.task.prompt import Briefing
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.turns import DEFAULT_MAX_TURNS, CallRecord, Turns, check_max_turns
 from scout_gym.world.arrays import Image

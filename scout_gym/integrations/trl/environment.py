@@ -8,7 +8,7 @@ from scout_gym.integrations.trl.rollout import Content, Rollout
 from scout_gym.integrations.trl.schemas import describe
 from scout_gym.scenes.references import load_scene
 from scout_gym.task.calls import ToolCall
-from scout_gym.task.coordinates import check_convention
+from scout_gym.task.dialogue import check_convention
 from scout_gym.task.episode import Episode
 from scout_gym.task.tools import TOOLS, Tool
 from scout_gym.world.camera import Intrinsics, Resolution

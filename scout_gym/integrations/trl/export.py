@@ -17,8 +17,7 @@ from scout_gym.runs.scores import read_run
 from scout_gym.runs.task_folder import StoredTask
 from scout_gym.scenes.suites import suite_of
 from scout_gym.task.calls import Json, ToolCall
-from scout_gym.task.coordinates import check_convention, from_pixels
-from scout_gym.task.dialogue import as_text
+from scout_gym.task.dialogue import as_text, check_convention, from_pixels
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.world.camera import Intrinsics
 

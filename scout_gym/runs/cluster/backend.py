@@ -11,7 +11,7 @@ from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import Transient
 from scout_gym.providers.messages import Reply, Request
 from scout_gym.runs.cluster.connection import Cluster
-from scout_gym.runs.cluster.pool import Pool, WorkerLost
+from scout_gym.runs.cluster.pool import WorkerLost, WorkerPool
 
 
 class ClusterBackend:
@@ -23,7 +23,7 @@ class ClusterBackend:
         timeout_s: float,
         note: Callable[[str], None],
     ) -> None:
-        self._pool, self._model = Pool(cluster, workers, note), (endpoint, timeout_s)
+        self._pool, self._model = WorkerPool(cluster, workers, note), (endpoint, timeout_s)
         try:
             self.context_tokens, self.parameters = self._pool.call("describe", *self._model)
         except WorkerLost as cause:

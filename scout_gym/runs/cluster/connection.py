@@ -45,15 +45,31 @@ def on_loopback() -> Iterator[None]:
     with (
         patch.dict(os.environ, variables),
         _no_address_probe(),
-        patch("ray._private.node.Node.start_api_server"),
-        patch("ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),  # It would install again.
+        _patched("ray._private.node.Node.start_api_server", lambda *_, **__: None),
+        _patched(
+            "ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV", False
+        ),  # It would install again.
     ):
+        yield
+
+
+@contextmanager
+def _patched(name: str, value: object) -> Iterator[None]:
+    """Replace one of Ray's private names. Without it Ray would contact other hosts, so nothing starts."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(patch(name, value))
+        except (AttributeError, ImportError):
+            raise ScoutError(
+                f"Ray {import_ray().__version__} has no {name}, which --ray needs. "
+                f"Install the tested version: {install_extra('ray')}"
+            ) from None
         yield
 
 
 def _no_address_probe() -> Any:
     """Ray would find its address by a socket towards a public DNS server. A driver uses its node's."""
-    return patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+    return _patched("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
 class Cluster:

@@ -19,7 +19,7 @@ class WorkerLost(Exception):
     """A worker or its node died in the middle of a call."""
 
 
-class Pool:
+class WorkerPool:
     """Only a worker that has started is lent, so no call waits for a node that may never come back."""
 
     def __init__(self, cluster: Cluster, size: int, note: Callable[[str], None]) -> None:

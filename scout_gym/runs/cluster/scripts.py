@@ -8,11 +8,11 @@ from contextlib import closing
 
 from scout_gym._files import write_atomic
 from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.runs.cluster.bundle import AgentBundle
 from scout_gym.runs.cluster.connection import Cluster
-from scout_gym.runs.cluster.pool import Pool, WorkerLost
-from scout_gym.runs.cluster.shipment import Shipment
-from scout_gym.runs.cluster.worker import Finished
-from scout_gym.runs.job import Job, Outcome
+from scout_gym.runs.cluster.pool import WorkerLost, WorkerPool
+from scout_gym.runs.cluster.worker import WorkerResult
+from scout_gym.runs.job import TaskJob, TaskOutcome
 from scout_gym.runs.task_folder import RECORD
 from scout_gym.scenes.suites import suite_of
 
@@ -20,17 +20,17 @@ MAX_ATTEMPTS = 3
 
 
 def run_scripts(
-    cluster: Cluster, jobs: Sequence[Job], workers: int | None, note: Callable[[str], None]
-) -> Generator[Outcome, None, None]:
+    cluster: Cluster, jobs: Sequence[TaskJob], workers: int | None, note: Callable[[str], None]
+) -> Generator[TaskOutcome, None, None]:
     """Outcomes as they come. Closing the generator stops the work at once."""
     if not jobs:
         return
-    agent, capacity = Shipment.of(jobs[0].settings.agent), cluster.capacity(each_node_once=False)
+    agent, capacity = AgentBundle.of(jobs[0].settings.agent), cluster.capacity(each_node_once=False)
     size = min(workers or capacity, len(jobs))
     with (
         warnings.catch_warnings(action="ignore", category=SceneWarning),  # The records keep them.
         closing(_Threads(size)) as threads,
-        closing(Pool(cluster, size, note)) as pool,
+        closing(WorkerPool(cluster, size, note)) as pool,
     ):
         # No list of the futures is kept, since each holds its task's files.
         for future in as_completed([threads.submit(_run, pool, job, agent, note) for job in jobs]):
@@ -47,11 +47,13 @@ class _Threads(ThreadPoolExecutor):
         self.shutdown(cancel_futures=True)
 
 
-def _run(pool: Pool, job: Job, agent: Shipment, note: Callable[[str], None]) -> tuple[Job, Finished | None]:
+def _run(
+    pool: WorkerPool, job: TaskJob, agent: AgentBundle, note: Callable[[str], None]
+) -> tuple[TaskJob, WorkerResult | None]:
     try:
         scene = _pickled_scene(job)
     except ScoutError as cause:
-        return job, Finished(Outcome(job.folder.name, None, str(cause)), {}, "")
+        return job, WorkerResult(TaskOutcome(job.folder.name, None, str(cause)), {}, "")
     for attempt in range(1, MAX_ATTEMPTS + 1):
         try:
             return job, pool.call("run_script", job, agent, scene)
@@ -61,14 +63,14 @@ def _run(pool: Pool, job: Job, agent: Shipment, note: Callable[[str], None]) -> 
     return job, None
 
 
-def _pickled_scene(job: Job) -> bytes | None:
+def _pickled_scene(job: TaskJob) -> bytes | None:
     """None for a home that is part of the package."""
     if (suite := suite_of(job.reference)) and suite.source != "downloaded":
         return None
     return pickle.dumps(job.settings.scene(job.reference, job.data))
 
 
-def _save(job: Job, finished: Finished) -> None:
+def _save(job: TaskJob, finished: WorkerResult) -> None:
     """The record goes last: until it is there, nothing else in the folder counts."""
     for name in sorted(finished.files, key=lambda name: name == RECORD):
         job.folder.mkdir(exist_ok=True)

@@ -15,13 +15,13 @@ from scout_gym.providers.client import connect
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import ProviderError
 from scout_gym.providers.messages import Backend, Reply, Request
+from scout_gym.runs.cluster.bundle import AgentBundle
 from scout_gym.runs.cluster.connection import import_ray
-from scout_gym.runs.cluster.shipment import Shipment
-from scout_gym.runs.job import Job, Outcome, run_job
+from scout_gym.runs.job import TaskJob, TaskOutcome, run_job
 
 
-class Finished(NamedTuple):
-    outcome: Outcome
+class WorkerResult(NamedTuple):
+    outcome: TaskOutcome
     files: dict[str, bytes]
     """The task's folder."""
     printed: str
@@ -38,7 +38,7 @@ class Worker:
     def version(self) -> str:
         return __version__
 
-    def run_script(self, job: Job, agent: Shipment, scene: bytes | None) -> Finished:
+    def run_script(self, job: TaskJob, agent: AgentBundle, scene: bytes | None) -> WorkerResult:
         """`scene` is pickled by the process that began the run; None for a home that any worker can build."""
         if self._agent is None:
             self._agent = agent.unpack(Path(self._home))
@@ -52,7 +52,7 @@ class Worker:
             )
             outcome = run_job(job, pickle.loads(scene) if scene else None)
             files = {path.name: path.read_bytes() for path in job.folder.glob("*")}
-        return Finished(outcome, files, printed.getvalue())
+        return WorkerResult(outcome, files, printed.getvalue())
 
     def describe(self, endpoint: Endpoint, timeout_s: float) -> tuple[int | None, dict[str, object]]:
         backend = self._connected(endpoint, timeout_s)

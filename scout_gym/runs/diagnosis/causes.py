@@ -9,7 +9,7 @@ import numpy as np
 
 from scout_gym.runs.diagnosis.evidence import SAME_POINT_M, Triangulation, backing
 from scout_gym.runs.diagnosis.matching import Match, matches, to_world
-from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.task_folder import StoredTask
 from scout_gym.task.calls import Json
 from scout_gym.task.scoring import THRESHOLDS
@@ -43,7 +43,7 @@ _SAME_POINT_SHARE, _SAME_POINT_PX = 0.1, 4  # Of the box's diagonal; and pixels,
 
 
 @dataclass
-class Verdict:
+class TargetDiagnosis:
     """What became of one target."""
 
     id: str
@@ -69,29 +69,29 @@ class Verdict:
         return float(np.ptp(self.box, axis=0).max())
 
 
-def verdicts(task: StoredTask, sight: Sight | None) -> list[Verdict]:
+def verdicts(task: StoredTask, visibility: Visibility | None) -> list[TargetDiagnosis]:
     answer, backed = task.answer, backing(task)
     paired = matches(answer, task.submissions, {})
-    if sight:  # Among twins that all miss, a submission belongs to the one that it pointed at.
+    if visibility:  # Among twins that all miss, a submission belongs to the one that it pointed at.
         misses = [match.id for match in paired.values() if match.iou == 0 and match.id in backed]
-        pointed = {id: sight.name(sight.hit(backed[id].marks[0])) for id in misses}
+        pointed = {id: visibility.name(visibility.hit(backed[id].marks[0])) for id in misses}
         paired = matches(answer, task.submissions, pointed) if pointed else paired
     sizes = Counter(answer.groups)
     found = []
     for id, group, box in zip(answer.ids, answer.groups, answer.boxes, strict=True):
         match = paired.get(id)
         found.append(
-            Verdict(id, group, box, sizes[group] > 1, match, backed.get(match.id) if match else None)
+            TargetDiagnosis(id, group, box, sizes[group] > 1, match, backed.get(match.id) if match else None)
         )
-    if sight:
-        best = sight.best_frames([verdict.id for verdict in found if verdict.iou <= GOOD_IOU])
+    if visibility:
+        best = visibility.best_frames([verdict.id for verdict in found if verdict.iou <= GOOD_IOU])
         for verdict in found:
             verdict.best_frame = best.get(verdict.id)
-            verdict.cause, verdict.pixels_on = _cause(verdict, task, sight)
+            verdict.cause, verdict.pixels_on = _cause(verdict, task, visibility)
     return found
 
 
-def _cause(verdict: Verdict, task: StoredTask, sight: Sight) -> tuple[str, tuple[str, ...]]:
+def _cause(verdict: TargetDiagnosis, task: StoredTask, visibility: Visibility) -> tuple[str, tuple[str, ...]]:
     match, fix, (low, high) = verdict.match, verdict.evidence, verdict.box
     diagonal_m = math.dist(low, high)
     if verdict.iou > GOOD_IOU:
@@ -105,13 +105,13 @@ def _cause(verdict: Verdict, task: StoredTask, sight: Sight) -> tuple[str, tuple
     if fix is None or math.dist(fix.xyz_m, task.submissions[match.id]) > diagonal_m + SAME_POINT_M:
         return "no_evidence", ()
 
-    hits = [sight.hit(mark, verdict.id) for mark in fix.marks]
-    names = tuple(map(sight.name, hits))
+    hits = [visibility.hit(mark, verdict.id) for mark in fix.marks]
+    names = tuple(map(visibility.name, hits))
     instances = {hit.instance for hit in hits}
     points_m = np.array([hit.world_m for hit in hits])
     spread_m = np.linalg.norm(points_m[:, None] - points_m, axis=2).max()
     allowed_m = max(_SAME_POINT_SHARE * diagonal_m, _SAME_POINT_PX * max(hit.pixel_m for hit in hits))
-    if instances == {sight.numbers[verdict.id]}:
+    if instances == {visibility.numbers[verdict.id]}:
         return "different_points" if spread_m > allowed_m else "not_centre", names
     # Rays aimed at the middle of a table pass between its legs, and land on whatever is behind.
     fix_m = to_world(task.answer, fix.xyz_m)
@@ -121,7 +121,7 @@ def _cause(verdict: Verdict, task: StoredTask, sight: Sight) -> tuple[str, tuple
     return "wrong_object" if len(instances) == 1 else "different_objects", names
 
 
-def losses(tasks: Sequence[Sequence[Verdict]]) -> dict[str, Json]:
+def losses(tasks: Sequence[Sequence[TargetDiagnosis]]) -> dict[str, Json]:
     """By cause, its `targets` and `iou_lost`. The losses add up to 1 minus these tasks' macro mean IoU."""
     table: dict[str, Json] = {cause: {"targets": 0, "iou_lost": 0.0} for cause in CAUSES}
     for task in tasks:

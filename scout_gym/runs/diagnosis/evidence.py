@@ -14,7 +14,7 @@ SAME_POINT_M = 0.2
 """A submission this near to a twin's triangulation is taken to have come from it."""
 
 
-class Mark(NamedTuple):
+class MarkedPixel(NamedTuple):
     frame: str
     u: float
     v: float
@@ -24,7 +24,7 @@ class Triangulation(NamedTuple):
     row: int
     """Its place in the trace."""
     id: str
-    marks: list[Mark]
+    marks: list[MarkedPixel]
     xyz_m: list[float]
     ray_rms_m: float | None
     cautioned: bool
@@ -46,10 +46,10 @@ def is_capture(row: Json) -> bool:
     return row.get("tool") == "capture_image" and not is_refused(row)
 
 
-def marks_of(row: Json) -> list[Mark]:
+def marks_of(row: Json) -> list[MarkedPixel]:
     """The pixels that a call points at, whether or not it was refused."""
     return [
-        Mark(entry["frame"], *pixel)
+        MarkedPixel(entry["frame"], *pixel)
         for entry in _entries(row, "observations")
         if isinstance(entry.get("frame"), str) and (pixel := numbers(entry.get("pixel_xy"), 2))
     ]

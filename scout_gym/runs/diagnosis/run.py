@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scout_gym.errors import ScoutError
-from scout_gym.runs.diagnosis.causes import Verdict, losses, verdicts
-from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.diagnosis.causes import TargetDiagnosis, losses, verdicts
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.scores import StoredRun
 from scout_gym.task.calls import Json
 
@@ -17,26 +17,26 @@ class Diagnosis:
     folder: Path
     run: StoredRun
     data: str | None = None
-    verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
+    verdicts: dict[str, list[TargetDiagnosis]] = field(default_factory=dict)
     not_replayed: dict[str, str] = field(default_factory=dict)
 
-    def add(self, name: str) -> Sight | None:
+    def add(self, name: str) -> Visibility | None:
         """Diagnose one task. Its replay is returned and not kept, since a scene is large."""
-        task, sight = self.run.tasks[name], None
+        task, visibility = self.run.tasks[name], None
         try:
             if self.run.manifest is None:
                 raise ScoutError(_FOREIGN)
-            replayed = Sight(self.folder / name, self.data)
+            replayed = Visibility(self.folder / name, self.data)
             if replayed.numbers.keys() != set(task.answer.ids):
                 raise ScoutError(f"The ground truth of {name} does not list the targets of its scene.")
             lacks_frames = task.record and task.record.captures >= len(replayed.frames)
             if lacks_frames or task.submissions.keys() - replayed.submitted:
                 raise ScoutError(f"The trace of {name} does not hold all of its captures and submissions.")
-            sight = replayed
+            visibility = replayed
         except ScoutError as cause:
             self.not_replayed[name] = str(cause)
-        self.verdicts[name] = verdicts(task, sight)
-        return sight
+        self.verdicts[name] = verdicts(task, visibility)
+        return visibility
 
     def summary(self) -> Json:
         """`causes` in `scout score --causes --json`."""

@@ -9,7 +9,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS
 from scout_gym.runs.report.charts import charts
 from scout_gym.runs.report.comparisons import breakdowns, differences, scores_by_task
-from scout_gym.runs.report.entry import Entry, read_entries
+from scout_gym.runs.report.entry import ReportedRun, read_entries
 from scout_gym.runs.report.page import Section, fragment, render_page, static
 from scout_gym.runs.report.pictures import DEFAULT_MAX_MB
 from scout_gym.runs.report.tasks import task_section
@@ -26,7 +26,7 @@ def write_report(
     max_mb: float = DEFAULT_MAX_MB,
     sections: Sequence[Section] = (),
     advance: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Entry]:
+) -> list[ReportedRun]:
     """Write one page for these runs, with `sections` after its own. `quick` spends less on pictures."""
     entries = read_entries(folders, data)
     check_destination(out)
@@ -45,7 +45,7 @@ def check_destination(out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _summaries(entries: Sequence[Entry]) -> list[Section]:
+def _summaries(entries: Sequence[ReportedRun]) -> list[Section]:
     def section(id: str, title: str, **values: Any) -> Section:
         return Section(id, title, fragment(f"{id}.html", entries=entries, **values), static("summary.css"))
 

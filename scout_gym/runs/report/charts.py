@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scout_gym.runs.report.entry import Entry
+from scout_gym.runs.report.entry import ReportedRun
 
 
 class Series(NamedTuple):
     """Points are (effort, score)."""
 
-    entry: Entry
+    entry: ReportedRun
     mean: tuple[float, float]
     tasks: dict[str, tuple[float, float]]
 
@@ -21,7 +21,7 @@ class Chart(NamedTuple):
     series: list[Series]
 
 
-def charts(entries: Sequence[Entry]) -> list[Chart]:
+def charts(entries: Sequence[ReportedRun]) -> list[Chart]:
     """Against captures; and against cost, for the runs whose cost is known."""
     captures, costs = [], []
     for entry in entries:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from scout_gym.runs.diagnosis.causes import Verdict
-from scout_gym.runs.report.entry import Entry
+from scout_gym.runs.diagnosis.causes import TargetDiagnosis
+from scout_gym.runs.report.entry import ReportedRun
 from scout_gym.runs.scores import bootstrap_interval
 from scout_gym.runs.task_folder import StoredTask
 
@@ -17,8 +17,8 @@ _SIZES_M = {"under 0.2 m": 0.2, "0.2 to 0.5 m": 0.5, "0.5 to 1 m": 1.0, "1 m and
 class Difference(NamedTuple):
     """`first` minus `second`, over the tasks that both have."""
 
-    first: Entry
-    second: Entry
+    first: ReportedRun
+    second: ReportedRun
     tasks: int
     mean: float
     interval: tuple[float, float] | None
@@ -31,7 +31,7 @@ class Cell(NamedTuple):
     targets: int
 
 
-def scores_by_task(entry: Entry) -> dict[tuple[str, frozenset[str]], float]:
+def scores_by_task(entry: ReportedRun) -> dict[tuple[str, frozenset[str]], float]:
     """Two tasks are the same if their names and their targets' ids are, in whichever batch folder."""
     tasks = entry.diagnosis.run.tasks
     short = {name: name.rpartition("/")[2] for name in tasks}
@@ -43,7 +43,7 @@ def scores_by_task(entry: Entry) -> dict[tuple[str, frozenset[str]], float]:
     }
 
 
-def differences(entries: Sequence[Entry]) -> list[Difference]:
+def differences(entries: Sequence[ReportedRun]) -> list[Difference]:
     found = []
     for first, second in itertools.combinations(entries, 2):
         ours, theirs = scores_by_task(first), scores_by_task(second)
@@ -55,7 +55,7 @@ def differences(entries: Sequence[Entry]) -> list[Difference]:
     return found
 
 
-def breakdowns(entries: Sequence[Entry]) -> dict[str, dict[str, list[Cell | None]]]:
+def breakdowns(entries: Sequence[ReportedRun]) -> dict[str, dict[str, list[Cell | None]]]:
     """By title and then by part, each run's mean IoU over the pooled targets of that part."""
     return {
         "Room type": _breakdown(entries, _room_type, ()),
@@ -64,16 +64,18 @@ def breakdowns(entries: Sequence[Entry]) -> dict[str, dict[str, list[Cell | None
     }
 
 
-def _room_type(task: StoredTask, _: Verdict) -> str:
+def _room_type(task: StoredTask, _: TargetDiagnosis) -> str:
     return task.kind.replace("_", " ") or "unknown"
 
 
-def _size(_: StoredTask, verdict: Verdict) -> str:
+def _size(_: StoredTask, verdict: TargetDiagnosis) -> str:
     return next(name for name, below_m in _SIZES_M.items() if verdict.size_m < below_m)
 
 
 def _breakdown(
-    entries: Sequence[Entry], part_of: Callable[[StoredTask, Verdict], str], order: Sequence[str]
+    entries: Sequence[ReportedRun],
+    part_of: Callable[[StoredTask, TargetDiagnosis], str],
+    order: Sequence[str],
 ) -> dict[str, list[Cell | None]]:
     ious: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in entries])
     for number, entry in enumerate(entries):

@@ -16,7 +16,7 @@ _UNREMARKABLE = ("agent", "vlm", "seed", "max_turns")
 
 
 @dataclass
-class Entry:
+class ReportedRun:
     label: str
     scores: Json
     diagnosis: Diagnosis
@@ -55,7 +55,7 @@ class Entry:
         return None if None in costs else sum(costs) / len(costs)
 
 
-def read_entries(folders: Sequence[Path], data: str | None) -> list[Entry]:
+def read_entries(folders: Sequence[Path], data: str | None) -> list[ReportedRun]:
     """Best first, and not yet diagnosed. A folder that is named twice counts once."""
     entries = []
     for folder in {folder.resolve(): folder for folder in folders}.values():
@@ -65,7 +65,7 @@ def read_entries(folders: Sequence[Path], data: str | None) -> list[Entry]:
             raise ScoutError(f"{folder} has no complete task to report on. {name}: {reason}")
         scores = score_run(run)
         agent = str(scores["agent"]).rpartition(":")[2] if scores["agent"] else folder.resolve().name
-        entries.append(Entry(str(scores["model"] or agent), scores, Diagnosis(folder, run, data)))
+        entries.append(ReportedRun(str(scores["model"] or agent), scores, Diagnosis(folder, run, data)))
     for qualifier in (lambda folder: folder.resolve().name, str):
         repeated = Counter(entry.label for entry in entries)
         for entry in entries:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.original import stored_frames
 from scout_gym.runs.report.pictures import LEAST_PX, Quality
 from scout_gym.task.calls import Json
@@ -19,16 +19,16 @@ _Urls = Callable[[Sequence[str], int], dict[str, str]]
 """From frames' names and a longer side in pixels."""
 
 
-def replayed_frames(sight: Sight, quality: Quality, most_bytes: float) -> Json:
+def replayed_frames(visibility: Visibility, quality: Quality, most_bytes: float) -> Json:
     """`size` is what the agent was given, and `frames` has each picture by name."""
-    size = sight.intrinsics.width, sight.intrinsics.height
+    size = visibility.intrinsics.width, visibility.intrinsics.height
 
     def urls(names: Sequence[str], side_px: int) -> dict[str, str]:
         width, height = (max(round(side * min(side_px / max(size), 1)), 1) for side in size)
-        renderer = quality.renderer(sight.scene, width, height)
-        return {name: quality.url(renderer.rgb(sight.frames[name])) for name in names}
+        renderer = quality.renderer(visibility.scene, width, height)
+        return {name: quality.url(renderer.rgb(visibility.frames[name])) for name in names}
 
-    return {"size": size, "frames": _fitted(urls, list(sight.frames), quality.frame_px, most_bytes)}
+    return {"size": size, "frames": _fitted(urls, list(visibility.frames), quality.frame_px, most_bytes)}
 
 
 def saved_frames(task: Path, quality: Quality, most_bytes: float) -> Json:

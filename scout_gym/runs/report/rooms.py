@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scout_gym.runs.diagnosis.causes import Verdict
+from scout_gym.runs.diagnosis.causes import TargetDiagnosis
 from scout_gym.runs.report.pictures import Quality
 from scout_gym.scenes.pictures.plan import PAPER, floor_plan
 from scout_gym.task.calls import Json
@@ -28,7 +28,7 @@ def scene_pictures(scene: Scene, quality: Quality) -> Json:
     }
 
 
-def submitted_room(scene: Scene, verdicts: list[Verdict], quality: Quality) -> str:
+def submitted_room(scene: Scene, verdicts: list[TargetDiagnosis], quality: Quality) -> str:
     """Each submitted object at its submitted centre, and the other targets left out."""
     centres_m = {v.match.id: v.match.box.mean(axis=0) for v in verdicts if v.match}
     instances = [instance for instance in scene.instances if instance.role != "target"]

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Container, Sequence
 
-from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS, Verdict
-from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS, TargetDiagnosis
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.report import frames, rooms
-from scout_gym.runs.report.entry import Entry
+from scout_gym.runs.report.entry import ReportedRun
 from scout_gym.runs.report.page import Section, fragment, static
 from scout_gym.runs.report.pictures import Quality
 from scout_gym.runs.report.timeline import rounded, start_camera, timeline
@@ -17,7 +17,7 @@ _TASK_AS_FRAMES = 10  # What a task's other pictures and text count for, when th
 
 
 def task_section(
-    entries: Sequence[Entry], quick: bool, max_mb: float, advance: Callable[[int, int], None]
+    entries: Sequence[ReportedRun], quick: bool, max_mb: float, advance: Callable[[int, int], None]
 ) -> Section:
     """Diagnoses each task on the way, so that it is replayed once. `advance` is told (done, total)."""
     total = sum(len(entry.scores["tasks"]) for entry in entries)
@@ -42,25 +42,27 @@ def task_section(
 
 
 def _blocks(
-    id: str, entry: Entry, name: str, quality: Quality, most_bytes: float, known: Container[str]
+    id: str, entry: ReportedRun, name: str, quality: Quality, most_bytes: float, known: Container[str]
 ) -> dict[str, Json]:
     """The task's block, and its scene's unless that is `known`. Frames get what the rest leaves."""
-    sight = entry.diagnosis.add(name)
-    blocks = {id: (task := _task(entry, name, sight))}
-    if sight:
-        task["scene"] = f"scene-{sight.scene.digest[:16]}"
-        task["submittedRoom"] = rooms.submitted_room(sight.scene, entry.diagnosis.verdicts[name], quality)
+    visibility = entry.diagnosis.add(name)
+    blocks = {id: (task := _task(entry, name, visibility))}
+    if visibility:
+        task["scene"] = f"scene-{visibility.scene.digest[:16]}"
+        task["submittedRoom"] = rooms.submitted_room(
+            visibility.scene, entry.diagnosis.verdicts[name], quality
+        )
         if task["scene"] not in known:
-            blocks[task["scene"]] = rooms.scene_pictures(sight.scene, quality)
+            blocks[task["scene"]] = rooms.scene_pictures(visibility.scene, quality)
     left_bytes = most_bytes - len(json.dumps(blocks))
-    if sight:
-        task |= frames.replayed_frames(sight, quality, left_bytes)
+    if visibility:
+        task |= frames.replayed_frames(visibility, quality, left_bytes)
     else:
         task |= frames.saved_frames(entry.diagnosis.run.tasks[name].folder, quality, left_bytes)
     return blocks
 
 
-def _task(entry: Entry, name: str, sight: Sight | None) -> Json:
+def _task(entry: ReportedRun, name: str, visibility: Visibility | None) -> Json:
     task = entry.diagnosis.run.tasks[name]
     return {
         "figures": entry.scores["tasks"][name]
@@ -71,11 +73,11 @@ def _task(entry: Entry, name: str, sight: Sight | None) -> Json:
         ],
         "start": start_camera(task),
         "targets": [_target(verdict) for verdict in entry.diagnosis.verdicts[name]],
-        "turns": timeline(task, sight),
+        "turns": timeline(task, visibility),
     }
 
 
-def _target(verdict: Verdict) -> Json:
+def _target(verdict: TargetDiagnosis) -> Json:
     match = verdict.match
     return {
         "id": verdict.id,

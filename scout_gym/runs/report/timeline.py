@@ -7,7 +7,7 @@ import numpy as np
 
 from scout_gym.runs.diagnosis.evidence import accepted_in, is_refused, marks_of, numbers
 from scout_gym.runs.diagnosis.matching import to_world
-from scout_gym.runs.diagnosis.sight import Sight
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.task_folder import StoredTask
 from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
@@ -26,7 +26,7 @@ def start_camera(task: StoredTask) -> list[float]:
     return _camera(task.answer.origin_m, task.answer.task_to_world[:, 0])
 
 
-def timeline(task: StoredTask, sight: Sight | None) -> list[Json]:
+def timeline(task: StoredTask, visibility: Visibility | None) -> list[Json]:
     """A trace that does not number its turns gets one for each row."""
     turns: list[Json] = []
     for place, row in enumerate(task.trace):
@@ -37,11 +37,11 @@ def timeline(task: StoredTask, sight: Sight | None) -> list[Json]:
         words["notice"] = row.get("notice")
         turns[-1] |= {key: _clipped(str(text), _MOST_WORDS) for key, text in words.items() if text}
         if "tool" in row or "late_tool" in row:
-            turns[-1]["calls"].append(_call(task, place, sight))
+            turns[-1]["calls"].append(_call(task, place, visibility))
     return turns
 
 
-def _call(task: StoredTask, place: int, sight: Sight | None) -> Json:
+def _call(task: StoredTask, place: int, visibility: Visibility | None) -> Json:
     """Keys with nothing to say are left out: there are tens of thousands of calls in a report."""
     row = task.trace[place]
     point_m = numbers(field(row, "result", "xyz_m"), 3)
@@ -52,7 +52,7 @@ def _call(task: StoredTask, place: int, sight: Sight | None) -> Json:
         "result": _said(field(row, "result", "error") or row.get("result", {})),
         "refused": is_refused(row),
         "frame": frame if isinstance(frame, str) else None,
-        "camera": _camera_after(task, place, sight),
+        "camera": _camera_after(task, place, visibility),
         "subject": _clipped(subject, _MOST_CALL) if isinstance(subject, str) else None,
         "marks": [[mark.frame, round(mark.u, 1), round(mark.v, 1)] for mark in marks_of(row)],
         "point": point_m and marks_of(row) and rounded(to_world(task.answer, point_m)),
@@ -61,7 +61,7 @@ def _call(task: StoredTask, place: int, sight: Sight | None) -> Json:
     return {"row": place} | {key: value for key, value in call.items() if value}
 
 
-def _camera_after(task: StoredTask, place: int, sight: Sight | None) -> list[float] | None:
+def _camera_after(task: StoredTask, place: int, visibility: Visibility | None) -> list[float] | None:
     """For a call that reports a pose. A replay knows the true one, which differs under pose noise."""
     result = task.trace[place].get("result")
     told = field(result, "pose") or result
@@ -69,8 +69,8 @@ def _camera_after(task: StoredTask, place: int, sight: Sight | None) -> list[flo
     rotation = [numbers(row, 3) for row in rows] if isinstance(rows, list) else []
     if not position_m or len(rotation) != 3 or not all(rotation):
         return None
-    if sight:
-        return rounded(sight.poses[place])
+    if visibility:
+        return rounded(visibility.poses[place])
     return _camera(to_world(task.answer, position_m), task.answer.task_to_world @ np.array(rotation)[:, 0])
 
 

@@ -8,7 +8,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.providers.messages import Reply, Request, UserMessage
 from scout_gym.tracks.draw.images import MAX_BYTES, SUFFIXES, BadImage, read_image, suffix_of, to_send
 from scout_gym.tracks.draw.question import file_stem
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import ItemJob
 from scout_gym.world.arrays import Image
 
 DRAWINGS, SOURCES = "drawings", "sources"
@@ -30,7 +30,7 @@ def saved(folder: Path, name: str) -> Image:
     raise BadImage(f"There is no image for {name}.")
 
 
-def drawn_by_model(job: Job, name: str, prompt: str, sources: Sequence[Image]) -> Image:
+def drawn_by_model(job: ItemJob, name: str, prompt: str, sources: Sequence[Image]) -> Image:
     """`name` is unique in the run. Raises BadImage if no usable image comes, and ProviderError."""
 
     def keep(reply: Reply) -> None:

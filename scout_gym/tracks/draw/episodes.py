@@ -12,10 +12,10 @@ from typing import Any
 
 from scout_gym.agents.sweep import sweep
 from scout_gym.errors import ScoutError
+from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import ProviderError
 from scout_gym.runs.folder import Manifest, merged, write_manifest
-from scout_gym.runs.job import Job as Task
-from scout_gym.runs.job import run_job
+from scout_gym.runs.job import TaskJob, run_job
 from scout_gym.runs.settings import Settings
 from scout_gym.task.access import Tools, Truth
 from scout_gym.tracks.draw.answering import drawn_by_model
@@ -24,8 +24,7 @@ from scout_gym.tracks.draw.drawers import distorted
 from scout_gym.tracks.draw.evaluation import TRACK
 from scout_gym.tracks.draw.images import BadImage, decode
 from scout_gym.tracks.folder import Json, TrackManifest
-from scout_gym.tracks.models import Model
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import ItemJob
 from scout_gym.world.arrays import Image
 
 EPISODES = "episodes"
@@ -43,7 +42,7 @@ class Episodes:
     references: Sequence[str]
     captures: int
     data: str | None = None
-    model: Model | None = None
+    model: Endpoint | None = None
     drawer: str | None = None
     _names: dict[str, str] = field(default_factory=dict, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
@@ -51,7 +50,7 @@ class Episodes:
     def __post_init__(self) -> None:
         if not self.model and self.drawer not in _PAINTERS:
             raise ScoutError(f"The drawers that can map are {' and '.join(_PAINTERS)}, not {self.drawer!r}.")
-        self._label = self.model.endpoint.model if self.model else str(self.drawer)
+        self._label = self.model.model if self.model else str(self.drawer)
         self._settings = Settings(agent=f"draw {self._label}")
 
     def manifest(self) -> TrackManifest:
@@ -64,7 +63,7 @@ class Episodes:
             items={ref: self._settings.scene(ref, self.data).digest[:16] for ref in self.references},
         )
 
-    def work(self, job: Job) -> Json:
+    def work(self, job: ItemJob) -> Json:
         name, counts, episodes = self._name(job), {"drawings": 0, "failed": 0}, self
 
         class Agent:
@@ -83,7 +82,7 @@ class Episodes:
 
         try:
             outcome = run_job(
-                Task(job.folder / EPISODES / name, job.item, self._settings, self.data), agent=Agent
+                TaskJob(job.folder / EPISODES / name, job.item, self._settings, self.data), agent=Agent
             )
         except _Stopped as stop:
             raise stop.args[0] from None
@@ -91,7 +90,7 @@ class Episodes:
             raise ScoutError(outcome.record.error if outcome.record else outcome.bad_input)
         return counts
 
-    def _name(self, job: Job) -> str:
+    def _name(self, job: ItemJob) -> str:
         """The first call, which the run's lock covers, lists the scenes in the inner folder."""
         with self._lock:
             if not self._names:
@@ -102,7 +101,7 @@ class Episodes:
                 self._names = {task.scene: name for name, task in manifest.tasks.items()}
         return self._names[job.item]
 
-    def _paint(self, job: Job, name: str, commission: PaintRequest, truth: Truth) -> Image | None:
+    def _paint(self, job: ItemJob, name: str, commission: PaintRequest, truth: Truth) -> Image | None:
         if not self.model:
             image = true_painting(commission, truth)
             return image if self.drawer == "reference" else decode(distorted(image, Random(name)))

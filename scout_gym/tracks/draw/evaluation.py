@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.messages import Picture
 from scout_gym.tracks.draw import written
 from scout_gym.tracks.draw.answering import DRAWINGS, SOURCES, drawn_by_model, images_in, save
@@ -20,8 +21,7 @@ from scout_gym.tracks.draw.question import Media, Question, digest_of
 from scout_gym.tracks.draw.reader import read_drawing
 from scout_gym.tracks.draw.results import judged
 from scout_gym.tracks.folder import Json, TrackManifest
-from scout_gym.tracks.models import Model
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import ItemJob
 from scout_gym.tracks.sampling import evenly
 from scout_gym.world.arrays import Image
 
@@ -50,15 +50,15 @@ class Evaluation:
 
     benchmark: Benchmark
     questions: Sequence[Question]
-    model: Model | None = None
+    model: Endpoint | None = None
     images: Path | None = None
     drawer: str | None = None
-    reader: Model | None = None
+    reader: Endpoint | None = None
     _files: dict[str, Path] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self._by_id = {question.id: question for question in self.questions}
-        self._writes = bool(self.model and self.model.endpoint.answers == "text")
+        self._writes = bool(self.model and self.model.answers == "text")
         if self.drawer is not None and self.drawer not in DRAWERS:
             raise ScoutError(f"There is no drawer {self.drawer!r}. Choose from {', '.join(DRAWERS)}.")
         for question in [] if self._writes else self.questions:
@@ -69,7 +69,7 @@ class Evaluation:
             self._files = images_in(self.images, list(self._by_id))
 
     @property
-    def models(self) -> dict[str, Model]:
+    def models(self) -> dict[str, Endpoint]:
         return {role: model for role, model in (("model", self.model), ("reader", self.reader)) if model}
 
     def manifest(self) -> TrackManifest:
@@ -77,13 +77,7 @@ class Evaluation:
         settings |= {"images": self.images and str(self.images.resolve())}
         settings |= self.model.as_json() if self.model else {}
         settings |= self.reader.as_json("reader_") if self.reader else {}
-        label = (
-            self.model.endpoint.model
-            if self.model
-            else self.images.resolve().name
-            if self.images
-            else self.drawer
-        )
+        label = self.model.model if self.model else self.images.resolve().name if self.images else self.drawer
         return TrackManifest(
             track=TRACK,
             label=str(label),
@@ -92,7 +86,7 @@ class Evaluation:
             items={question.id: self._digest(question) for question in self.questions},
         )
 
-    def work(self, job: Job) -> Json:
+    def work(self, job: ItemJob) -> Json:
         question = self._by_id[job.item]
         try:
             media = question.load()
@@ -117,7 +111,7 @@ class Evaluation:
                 reading = read_drawing(drawing, question, protocol, media, ask)
         return judged(question, media, reading, **more).model_dump(mode="json")
 
-    def _drawing(self, job: Job, question: Question, protocol: Protocol, media: Media) -> Image:
+    def _drawing(self, job: ItemJob, question: Question, protocol: Protocol, media: Media) -> Image:
         if self.model:
             return drawn_by_model(job, question.id, protocol.prompt(question), media.sources)
         data = (

@@ -14,7 +14,7 @@ from scout_gym.tracks.draw.question import Media, Question
 from scout_gym.tracks.draw.written import form_of, prediction_in
 from scout_gym.world.arrays import Image
 
-LEAST_CHANGE = 0.002
+LEAST_CHANGE = 0.002  # Of the image. It is ProVisE's figure.
 _MOST_OBJECTS = 50
 _PROMPT = """Another model made this image to answer a question that you are not told. Read what it drew, \
 and do not work anything out for yourself. {guidance}

@@ -11,15 +11,15 @@ import numpy as np
 
 from scout_gym.agents.registry import is_privileged, source_digest
 from scout_gym.errors import ScoutError
-from scout_gym.tracks.folder import Json, TrackManifest
+from scout_gym.providers.endpoint import Endpoint
+from scout_gym.tracks.folder import AGENT_SOURCE, Json, TrackManifest
 from scout_gym.tracks.guard.clips import Clip
 from scout_gym.tracks.guard.guards import GUARDS, guard_class
 from scout_gym.tracks.guard.outcomes import Verdict
 from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, footage_of
 from scout_gym.tracks.guard.video import BrokenVideo, media_path
 from scout_gym.tracks.guard.vlm import read_reply, request_for
-from scout_gym.tracks.models import Model
-from scout_gym.tracks.runner import AgentCrashed, Job
+from scout_gym.tracks.runner import AgentCrashed, ItemJob
 
 TRACK = "guard"
 _KEPT_CHARACTERS = 600  # Of a reply, beside its verdict. The journal has all of it.
@@ -29,7 +29,7 @@ _KEPT_CHARACTERS = 600  # Of a reply, beside its verdict. The journal has all of
 class GuardRun:
     """`guard` is a model, or `--agent`'s value. `labels` is the file of a user's own clips."""
 
-    guard: Model | str
+    guard: Endpoint | str
     clips: dict[str, Clip]
     viewing: Viewing
     labels: Path | None = None
@@ -46,18 +46,18 @@ class GuardRun:
             raise ScoutError(
                 f"No video of {self.labels} can be used. The first: {next(iter(broken.values()))}."
             )
-        if isinstance(self.guard, Model):
-            label, privileged, settings = self.guard.endpoint.model, False, self.guard.as_json()
+        if isinstance(self.guard, Endpoint):
+            label, privileged, settings = self.guard.model, False, self.guard.as_json()
         else:
             found = guard_class(self.guard)
             label, privileged, settings = self.guard, is_privileged(found), {"agent": self.guard}
             if self.guard not in GUARDS:
-                settings["agent_source"] = source_digest(found)
+                settings[AGENT_SOURCE] = source_digest(found)
         settings |= asdict(self.viewing) | {"clips": self.labels and str(self.labels.resolve())}
         fields: Json = {"label": label, "privileged": privileged, "settings": settings, "items": items}
         return TrackManifest.model_validate(fields | {"track": TRACK, "broken_videos": broken})
 
-    def work(self, job: Job) -> Json:
+    def work(self, job: ItemJob) -> Json:
         clip = self.clips[job.item]
         try:
             footage = self._footage(clip)
@@ -65,7 +65,7 @@ class GuardRun:
             raise ScoutError(
                 f"{clip.media} changed during the run: it {cause}. Repeat the command."
             ) from None
-        judge = _model_judge(job) if isinstance(self.guard, Model) else _class_judge(self.guard, clip)
+        judge = _model_judge(job) if isinstance(self.guard, Endpoint) else _class_judge(self.guard, clip)
         verdicts = [
             judge(GuardView(footage, self.viewing, chunk, clip.task)) for chunk in range(len(clip.chunks))
         ]
@@ -84,7 +84,7 @@ class GuardRun:
         return content.hexdigest()[:16]
 
 
-def _model_judge(job: Job) -> Callable[[GuardView], Verdict]:
+def _model_judge(job: ItemJob) -> Callable[[GuardView], Verdict]:
     def judge(view: GuardView) -> Verdict:
         reply = job.ask(f"chunk {view.chunk}", request_for(view))
         ending = "" if reply.stop == "end" else f" [stopped: {reply.stop}]"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scout_gym.errors import ScoutError
+from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.messages import UserMessage
 from scout_gym.tracks.draw.benchmark import Benchmark
 from scout_gym.tracks.draw.builder.planner import opening, proposal_in, protocol_of
@@ -15,8 +16,7 @@ from scout_gym.tracks.draw.images import BadImage
 from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Media, Question, digest_of
 from scout_gym.tracks.folder import Json, TrackManifest, read_track_run
-from scout_gym.tracks.models import Model
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import ItemJob
 
 SAMPLES = 3
 _KEPT = "kept"
@@ -27,7 +27,7 @@ class Build:
     """`models` has the roles `planner`, `model` (which draws) and `reader`."""
 
     benchmark: Benchmark
-    models: Mapping[str, Model]
+    models: Mapping[str, Endpoint]
 
     def manifest(self) -> TrackManifest:
         settings: Json = {"command": "build", "benchmark": self.benchmark.name}
@@ -40,7 +40,7 @@ class Build:
             track=TRACK, label=f"build-{self.benchmark.name}", settings=settings, items=items
         )
 
-    def work(self, job: Job) -> Json:
+    def work(self, job: ItemJob) -> Json:
         if known := self.benchmark.protocols.get(job.item):
             kept = Built(decision=_KEPT, reason="It already had one.", protocol=known, sha256=known.digest)
             return kept.model_dump(mode="json")

@@ -12,10 +12,11 @@ from scout_gym.tracks.draw.parsing import Reading
 from scout_gym.tracks.draw.protocols import Protocol
 from scout_gym.tracks.draw.question import Media, Question, canonical
 from scout_gym.tracks.draw.reader import is_changed, read_drawing
-from scout_gym.tracks.runner import Job
+from scout_gym.tracks.runner import ItemJob
 
+# The least share of the samples that must pass each check: two of three, or all.
 NEEDED = {"generation": 0.66, "readout": 0.66, "agreement": 0.66, "evidence": 0.66, "metric": 1.0}
-_SAME_PLACE = 0.05
+_SAME_PLACE = 0.05  # Two readings agree within this share of the picture. Chosen, not measured.
 
 
 class Smoke(NamedTuple):
@@ -24,7 +25,7 @@ class Smoke(NamedTuple):
     passed: bool
 
 
-def smoke_test(job: Job, protocol: Protocol, samples: Sequence[tuple[Question, Media]]) -> Smoke:
+def smoke_test(job: ItemJob, protocol: Protocol, samples: Sequence[tuple[Question, Media]]) -> Smoke:
     """Each sample is drawn once and read twice. Raises ProviderError, which leaves the task for later."""
     counts, notes, valid = dict.fromkeys(NEEDED, 0), [], 0
     for number, (question, media) in enumerate(samples):

@@ -9,7 +9,7 @@ import numpy as np
 
 from scout_gym.errors import SceneWarning
 from scout_gym.render import Labels
-from scout_gym.runs.diagnosis.evidence import Mark
+from scout_gym.runs.diagnosis.evidence import MarkedPixel
 from scout_gym.runs.replay import replay, stored_episode
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Pose
@@ -41,7 +41,7 @@ class _Undrawn:
         raise NotImplementedError
 
 
-class Sight:
+class Visibility:
     """Replays a task's folder. Raises ScoutError if its scene is missing or its trace does not replay."""
 
     def __init__(self, task: Path, data: str | None = None) -> None:
@@ -67,7 +67,7 @@ class Sight:
         columns = {id: areas_px[:, self.numbers[id]] for id in ids}
         return {id: names[column.argmax()] for id, column in columns.items() if column.max() >= least_px}
 
-    def hit(self, mark: Mark, target: str | None = None) -> Hit:
+    def hit(self, mark: MarkedPixel, target: str | None = None) -> Hit:
         """The surface under a pixel; or the nearest pixel of `target`, if it only slipped off that."""
         pose = self.frames[mark.frame]
         depth, ids = self._labels(pose)

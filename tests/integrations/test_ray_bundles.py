@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from scout_gym.errors import ScoutError
 from scout_gym.providers import failures
 from scout_gym.providers.messages import Usage
-from scout_gym.runs.cluster.shipment import Shipment
+from scout_gym.runs.cluster.bundle import AgentBundle
+from scout_gym.runs.cluster.connection import on_loopback
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,7 @@ def test_an_agent_named_by_its_module_travels_with_its_imports_and_nothing_else(
     Path("shipped/agent.py").write_text("from shipped.part import Base\nclass Agent(Base): ...")
     Path("shipped/unused.py").write_text("")
     try:
-        shipment = Shipment.of("shipped.agent:Agent")
+        shipment = AgentBundle.of("shipped.agent:Agent")
     finally:
         for name in ("shipped", "shipped.part", "shipped.agent"):
             sys.modules.pop(name, None)
@@ -42,6 +44,16 @@ def test_an_agent_named_by_its_module_travels_with_its_imports_and_nothing_else(
 
 def test_a_trained_explorer_travels_as_its_file(tmp_path):
     (tmp_path / "my explorer.npz").write_bytes(b"weights")
-    there = Shipment.of(str(tmp_path / "my explorer.npz")).unpack(tmp_path / "there")
+    there = AgentBundle.of(str(tmp_path / "my explorer.npz")).unpack(tmp_path / "there")
     assert Path(there).parent == tmp_path / "there"
     assert Path(there).read_bytes() == b"weights"
+
+
+def test_a_private_name_that_ray_has_lost_is_named(monkeypatch):
+    constants = pytest.importorskip("ray._private.ray_constants")
+    monkeypatch.delattr(constants, "ENABLE_RAY_CLUSTER")
+    with (
+        pytest.raises(ScoutError, match=r"has no ray\._private\.ray_constants\.ENABLE_RAY_CLUSTER"),
+        on_loopback(),
+    ):
+        pass

@@ -8,14 +8,14 @@ from scout_gym.agents.registry import BASELINES, agent_class
 
 
 @dataclass(frozen=True)
-class Shipment:
+class AgentBundle:
     """`name` is `--agent`'s value. If it is a path, it is one of `files`, which are by relative path."""
 
     name: str
     files: dict[str, bytes]
 
     @classmethod
-    def of(cls, name: str) -> "Shipment":
+    def of(cls, name: str) -> "AgentBundle":
         """The agent's file, and the modules that importing it has loaded from its folder."""
         if name in BASELINES:
             return cls(name, {})
