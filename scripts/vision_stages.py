@@ -27,9 +27,9 @@ def stages(reference, weights):
     episode, started = Episode(scene), time.process_time()
     tools = tools_for(Turns(episode))
     pilot = Pilot(tools)
-    atlas = explore(pilot, 0, 100, weights)
-    found = atlas.settle()
-    finish(tools, pilot, atlas, found)
+    model_map = explore(pilot, 0, 100, weights)
+    found = model_map.settle()
+    finish(tools, pilot, model_map, found)
     seconds = time.process_time() - started
 
     def matches(places):
@@ -49,9 +49,9 @@ def stages(reference, weights):
         >= LEAST_PIXELS
         for pose in episode.frames.values()
     )
-    chosen, spare = atlas.shortlist()
+    chosen, spare = model_map.shortlist()
     voted = matches([(c, c.centre_m) for c in chosen])
-    placed = matches([(one.candidate, one.placement.centre_m) for one in found])
+    placed = matches([(one.candidate, one.alignment.centre_m) for one in found])
     count = len(scene.targets)
     return {
         "photographed twice": np.mean([views[scene.instances.index(t)] >= 2 for t in scene.targets]),

@@ -8,7 +8,7 @@ from scout_gym.task.access import Tools
 class OwlViTAgent:
     """The `owlvit` baseline. A subclass may set the number of `captures`, or a folder as `model`."""
 
-    captures = 40  # Each costs about half a second of CPU.
+    captures = 40  # Fewer than sweep's, since each costs about half a second of CPU.
     model = DEFAULT_MODEL
 
     def run(self, tools: Tools, seed: int) -> None:

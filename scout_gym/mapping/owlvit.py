@@ -16,11 +16,12 @@ from scout_gym.mapping.precision import has_bfloat16
 from scout_gym.world.arrays import Array, Image
 
 DEFAULT_MODEL = "google/owlvit-base-patch32"
-_SIDE_PX = 512  # It was trained at 768, which takes 2.3 times the tokens.
-_MEAN = np.array([122.77, 116.75, 104.09], np.float32)
+_MEAN = np.array([122.77, 116.75, 104.09], np.float32)  # The model's own normalisation, times 255.
 _DEVIATION = np.array([68.5, 66.63, 70.32], np.float32)
-_LEAST_SCORE, _SURE_SCORE = 0.03, 0.3
-_MOST_OVERLAP = 0.4
+# Chosen by hand on `train` and `val` homes.
+_SIDE_PX = 512  # It was trained at 768, which takes 2.3 times the tokens.
+_LEAST_SCORE, _SURE_SCORE = 0.03, 0.3  # The score that a box needs, and the one that gives confidence 1.
+_MOST_OVERLAP = 0.4  # The IoU above which the weaker of two boxes is suppressed.
 
 
 class OwlViTDetector:

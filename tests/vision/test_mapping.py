@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scout_gym.mapping.vision.candidates import Candidate, RayMap
+from scout_gym.agents.vision.alignment import Placer
+from scout_gym.agents.vision.candidates import Candidate, RayMap
+from scout_gym.agents.vision.templates import Photo
 from scout_gym.mapping.vision.detector import Sightings, VisionDetector
-from scout_gym.mapping.vision.placer import Placer
-from scout_gym.mapping.vision.templates import Photo
 from scout_gym.render import Rasterizer
 from scout_gym.scenes.library import catalogue, load_mesh
 from scout_gym.task.scoring import box_iou

@@ -1,4 +1,4 @@
-"""Where indoors is. From above, a home is a shape on a black background."""
+"""What the planners know of a floor plan: where indoors is, and where the inner walls probably are."""
 
 import numpy as np
 
@@ -15,10 +15,14 @@ _MOST_PHOTOS, _MOST_SHARE = 4, 0.25  # Photos from above, and their share of all
 _TOWARDS_RIM = 0.7  # The next photo is taken this share of the way to where the roof left the frame.
 _LEAST_AREA_M2 = 3.5  # Less than any home.
 BLACK = 4  # The brightest level, of 255, that counts as outdoors.
+# A line of sight survives a metre of ground with probability exp(-opacity).
+_UNKNOWN_PER_M, _CLEAR_PER_M, _OUTDOORS_PER_M = 0.4, 0.04, 4.0
+_CLEARING, _BLAME = 2, 1.2  # How quickly clear lines lower a cell's opacity, and what a blocked one adds.
+_LEARNING_STEPS, _QUERY_STEPS = 32, 12  # Samples along a line.
 
 
 class Footprint:
-    """A square grid on the level frame, centred on the start."""
+    """A square grid on the level frame, round the start. From above, a home is a shape on black."""
 
     def __init__(self, radius_m: float) -> None:
         reach_m = radius_m + _BEYOND_RADIUS_M
@@ -72,3 +76,36 @@ class Footprint:
         if possible.sum() * self.cell_m**2 >= _LEAST_AREA_M2:
             self.indoors = possible
         return captures
+
+
+class WallGrid:
+    """Learns opacities from which known objects a photo shows, and which it does not."""
+
+    def __init__(self, footprint: Footprint) -> None:
+        self._footprint = footprint
+        self._prior = np.where(footprint.indoors, _UNKNOWN_PER_M, _OUTDOORS_PER_M).ravel()
+        self._opacity = self._prior
+
+    def learn(self, eyes_m: Array, objects_m: Array, seen: Array) -> None:
+        """Start afresh from (N, 3) ends of lines, and whether each was clear."""
+        cells, lengths_m = self._walk(eyes_m, objects_m, _LEARNING_STEPS)
+        size = len(self._prior)
+        clear_m = np.bincount(cells[seen].ravel(), np.repeat(lengths_m[seen], _LEARNING_STEPS), size)
+        opacity = _CLEAR_PER_M + self._prior * np.exp(-_CLEARING * (clear_m / self._footprint.cell_m))
+        # Each blocked line blames its cells, as far as they are not known to be clear.
+        blocked = cells[~seen]
+        suspicion = opacity[blocked] - _CLEAR_PER_M + 1e-6
+        shares = suspicion / (suspicion.sum(axis=1, keepdims=True) + _UNKNOWN_PER_M)
+        blame = np.bincount(blocked.ravel(), shares.ravel(), size)
+        self._opacity = opacity + _BLAME * blame / self._footprint.cell_m
+
+    def chances(self, eyes_m: Array, points_m: Array) -> Array:
+        """(E, P) probabilities that nothing stands between each eye and each point."""
+        cells, lengths_m = self._walk(eyes_m[:, None], points_m[None], _QUERY_STEPS)
+        return np.exp(-self._opacity[cells].sum(axis=-1) * lengths_m)
+
+    def _walk(self, starts_m: Array, ends_m: Array, steps: int) -> tuple[Array, Array]:
+        starts_m, spans_m = starts_m[..., :2], ends_m[..., :2] - starts_m[..., :2]
+        shares = ((np.arange(steps) + 0.5) / steps)[:, None]
+        cells = self._footprint.cells(starts_m[..., None, :] + shares * spans_m[..., None, :])
+        return cells, np.linalg.norm(spans_m, axis=-1) / steps

@@ -1,1 +1,1 @@
-"""Objects from RGB alone: a small network that knows the model library."""
+"""A detector for RGB alone: a small network that knows the model library."""

@@ -14,13 +14,16 @@ from scout_gym.mapping.vision import network
 from scout_gym.mapping.vision.weights import load_weights
 from scout_gym.world.arrays import Array, Image
 
-_HEIGHTS_PX = (320, 128)
-"""The network reads objects 20 to 130 px across, so a frame is shown to it at two sizes."""
-_LARGEST_SPAN_PX, _SMALLEST_SPAN_PX = 110.0, 32.0
-_LEAST_PRESENCE = 0.4
-_LEAST_VOTES = 0.35
-_MOST_SIGHTINGS = 40
-_LEAST_CONFIDENCE = 0.4
+# Chosen by hand on `train` and `val` homes.
+_HEIGHTS_PX = (320, 128)  # The network reads objects 20 to 130 px across, so it gets a frame at two sizes.
+_LARGEST_SPAN_PX, _SMALLEST_SPAN_PX = 110.0, 32.0  # Beyond these, a vote yields to the other size's.
+_FULL_VOTE_SPAN_PX = 30  # A larger object has more cells, so each says less.
+_LEAST_PRESENCE, _LEAST_STRENGTH = 0.4, 0.03  # For a cell to vote, and for its vote to count.
+_REACH, _REACH_PER_SPREAD, _MOST_REACH = 0.12, 1.5, 0.3  # In spans: how near two votes must be to agree.
+_SIZE_GAP, _LEAST_LIKENESS = 0.6, 0.35  # They must also be near in log span, and overlap in their chances.
+_LEAST_VOTES, _MOST_SIGHTINGS = 0.35, 40  # The strength that makes a sighting, and how many a frame has.
+_CERTAINTY_PER_VOTE = 0.7  # A sighting's strength is 1 - exp(-this times its votes).
+_LEAST_CONFIDENCE = 0.4  # For a sighting to become a `Detection`.
 
 
 class Sightings(NamedTuple):
@@ -48,7 +51,7 @@ class VisionDetector:
 
     privileged = False
     noise_px = 4.0
-    """The usual error at a box's edge."""
+    """The usual error at a box's edge, as a rough guess."""
 
     def __init__(self, categories: Iterable[str] | None = None, weights: str | Path | None = None) -> None:
         self._arrays = arrays = dict(load_weights(weights))
@@ -88,15 +91,17 @@ class VisionDetector:
         said = features @ self._arrays["geometry.weight"] + self._arrays["geometry.bias"]
         presence = 0.5 + 0.5 * np.tanh(said[..., network.PRESENCE] / 2)
         rows, columns = np.nonzero((presence > _LEAST_PRESENCE) & bool(self.models))
-        said, strengths = said[rows, columns].clip(-5, 5), presence[rows, columns]
+        said, strengths = (
+            said[rows, columns].clip(-network.MOST_OUTPUT, network.MOST_OUTPUT),
+            presence[rows, columns],
+        )
         middles_px = (np.column_stack([columns, rows]) + 0.5) * network.CELL_PX
         spans_px = network.USUAL_SPAN_PX * np.exp(said[:, network.LOG_SPAN])
         if not coarsest:
             strengths = strengths / (1 + (spans_px / _LARGEST_SPAN_PX) ** 6)
         if not finest:
             strengths = strengths / (1 + (_SMALLEST_SPAN_PX / spans_px) ** 6)
-        # A large object has many cells, and each says less.
-        strengths = strengths * (30 / spans_px).clip(max=1)
+        strengths = strengths * (_FULL_VOTE_SPAN_PX / spans_px).clip(max=1)
         logits = features[rows, columns] @ self._naming[0] + self._naming[1]
         chances = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
         return Sightings(
@@ -125,17 +130,17 @@ def _category(model: str) -> str:
 
 def _gathered(votes: Sightings, size_px: tuple[int, ...]) -> Sightings:
     """The surest vote left takes those that agree with it on place, size and model."""
-    votes = Sightings(*(column[votes.strengths > 0.03] for column in votes))
+    votes = Sightings(*(column[votes.strengths > _LEAST_STRENGTH] for column in votes))
     roots, log_spans = np.sqrt(votes.chances), np.log(votes.spans_px)
     weights = votes.strengths / votes.spreads**2
     left, groups = np.argsort(-weights, kind="stable"), list[Array]()
     while len(left) and len(groups) < _MOST_SIGHTINGS:
         seed = left[0]
-        reach_px = votes.spans_px[seed] * (0.12 + 1.5 * votes.spreads[left]).clip(max=0.3)
+        reach = (_REACH + _REACH_PER_SPREAD * votes.spreads[left]).clip(max=_MOST_REACH)
         agree = (
-            (np.hypot(*(votes.centres_px[left] - votes.centres_px[seed]).T) < reach_px)
-            & (np.abs(log_spans[left] - log_spans[seed]) < 0.6)
-            & (roots[left] @ roots[seed] > 0.35)
+            (np.hypot(*(votes.centres_px[left] - votes.centres_px[seed]).T) < votes.spans_px[seed] * reach)
+            & (np.abs(log_spans[left] - log_spans[seed]) < _SIZE_GAP)
+            & (roots[left] @ roots[seed] > _LEAST_LIKENESS)
         )
         agree[0] = True
         if votes.strengths[left[agree]].sum() >= _LEAST_VOTES:
@@ -148,7 +153,7 @@ def _gathered(votes: Sightings, size_px: tuple[int, ...]) -> Sightings:
         shares @ votes.centres_px,
         np.exp(shares @ log_spans),
         shares @ votes.spreads,
-        1 - np.exp(-0.7 * ((shares > 0) @ votes.strengths)),
+        1 - np.exp(-_CERTAINTY_PER_VOTE * ((shares > 0) @ votes.strengths)),
         (shares @ votes.boxes_px).clip(0, size_px * 2),
         shares @ votes.chances,
     )

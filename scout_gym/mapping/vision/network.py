@@ -8,9 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from scout_gym.world.arrays import Array, Image
 
-CELL_PX = 8
-SIDE_STEP_PX = 32
-"""An input's sides are multiples of this."""
+# All were chosen by hand. Stored weights depend on them.
+CELL_PX, SIDE_STEP_PX = 8, 32  # The side of an output cell, and what an input's sides are multiples of.
 FEATURES = 128
 LAYERS = {  # Channels in, channels out, kernel, stride.
     "down2": (3, 16, 3, 2),
@@ -39,7 +38,9 @@ CENTRE, SIDES = slice(3, 5), slice(5, 9)
 GEOMETRY = 9
 OFFSET_PX = 12.0
 """An output of x is this times sinh(x) pixels: fine for mugs, and far-reaching for beds."""
-USUAL_SPAN_PX = 64.0
+USUAL_SPAN_PX = 64.0  # The span for an output of 0.
+OUTPUT_RANGE = -5, 5  # Outputs are clipped to this, which keeps sinh and exp in bounds.
+_GREY, _CONTRAST = 150, 64  # Bring pixel values near 0, with a spread near 1.
 
 
 def wiring(x: Any, layer: Callable[[str, Any], Any], doubled: Callable[[Any], Any]) -> Any:
@@ -57,7 +58,7 @@ def wiring(x: Any, layer: Callable[[str, Any], Any], doubled: Callable[[Any], An
 
 
 def normalised(image: Image) -> Array:
-    return (image.astype(np.float32) - 150) / 64
+    return (image.astype(np.float32) - _GREY) / _CONTRAST
 
 
 def features(arrays: Mapping[str, Array], image: Image) -> Array:

@@ -13,11 +13,16 @@ from scout_gym.scenes.library import catalogue
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics, Pose
 
-_LEAST_CHANCE = 0.03
-_RANGE_ERROR = 0.13  # As a share of the range.
-_LEAST_SPREAD = 0.03
-_MOST_SEEDS, _MOST_RAYS = 40, 200
-_SPARE_CANDIDATES = 3
+# Chosen by hand on `train` and `val` homes.
+_LEAST_CHANCE = 0.03  # A ray or a candidate with less support is dropped.
+_MOST_RAYS, _SEEDS, _SEEDS_PER_TWIN = 200, 40, 4  # Of each category. A seed is a ray that starts a meeting.
+_SPARE_CANDIDATES = 3  # Kept beyond the number that is listed.
+_LEAST_SPREAD, _VAGUE_SPREAD = 0.03, 0.12  # Added to each spread; the spread that halves a ray's strength.
+_SPREAD_MARGIN, _AIM_ERROR_RAD = 1.25, 0.002  # The error across a ray: a multiple of its spread, plus this.
+_RANGE_ERROR = 0.13  # The error along a ray, as a share of its range.
+_SOFTNESSES, _LAST_SOFTNESS = (3, 1.5, 1, 0.6), 1.5  # Of the robust fit's rounds, and of the verdict.
+_OUTLIER = 12  # At softness 1, the squared error, in variances, that leaves a nearness of 1/16.
+_OWN_NEARNESS, _SAME_PLACE = 0.1, 0.2  # A candidate takes nearer rays, and rivals within 0.2 diagonals.
 
 
 @dataclass
@@ -67,7 +72,7 @@ class RayMap:
                 directions / lengths[:, None],
                 lengths * self._lens.focal_px / seen.spans_px,
                 seen.spreads + _LEAST_SPREAD,
-                seen.strengths / (1 + (seen.spreads / 0.12) ** 2),
+                seen.strengths / (1 + (seen.spreads / _VAGUE_SPREAD) ** 2),
                 seen.chances,
             )
         )
@@ -89,7 +94,8 @@ class RayMap:
         pooled = (rays.strengths @ rays.chances[:, models]) ** 2
         diagonal_m = float(np.exp(pooled @ np.log(self._diagonals_m[models]) / pooled.sum()))
         names = [name for name, kept in zip(self._detector.models, models, strict=True) if kept]
-        centres_m, nearness = _meetings(rays, chances, diagonal_m, _MOST_SEEDS + 4 * self._counts[category])
+        seeds = _SEEDS + _SEEDS_PER_TWIN * self._counts[category]
+        centres_m, nearness = _meetings(rays, chances, diagonal_m, seeds)
         found: list[Candidate] = []
         while len(found) < self._counts[category] + _SPARE_CANDIDATES:
             totals = nearness @ (chances * rays.strengths)
@@ -97,25 +103,16 @@ class RayMap:
             if totals[best] < _LEAST_CHANCE:
                 break
             order = np.argsort(-nearness[best] * rays.strengths, kind="stable")
-            order = order[nearness[best, order] > 0.1]
+            order = order[nearness[best, order] > _OWN_NEARNESS]
             own = order[np.unique(rays.frames[order], return_index=True)[1]]
             if len(own):
                 fits = nearness[best, own] * rays.strengths[own]
                 odds = fits @ rays.chances[own][:, models]
-                found.append(
-                    Candidate(
-                        category,
-                        centres_m[best],
-                        diagonal_m,
-                        dict(zip(names, (odds / odds.sum()).tolist(), strict=True)),
-                        numbers[own],
-                        rays.frames[own],
-                        fits,
-                        fits * chances[own],
-                    )
-                )
+                shares = dict(zip(names, (odds / odds.sum()).tolist(), strict=True))
+                support = numbers[own], rays.frames[own], fits, fits * chances[own]
+                found.append(Candidate(category, centres_m[best], diagonal_m, shares, *support))
             nearness[:, own] = 0
-            nearness[np.linalg.norm(centres_m - centres_m[best], axis=1) < 0.2 * diagonal_m] = 0
+            nearness[np.linalg.norm(centres_m - centres_m[best], axis=1) < _SAME_PLACE * diagonal_m] = 0
         return found
 
 
@@ -123,7 +120,7 @@ def _meetings(rays: _Rays, chances: Array, diagonal_m: float, seeds: int) -> tup
     """(S, 3) points, each triangulated robustly from one ray's end, and their (S, R) nearness to each ray."""
     ranges_m = rays.ranges * diagonal_m
     ends_m = rays.origins_m + rays.directions * ranges_m[:, None]
-    across = (1.25 * rays.spreads * diagonal_m + 0.002 * ranges_m) ** -2
+    across = (_SPREAD_MARGIN * rays.spreads * diagonal_m + _AIM_ERROR_RAD * ranges_m) ** -2
     along = ((_RANGE_ERROR + rays.spreads / 2) * ranges_m) ** -2
     outer = rays.directions[:, :, None] * rays.directions[:, None]
     information = across[:, None, None] * (np.eye(3) - outer) + along[:, None, None] * outer
@@ -132,12 +129,11 @@ def _meetings(rays: _Rays, chances: Array, diagonal_m: float, seeds: int) -> tup
 
     def nearness(points_m: Array, softness: float) -> Array:
         squares = (points_m[:, :, None] * points_m[:, None]).reshape(-1, 9) @ flat.T
-        return np.square(
-            np.square(1 / (1 + (squares - 2 * points_m @ pulls.T + constants) / (12 * softness)))
-        )
+        errors = squares - 2 * points_m @ pulls.T + constants  # Squared Mahalanobis distances.
+        return np.square(np.square(1 / (1 + errors / (_OUTLIER * softness))))
 
     points_m = ends_m[:seeds]
-    for softness in (3, 1.5, 1, 0.6):
+    for softness in _SOFTNESSES:
         weights = nearness(points_m, softness) * (rays.strengths * np.sqrt(chances))
         points_m = np.linalg.solve((weights @ flat).reshape(-1, 3, 3), (weights @ pulls)[..., None])[..., 0]
-    return points_m, nearness(points_m, 1.5)
+    return points_m, nearness(points_m, _LAST_SOFTNESS)

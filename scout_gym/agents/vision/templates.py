@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scout_gym.mapping.vision.zoom import ZoomRasterizer
+from scout_gym.render import Rasterizer
 from scout_gym.scenes.library import load_mesh
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose
@@ -13,9 +13,17 @@ from scout_gym.world.lighting import Lighting
 from scout_gym.world.scene import Instance, Scene
 
 _BACKDROP = (255, 0, 255)  # Unlike any model, so that the whole outline is an edge.
-_FAINT_EDGE = 3 * 24.0**2
-"""The squared Sobel response, over three channels, that counts as half an edge: a step of 6 in 255."""
 _CHANNEL_SUM = np.ones((1, 3), np.float32)
+# Chosen by hand on `train` and `val` homes.
+_FAINT_EDGE = 3 * 24.0**2  # The squared Sobel response that counts as half an edge: a step of 6 in 255.
+_MOST_HALVINGS, _SHARPER = 3, 0.2  # A photo is halved to suit a cut, leaning this far to the sharper size.
+
+
+class ZoomRasterizer(Rasterizer):
+    """Draws a crop at any focal length. Its lens changes, so threads must not share it."""
+
+    def zoom(self, focal_px: float) -> None:
+        self._lens = self.intrinsics.width, self.intrinsics.height, float(focal_px)
 
 
 def edges(image: Image) -> Array:
@@ -35,7 +43,7 @@ class Photo:
 
     def cut(self, facing: Pose, focal_px: float, side_px: int) -> tuple[Array, Array]:
         """The view's edges, and 1 where the photo covers it."""
-        level = min(max(round(math.log2(self.lens.focal_px / focal_px) - 0.2), 0), 3)
+        level = min(max(round(math.log2(self.lens.focal_px / focal_px) - _SHARPER), 0), _MOST_HALVINGS)
         while len(self._levels) <= level:
             self._levels.append(
                 cv2.resize(self._levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -50,11 +58,11 @@ class Photo:
         return edges(view) * covered[..., None], covered
 
 
-class Figure:
+class EdgeTemplate:
     """A library model, to be drawn anywhere and at any yaw."""
 
     def __init__(self, model: str) -> None:
-        mesh = load_mesh(model)
+        self.model, mesh = model, load_mesh(model)
         light = Lighting(background=(1.0, 0.0, 1.0))
         self._scene = Scene(model, (Instance(model, mesh),), Pose(0, 0, 0, 0, 0), light)
         self._outline_m = cv2.convexHull(np.array(mesh.positions[:, :2], np.float32))[:, 0]
