@@ -12,9 +12,9 @@ import numpy as np
 from benchmarks.explorer_results import BLANKED, RANDOM, SCRIPTED, TRAINED, publish, score_table
 from benchmarks.settings import Json
 from benchmarks.store import conditions
-from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.agents import play
+from scout_gym.agents.explorers.network import SHIPPED, load_explorer
 from scout_gym.agents.explorers.scripted import NextBestView, Policy, RandomWalk
-from scout_gym.agents.explorers.store import SHIPPED, load_explorer
 from scout_gym.envs.explore.wrapper import make_explore_env
 from scout_gym.scenes.references import expand_references
 

@@ -15,11 +15,10 @@ from benchmarks.explorer_results import (
     scores_of,
     short_training_table,
 )
+from scout_gym.agents.explorers.network import load_explorer
 from scout_gym.agents.explorers.scripted import RandomWalk
-from scout_gym.agents.explorers.store import load_explorer
-from scout_gym.agents.explorers.training.checkpoint import EXPLORER
-from scout_gym.agents.explorers.training.recipe import Recipe
-from scout_gym.agents.explorers.training.trainer import train
+from scout_gym.training.explorer.recipe import Recipe
+from scout_gym.training.explorer.trainer import EXPLORER, train
 
 RECIPES = {
     "`--lessons 4096 --steps 4096`": Recipe(lessons=4096, steps=4096, eval_homes=1),

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.agents import play
 from scout_gym.agents.explorers.scripted import NextBestView, Worths
 from scout_gym.envs.explore.wrapper import make_explore_env
 

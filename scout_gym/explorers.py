@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from scout_gym.agents.explorers.agents import ExplorerAgent
-from scout_gym.agents.explorers.store import load_explorer
+from scout_gym.agents.explorers.network import load_explorer
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.wrapper import ExploreWrapper
 

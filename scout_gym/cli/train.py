@@ -9,10 +9,10 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from scout_gym.agents.explorers.training.recipe import Recipe
 from scout_gym.cli.options import AsJson
 from scout_gym.cli.output import INCOMPLETE, print_json, print_table, say
 from scout_gym.errors import ScoutError, install_extra
+from scout_gym.training.explorer.recipe import Recipe
 
 
 def _count(help: str, least: int = 0, most: int | None = None) -> Any:
@@ -51,7 +51,7 @@ def train(
         raise ScoutError("There is nothing to train. Give --lessons or --steps above 0.")
     keywords, out = dict(map(_keyword, env or [])), out.expanduser()
     recipe = Recipe(seed, lessons, steps, save_every, recurrent, envs, learning_rate, eval_homes, keywords)
-    from scout_gym.agents.explorers.training import checkpoint, trainer
+    from scout_gym.training.explorer import trainer
 
     def report(row: dict[str, Any]) -> None:
         say(f"{row['steps']:,} steps ({row['kind']}): {row['val']:.1%} on {eval_homes} homes of val")
@@ -66,13 +66,13 @@ def train(
         say(f"The training in {out} was interrupted. The same command resumes it.")
         raise typer.Exit(INCOMPLETE) from None
     if as_json:
-        print_json({"explorer": str(out / checkpoint.EXPLORER), "stages": curve})
+        print_json({"explorer": str(out / trainer.EXPLORER), "stages": curve})
     else:
         rows = [
             (row["kind"], f"{row['steps']:,}", f"{row['cpu_s']:,.0f}", f"{row['val']:.1%}") for row in curve
         ]
         print_table(("stage", "steps", "CPU-seconds", "val"), rows)
-    say(f"Evaluate it with: scout run --agent {out / checkpoint.EXPLORER}")
+    say(f"Evaluate it with: scout run --agent {out / trainer.EXPLORER}")
 
 
 def _keyword(text: str) -> tuple[str, Any]:

@@ -28,7 +28,7 @@ def train_vision(
     if (out := out.expanduser()).exists():
         raise ScoutError(f"{out} exists. Give another --out, or remove it.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    from scout_gym.agents.vision.training.loop import train
+    from scout_gym.training.vision.trainer import train
 
     def report(done: int, losses: dict[str, float]) -> None:
         means = ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items())

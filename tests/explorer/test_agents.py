@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from scout_gym import ScoutError
-from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.agents import play
+from scout_gym.agents.explorers.network import SHIPPED
 from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
-from scout_gym.agents.explorers.store import SHIPPED, read_arrays
 from scout_gym.agents.registry import agent_class
 from scout_gym.cli import app
 from scout_gym.explorers import load_explorer
@@ -105,7 +105,7 @@ class Trap:
     ],
 )
 def test_a_bad_file_is_refused_by_name(changes, words, tmp_path):
-    np.savez(tmp_path / "bad.npz", **read_arrays(SAMPLE) | {"format_version": 1} | changes)
+    np.savez(tmp_path / "bad.npz", **dict(np.load(SAMPLE)) | changes)
     with pytest.raises(ScoutError, match=rf"bad\.npz.*{words}"):
         agent_class(str(tmp_path / "bad.npz"))
 

@@ -6,10 +6,10 @@ import gymnasium as gym
 from benchmarks.explorer_results import RESULTS, SCRIPTED, TRAINED, scores_of, with_tables
 from benchmarks.store import read_sections
 from scout_gym import list_scenes
-from scout_gym.agents.explorers.evaluation import play
+from scout_gym.agents.explorers.agents import play
 from scout_gym.agents.explorers.scripted import NextBestView
-from scout_gym.agents.explorers.training.recipe import Recipe
 from scout_gym.explorers import load_explorer
+from scout_gym.training.explorer.recipe import Recipe
 from tests.support import ROOT
 
 SECTIONS, PAGE = read_sections(RESULTS), (ROOT / "docs" / "explorer.md").read_text()

@@ -16,12 +16,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from scout_gym import ScoutError
 from scout_gym.agents.explorers.network import TrainedPolicy
 from scout_gym.agents.explorers.training.model import weights_of
-from scout_gym.agents.explorers.training.recipe import Recipe
-from scout_gym.agents.explorers.training.routes import Routes
-from scout_gym.agents.explorers.training.teacher import Teacher
-from scout_gym.agents.explorers.training.trainer import train
 from scout_gym.cli import app
 from scout_gym.explorers import ExplorerPolicy, RecurrentExplorerPolicy, load_explorer
+from scout_gym.training.explorer.recipe import Recipe
+from scout_gym.training.explorer.teacher import Routes, Teacher
+from scout_gym.training.explorer.trainer import train
 from tests.support import DATA, ROOT, cube, scene_of
 
 TINY = Recipe(

@@ -5,7 +5,7 @@ import pytest
 from scout_gym import load_scene
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.vision.detector import VisionDetector
-from scout_gym.mapping.vision.weights import FORMAT_VERSION, SHIPPED, load_weights
+from scout_gym.mapping.vision.network import FORMAT_VERSION, SHIPPED, load_weights
 from scout_gym.render import Rasterizer
 from scout_gym.scenes.library import edition
 from scout_gym.world.camera import Intrinsics
@@ -54,17 +54,20 @@ def test_the_shipped_weights_are_small_and_name_library_models():
 @pytest.mark.parametrize(
     ("write", "message"),
     [
-        (lambda path: None, "cannot be read"),
+        (lambda path: None, "scout train-vision"),
         (lambda path: path.write_bytes(SHIPPED.read_bytes()[:9999]), "cannot be read"),
         (lambda path: np.savez(path, models=np.array([{}], object)), "cannot be read"),
         (lambda path: np.savez(path, format_version=FORMAT_VERSION + 1), "Upgrade"),
-        (lambda path: np.savez(path, format_version=FORMAT_VERSION), "lack 'models'"),
-        (lambda path: np.savez(path, **load_weights() | {"head.bias": np.zeros(3)}), "need 'head.bias'"),
+        (lambda path: np.savez(path, format_version=FORMAT_VERSION), "lacks 'models'"),
+        (
+            lambda path: np.savez(path, **dict(np.load(SHIPPED)) | {"head.bias": np.zeros(3)}),
+            "needs 'head.bias'",
+        ),
     ],
 )
 def test_unusable_weights_are_refused_by_name(tmp_path, write, message):
     write(path := tmp_path / "mes poids.npz")
-    with pytest.raises(ScoutError, match=f"mes poids.npz .*{message}"):
+    with pytest.raises(ScoutError, match=f"mes poids.npz.*{message}"):
         VisionDetector(weights=path)
 
 

@@ -5,19 +5,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scout_gym.agents.vision.training import crops
 from scout_gym.mapping.vision import network
 from scout_gym.mapping.vision.detector import VisionDetector
-from scout_gym.mapping.vision.weights import encode_weights, load_weights
+from scout_gym.mapping.vision.network import SHIPPED, load_weights
 from scout_gym.scenes.library import edition
+from scout_gym.training.vision import crops
 from tests.cli.conftest import scout  # noqa: F401
 from tests.support import DATA
 
 torch = pytest.importorskip("torch")
 
-from scout_gym.agents.vision.training import checkpoint, loop  # noqa: E402
-from scout_gym.agents.vision.training.model import Model  # noqa: E402
-from scout_gym.agents.vision.training.muon import Muon  # noqa: E402
+from scout_gym.training import checkpoint  # noqa: E402
+from scout_gym.training.vision import trainer  # noqa: E402
+from scout_gym.training.vision.network import DetectorNetwork  # noqa: E402
+from scout_gym.training.vision.trainer import Muon  # noqa: E402
 
 
 def some_crops(count):
@@ -42,7 +43,7 @@ def test_crops_come_from_train_alone_and_each_cell_lies_in_its_box(monkeypatch):
 
 def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
     torch.manual_seed(0)
-    model, batch, losses = Model(len(edition(1).models)), some_crops(4), []
+    model, batch, losses = DetectorNetwork(len(edition(1).models)), some_crops(4), []
     muon = Muon(model.convolutions.parameters())
     for _ in range(6):
         model.zero_grad()
@@ -57,20 +58,20 @@ def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(scout, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(loop, "_STEPS_PER_ROUND", 2)
-    monkeypatch.setattr(loop, "_BATCH", 4)
+    monkeypatch.setattr(trainer, "_STEPS_PER_ROUND", 2)
+    monkeypatch.setattr(trainer, "_BATCH", 4)
     assert scout("train-vision", "--steps", 3, "--out", "unbroken.npz").status == 0
     command, save = ("train-vision", "--steps", 3, "--out", "new/poids é.npz"), checkpoint.save
 
-    def save_and_stop(*arguments):
-        save(*arguments)
+    def save_and_stop(*arguments, **notes):
+        save(*arguments, **notes)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "save", save_and_stop)
         assert scout(*command).status == 1
     other = scout(*command, "--seed", 1)
-    assert (other.status, "--steps 3 --seed 0" in other.err) == (2, True)
+    assert (other.status, "--seed was 0 and is now 1" in other.err) == (2, True)
     resumed = scout(*command)
     assert (resumed.status, "Step 2 " in resumed.err, "Step 3 " in resumed.err) == (0, False, True)
     assert [path.name for path in Path("new").iterdir()] == ["poids é.npz"]
@@ -83,7 +84,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(scout, monkeypatch)
     [
         ("vision.npz", b"precious", "exists"),
         ("vision.npz.checkpoint", b"cut", "cannot be read"),
-        ("vision.npz.checkpoint", encode_weights({}), "not of this release's network"),
+        ("vision.npz.checkpoint", SHIPPED.read_bytes(), "not a checkpoint of this"),
     ],
     ids=["weights", "damaged checkpoint", "foreign checkpoint"],
 )

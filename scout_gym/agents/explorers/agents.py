@@ -1,10 +1,14 @@
-"""The explorers as agents for `scout run`."""
+"""Playing an explorer: as an agent for `scout run`, or in the env."""
 
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import gymnasium
+
+from scout_gym.agents.explorers.network import SHIPPED, load_explorer
 from scout_gym.agents.explorers.scripted import NextBestView, Policy, RandomWalk
-from scout_gym.agents.explorers.store import SHIPPED, load_explorer
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey
 from scout_gym.mapping.factories import detector_factory
@@ -56,3 +60,14 @@ def trained_agent(path: Path) -> type[TrainedAgent]:
     """The agent for a file that `scout train` wrote. A bad file is refused now, before any task starts."""
     load_explorer(path)
     return type(TrainedAgent.__name__, (TrainedAgent,), {"weights_file": path, "__module__": __name__})
+
+
+def play(env: gymnasium.Env[Any, Any], make_policy: Callable[[int], Policy], scene: str) -> list[float]:
+    """The rewards of one episode. Its seed comes from the scene's name, so order changes nothing."""
+    seed = zlib.crc32(scene.encode())
+    observation, _ = env.reset(seed=seed, options={"scene": scene})
+    policy, rewards, over = make_policy(seed), [], False
+    while not over:
+        observation, reward, over, _, _ = env.step(policy(observation))
+        rewards.append(float(reward))
+    return rewards

@@ -1,4 +1,4 @@
-"""The trained explorer's network, in NumPy. `training/model.py` is its twin in PyTorch.
+"""The trained explorer: its network in NumPy, and its file. `training/model.py` is its twin in PyTorch.
 
 One small network scores every view, so what it learns of one holds for all 504. Its inputs are the
 view's forecast, and a context for the move: the move's own columns, the best of its views, the status,
@@ -6,12 +6,16 @@ and what a small CNN makes of the way ahead. The context also scores the place w
 """
 
 from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from scout_gym._arrays import checked_weights, read_arrays, write_arrays
 from scout_gym.envs.explore.survey import STATUS_COLUMNS
 from scout_gym.envs.observations import Observation
+from scout_gym.errors import ScoutError
 from scout_gym.mapping.coverage.records import (
     MOVE_COLUMNS,
     MOVES,
@@ -20,8 +24,13 @@ from scout_gym.mapping.coverage.records import (
     VIEW_COLUMNS,
 )
 from scout_gym.world.arrays import Array
+from scout_gym.world.limits import MAX_CAPTURES
 
-IMAGE_PX = 32
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "data" / "explorer.npz"
+
+# The sizes and scales were chosen by hand. Stored explorers depend on them.
+IMAGE_PX = 32  # The side of the thumbnail that the CNN reads.
 MOVE_COUNT, FACING_COUNT = len(MOVES), len(TURNS_DEG) * len(PITCHES_DEG)
 VIEW_GAINS = np.array([16, 24, 10, 10, 4, 4, 8, 5, 12, 6, 5, 4], np.float32)
 """Brings each column's spread near 1."""
@@ -63,10 +72,9 @@ MEMORY_LINEARS = {
     "memory_output": (MOVE_COUNT * FACING_COUNT, SUMMARY_SIZE),
 }
 """A recurrent explorer's LSTM, which reads the summary and adds to each view's score."""
-CONTRAST = 40.0
-PROSPECT_WORTH = 0.3
-SHARPNESS = 12.0
-"""Logits for each unit of the network's output, which imitation teaches to be a gain in summed IoU."""
+CONTRAST = 40.0  # Brings the spread of pixel values near 1.
+PROSPECT_WORTH = 0.3  # What the place where a move ends counts for, beside the view's own gain.
+SHARPNESS = 12.0  # Logits for each unit of output, which imitation teaches to be a gain in summed IoU.
 
 
 def weight_shapes(recurrent: bool) -> dict[str, tuple[int, ...]]:
@@ -143,3 +151,31 @@ class TrainedPolicy:
 
     def _relu(self, name: str, inputs: Array) -> Array:
         return np.maximum(self._linear(name, inputs), 0)
+
+
+class Explorer(NamedTuple):
+    weights: Mapping[str, Array]
+    captures: int
+    """The budget that it was trained for."""
+
+    def policy(self, seed: int = 0) -> TrainedPolicy:
+        """A fresh policy, for one episode."""
+        return TrainedPolicy(self.weights)
+
+
+def save_explorer(path: Path, explorer: Explorer) -> None:
+    write_arrays(path, FORMAT_VERSION, {**explorer.weights, "captures": explorer.captures})
+
+
+def load_explorer(path: str | Path = SHIPPED) -> Explorer:
+    """The shipped explorer, or the one in a file that `scout train` wrote.
+
+    Its `policy(seed=0)` returns a function from an observation to an action. Make one for each episode.
+    """
+    path, advice = Path(path).expanduser(), "`scout train` writes explorer.npz into its --out folder."
+    arrays = read_arrays(path, FORMAT_VERSION, advice)
+    weights = checked_weights(path, arrays, weight_shapes("memory_input.weight" in arrays), advice)
+    captures = arrays.get("captures", np.array(0))
+    if captures.shape or captures.dtype.kind != "i" or not 1 <= captures <= MAX_CAPTURES:
+        raise ScoutError(f"{path} is no explorer: captures must be a whole number from 1 to {MAX_CAPTURES}.")
+    return Explorer(weights, int(captures))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scout_gym.envs.explore.actions import VIEWS
-from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING
+from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING, SOON
 from scout_gym.envs.observations import Observation
 from scout_gym.mapping.coverage import flights, records
 from scout_gym.world.arrays import Array
@@ -27,20 +27,18 @@ class RandomWalk:
 class Worths(NamedTuple):
     """What each forecast is worth. `benchmarks/explorer_tuning.py` found these on `train`."""
 
-    second_sight: float = 0.504
+    second_sight: float = 0.504  # These four weigh the first columns of `views`.
     fixing: float = 2.875
     new_angle: float = 0.09
     close_up: float = 0.191
-    search_open: float = 2.547
+    search_open: float = 2.547  # Unsearched floor, times the share of the entities that is missing.
     search_unknown: float = 1.005
-    search_floor: float = 0.064
-    """Added to the share that is missing, since a twin may be found twice and hide another."""
-    repeat: float = 0.288
-    new_ground: float = 0.247
-    next_view: float = 0.304
-    """The share of a place's other views that counts, since the next photos are taken near by."""
-    bump: float = 0.035
-    towards_doubt: float = 0.191
+    search_floor: float = 0.064  # Added to that share, since a twin may be found twice and hide another.
+    repeat: float = 0.288  # The cost of a photo like an earlier one.
+    new_ground: float = 0.247  # Distance from all earlier photos.
+    next_view: float = 0.304  # The share of a place's other views that counts, as later photos are near by.
+    bump: float = 0.035  # The cost of the part of a flight that would be cut short.
+    towards_doubt: float = 0.191  # These four weigh the last columns of `moves`.
     towards_new: float = 0.233
     corridor: float = 0.097
     towards_unsearched: float = 0.213
@@ -60,7 +58,7 @@ class NextBestView:
         moves = observation["moves"].reshape(len(records.MOVES), -1)
         squashed = observation["views"].reshape(len(moves), -1, records.VIEW_COLUMNS)
         # An object that is found with the last photo cannot be located.
-        time_left = min(2 * max(status[CAPTURES_SOON] - 1 / 8, 0.0), 1.0)
+        time_left = min(2 * max(status[CAPTURES_SOON] - 1 / SOON, 0.0), 1.0)
         urge = (status[MISSING] + worth.search_floor) * time_left
         weights = np.zeros(records.VIEW_COLUMNS, np.float32)
         weights[: records.KNOWN_OBJECTS] = worth.second_sight, worth.fixing, worth.new_angle, worth.close_up

@@ -11,7 +11,7 @@ import numpy as np
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.vision import network
-from scout_gym.mapping.vision.weights import load_weights
+from scout_gym.mapping.vision.network import load_weights
 from scout_gym.world.arrays import Array, Image
 
 # Chosen by hand on `train` and `val` homes.
@@ -91,10 +91,7 @@ class VisionDetector:
         said = features @ self._arrays["geometry.weight"] + self._arrays["geometry.bias"]
         presence = 0.5 + 0.5 * np.tanh(said[..., network.PRESENCE] / 2)
         rows, columns = np.nonzero((presence > _LEAST_PRESENCE) & bool(self.models))
-        said, strengths = (
-            said[rows, columns].clip(-network.MOST_OUTPUT, network.MOST_OUTPUT),
-            presence[rows, columns],
-        )
+        said, strengths = said[rows, columns].clip(*network.OUTPUT_RANGE), presence[rows, columns]
         middles_px = (np.column_stack([columns, rows]) + 0.5) * network.CELL_PX
         spans_px = network.USUAL_SPAN_PX * np.exp(said[:, network.LOG_SPAN])
         if not coarsest:

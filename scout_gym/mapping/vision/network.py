@@ -1,12 +1,19 @@
-"""The detector's network, run with NumPy. Training runs the same `wiring` with torch."""
+"""The detector's network in NumPy, and its weights file. Training runs the same `wiring` with torch."""
 
+import functools
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from scout_gym._arrays import checked_weights, read_arrays, write_arrays
+from scout_gym.errors import ScoutError
 from scout_gym.world.arrays import Array, Image
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("weights.npz")
 
 # All were chosen by hand. Stored weights depend on them.
 CELL_PX, SIDE_STEP_PX = 8, 32  # The side of an output cell, and what an input's sides are multiples of.
@@ -76,3 +83,34 @@ def features(arrays: Mapping[str, Array], image: Image) -> Array:
         return np.maximum(y, 0, out=y).reshape(rows, columns, channels)
 
     return wiring(normalised(image), layer, lambda x: x.repeat(2, axis=0).repeat(2, axis=1))
+
+
+def save_weights(path: Path, arrays: Mapping[str, Array]) -> None:
+    """Floats are stored at half precision."""
+    stored = {name: a.astype(np.float16) if a.dtype.kind == "f" else a for name, a in arrays.items()}
+    write_arrays(path, FORMAT_VERSION, stored, compress=True)
+
+
+def load_weights(path: str | Path | None = None) -> Mapping[str, Array]:
+    """The arrays in a file that `scout train-vision` wrote; by default, in the one that ships."""
+    return _shipped() if path is None else _read(Path(path).expanduser())
+
+
+@functools.cache
+def _shipped() -> Mapping[str, Array]:
+    return _read(SHIPPED)
+
+
+def _read(path: Path) -> Mapping[str, Array]:
+    advice = "Give a file that `scout train-vision` wrote."
+    arrays = read_arrays(path, FORMAT_VERSION, advice)
+    if "models" not in arrays:
+        raise ScoutError(f"{path} lacks 'models'. {advice}")
+    return arrays | checked_weights(path, arrays, _shapes(arrays["models"].size), advice)
+
+
+def _shapes(models: int) -> dict[str, tuple[int, ...]]:
+    weights: dict[str, tuple[int, ...]] = {"geometry": (FEATURES, GEOMETRY), "naming": (FEATURES, models)}
+    weights |= {name: (side, side, before, after) for name, (before, after, side, _) in LAYERS.items()}
+    biases = {f"{name}.bias": shape[-1:] for name, shape in weights.items()}
+    return {f"{name}.weight": shape for name, shape in weights.items()} | biases

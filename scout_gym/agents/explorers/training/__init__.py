@@ -1,1 +1,1 @@
-"""`scout train`: imitation of a look-ahead teacher, then PPO. All but `recipe` need the `[train]` extra."""
+"""The SB3 policies, which saved models name by this path. The trainers are in `scout_gym.training`."""

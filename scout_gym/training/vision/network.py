@@ -7,23 +7,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scout_gym.agents.vision.training.crops import Crop
 from scout_gym.mapping.vision import network
+from scout_gym.training.vision.crops import Crop
 from scout_gym.world.arrays import Array
 
-TILES = 2
-"""Crops are joined in squares of this side, or the network would learn to count on a border near by."""
+# Chosen by hand on `train` and `val` homes, like the weights of the losses.
+TILES = 2  # Crops are joined in squares of this side, or the network would count on a border near by.
 _UNLISTED_LOGIT = -2.0  # The agent rules these out, so telling them apart matters less.
+_OBJECT_WEIGHT = 6  # In the presence loss, how much more a cell with an object counts, times its own weight.
+_FAIR_ERROR, _LEAST_SPREAD = 0.1, 0.01  # In spans: where the centre's loss flattens, and the spread's floor.
+_NORM_MOMENTUM = 0.03  # Of the running statistics.
 
 
-class Model(nn.Module):
+class DetectorNetwork(nn.Module):
     def __init__(self, models: int, bfloat16: bool = False) -> None:
         super().__init__()
         self._bfloat16 = bfloat16
         self.convolutions, self.norms = nn.ModuleDict(), nn.ModuleDict()
         for name, (before, after, kernel, stride) in network.LAYERS.items():
             self.convolutions[name] = nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False)
-            self.norms[name] = nn.BatchNorm2d(after, momentum=0.03)
+            self.norms[name] = nn.BatchNorm2d(after, momentum=_NORM_MOMENTUM)
         self.geometry = nn.Linear(network.FEATURES, network.GEOMETRY)
         self.naming = nn.Linear(network.FEATURES, models)
         nn.init.zeros_(self.geometry.weight)
@@ -44,7 +47,7 @@ class Model(nn.Module):
         geometry, owned = self.geometry(features), _tiled(model) >= 0
         crop = _tiled(np.broadcast_to(np.arange(len(batch))[:, None, None], model.shape))[owned]
         presence = functional.binary_cross_entropy_with_logits(
-            geometry[..., network.PRESENCE], owned.float(), 1 + 6 * _tiled(weight)
+            geometry[..., network.PRESENCE], owned.float(), 1 + _OBJECT_WEIGHT * _tiled(weight)
         )
         shares, spans, offsets = (_tiled(a)[owned] for a in (weight, span_px, offsets_px))
         shares, said = shares / shares.sum().clamp(min=1e-6), geometry[owned]
@@ -52,11 +55,11 @@ class Model(nn.Module):
         centre = (_pixels(said[:, network.CENTRE]) - offsets[:, :2]).abs().mean(dim=1) / spans
         sides = (said[:, network.SIDES] - torch.asinh(offsets[:, 2:] / network.OFFSET_PX)).abs().mean(dim=1)
         span = (said[:, network.LOG_SPAN] - (spans / network.USUAL_SPAN_PX).log()).abs()
-        spread = (said[:, network.LOG_SPREAD] - (centre.detach() + 0.01).log()).abs()
+        spread = (said[:, network.LOG_SPREAD] - (centre.detach() + _LEAST_SPREAD).log()).abs()
         return {
             "presence": 2 * presence,
             "naming": shares @ functional.cross_entropy(logits, _tiled(model)[owned], reduction="none"),
-            "centre": 2 * shares @ (1 + centre / 0.1).log(),
+            "centre": 2 * shares @ (1 + centre / _FAIR_ERROR).log(),
             "span": 1.5 * shares @ span,
             "sides": 0.5 * shares @ sides,
             "spread": 0.3 * shares @ spread,
@@ -79,7 +82,7 @@ class Model(nn.Module):
 
 
 def _pixels(output: Tensor) -> Tensor:
-    return network.OFFSET_PX * output.clamp(-5, 5).sinh()
+    return network.OFFSET_PX * output.clamp(*network.OUTPUT_RANGE).sinh()
 
 
 def _tiled(crops: Array) -> Tensor:

@@ -12,19 +12,20 @@ from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
 from scout_gym.agents.explorers.network import FACING_COUNT, TrainedPolicy, scaled_views, thumbnail
 from scout_gym.agents.explorers.training.model import ACTIONS, ViewScorer
-from scout_gym.agents.explorers.training.teacher import Teacher
-from scout_gym.envs.explore.survey import CAPTURES_SOON
+from scout_gym.envs.explore.survey import CAPTURES_SOON, SOON
 from scout_gym.mapping.coverage.records import MOVES
+from scout_gym.training.explorer.teacher import Teacher
 from scout_gym.world.arrays import Array
 
 Lessons = dict[str, Array]
 
-DISCOUNT, REWARD_SCALE = 0.9, 10.0
-"""PPO's too, so that it starts with a critic."""
-_FIND_WORTH = 0.12
-_BOLDNESS = (3.0, 1.0, 0.6, 0.3)
-"""One option is drawn with the student's logits times each. It plays the first."""
-_BATCH, _PASSES = 128, 14
+# Chosen by hand on `train` and `val` homes.
+DISCOUNT, REWARD_SCALE = 0.9, 10.0  # PPO's too, so that it starts with a critic.
+_FIND_WORTH = 0.12  # The IoU that a first sight of an object is credited with.
+_BOLDNESS = (3.0, 1.0, 0.6, 0.3)  # An option is drawn with the logits times each. The first is played.
+_BATCH, _PASSES = 128, 14  # A stage trains on this many times as many lessons as it collected.
+_RATE, _WARM_UP_UPDATES, _WEIGHT_DECAY = 2e-3, 20, 0.03  # AdamW's. The rate then falls to 0.
+_LOSS_WEIGHTS = {"gain": 1.0, "prospect": 0.3, "flight": 1.0, "value": 0.1}
 _MIRRORED = [MOVES.index((length_m, -bearing if bearing % 180 else bearing)) for length_m, bearing in MOVES]
 
 
@@ -70,23 +71,21 @@ def _options(logits: Array, rng: np.random.Generator) -> list[int]:
     return options
 
 
-def fit(
-    scorer: ViewScorer, lessons: Lessons, fresh: int, seed: int, learning_rate: float = 2e-3
-) -> dict[str, float]:
+def fit(scorer: ViewScorer, lessons: Lessons, fresh: int, seed: int) -> dict[str, float]:
     """Train on all lessons so far, for a time that suits `fresh` new ones. Returns the mean losses."""
     rng, device = np.random.default_rng(seed), scorer.facings.device
     updates = max(_PASSES * fresh // _BATCH, 1)
-    optimizer = torch.optim.AdamW(scorer.parameters(), learning_rate, weight_decay=0.03, fused=True)
+    optimizer = torch.optim.AdamW(scorer.parameters(), _RATE, weight_decay=_WEIGHT_DECAY, fused=True)
     totals: dict[str, float] = defaultdict(float)
     for update in range(updates):
-        optimizer.param_groups[0]["lr"] = learning_rate * min((update + 1) / 20, 1 - update / updates)
+        optimizer.param_groups[0]["lr"] = _RATE * min((update + 1) / _WARM_UP_UPDATES, 1 - update / updates)
         chosen = rng.integers(len(lessons["status"]), size=_BATCH)
         batch = {
             name: torch.as_tensor(values[chosen], device=device).float() for name, values in lessons.items()
         }
         losses = _losses(scorer, batch, mirrored=update % 2 == 1)
         optimizer.zero_grad()
-        (losses["gain"] + 0.3 * losses["prospect"] + losses["flight"] + 0.1 * losses["value"]).backward()
+        torch.stack([_LOSS_WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
         optimizer.step()
         for name, loss in losses.items():
             totals[f"{name}_loss"] += loss.item() / updates
@@ -102,7 +101,7 @@ def _losses(scorer: ViewScorer, batch: dict[str, Tensor], mirrored: bool) -> dic
     chosen = scorer.layers["context2"](context.take_along_dim((options // FACING_COUNT)[..., None], 1))
     gains = scorer.gains(batch["views"], scorer.facings.flatten(0, 1)[options], chosen)
     # Neither a find nor a good place is worth anything once there is no photo left to follow it up.
-    time_left = (2 * (status[:, CAPTURES_SOON, None] - 1 / 8)).clamp(0, 1)
+    time_left = (2 * (status[:, CAPTURES_SOON, None] - 1 / SOON)).clamp(0, 1)
     return {
         # Variances, since only the differences between one state's options matter.
         "gain": (gains - batch["won"] - _FIND_WORTH * time_left * batch["found"]).var(dim=1).mean(),

@@ -5,23 +5,30 @@ Only its verdicts reach the student, as targets. The student's inputs are the en
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
 from scout_gym.agents.explorers.network import FACING_COUNT
-from scout_gym.agents.explorers.training.routes import routes_in
 from scout_gym.envs.explore.actions import VIEWS, View
 from scout_gym.envs.explore.survey import Survey
 from scout_gym.mapping import Mapper, MaskDetector
 from scout_gym.mapping.coverage.records import MOVES
 from scout_gym.render import Labels
-from scout_gym.task.collisions import stopping_place
+from scout_gym.task.collisions import is_clear, stopping_place
 from scout_gym.task.episode import Episode
 from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.camera import Pose
+from scout_gym.world.scene import Scene
 
-_GOOD_IOU, _FADE_M = 0.7, 4.0
+# Chosen by hand on `train` and `val` homes.
+_GOOD_IOU, _FADE_M = 0.7, 4.0  # A target's prospect is what it lacks of this, fading over this distance.
+_SPACING_M, _MOST_EACH_SIDE = 0.5, 60  # Of the lattice of routes. A large scene gets a wider spacing.
 _NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -42,11 +49,8 @@ class Teacher:
     def __init__(self, episode: Episode, survey: Survey) -> None:
         self._episode, self._mapper, self.scene = episode, survey.mapper, episode.scene
         this: Any = self  # It stands in for `Truth`, to show the detector frames that were never captured.
-        self._detector, self._routes, self._spare = (
-            MaskDetector(this),
-            routes_in(self.scene),
-            self._mapper.fork(),
-        )
+        self._detector, self._routes = MaskDetector(this), routes_in(self.scene)
+        self._spare = self._mapper.fork()
         boxes, groups = episode.answer.boxes, np.array(episode.answer.groups)
         targets, self._entities = np.nonzero(groups[:, None] == groups)
         self._firsts = np.searchsorted(targets, np.arange(len(groups)))
@@ -88,11 +92,45 @@ class Teacher:
     def _state(self, mapper: Mapper) -> tuple[Array, int]:
         """Each target's IoU, and how many are found. Ids are ignored: which twin gets which is luck."""
         estimates = mapper.estimates()
-        errors_m = (
-            estimates.centres_m[self._entities] - self._centres_m
-        ) @ self._episode.answer.task_to_world.T
+        errors_m = estimates.centres_m[self._entities] - self._centres_m
+        errors_m = errors_m @ self._episode.answer.task_to_world.T
         shared = np.maximum(1 - np.abs(errors_m) / self._sizes_m, 0).prod(axis=1)
         shared *= estimates.views[self._entities] > 0
-        return np.maximum.reduceat(shared / (2 - shared), self._firsts), int(
-            np.count_nonzero(estimates.views)
-        )
+        ious = np.maximum.reduceat(shared / (2 - shared), self._firsts)
+        return ious, int(np.count_nonzero(estimates.views))
+
+
+class Routes:
+    """True walking distances to the targets, on a lattice that is joined where no wall is in the way."""
+
+    def __init__(self, scene: Scene) -> None:
+        structure = tuple(instance for instance in scene.instances if instance.role == "structure")
+        self._walls, self._height_m = replace(scene, instances=structure), scene.camera_start.z
+        low, high = scene.box[:, :2]
+        spacing_m = max(_SPACING_M, (high - low).max() / _MOST_EACH_SIDE)
+        lines = [
+            np.arange(a + spacing_m / 2, b + spacing_m / 2, spacing_m) for a, b in zip(low, high, strict=True)
+        ]
+        lattice_m = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
+        points_m = np.vstack([[target.centre[:2] for target in scene.targets], lattice_m])
+        self._tree, self._points_m = KDTree(points_m), [(x, y, self._height_m) for x, y in points_m.tolist()]
+        pairs = self._tree.query_pairs(1.5 * spacing_m, output_type="ndarray")
+        pairs = pairs[[self._joined(self._points_m[a], b) for a, b in pairs.tolist()]]
+        lengths_m = np.linalg.norm(points_m[pairs[:, 0]] - points_m[pairs[:, 1]], axis=1) + 1e-6
+        graph = coo_array((lengths_m, tuple(pairs.T)), (len(points_m),) * 2)
+        self._distances_m = dijkstra(graph, directed=False, indices=range(len(scene.targets))).T
+
+    def distances_m(self, places_m: list[Vec3]) -> Array:
+        """(places, targets). It is infinite where there is no way."""
+        gaps_m, nearest = self._tree.query(np.array(places_m)[:, :2], min(3, len(self._points_m)))
+        for row, (place_m, points) in enumerate(zip(places_m, nearest.tolist(), strict=True)):
+            for column, point in enumerate(points):
+                if not self._joined(place_m, point):
+                    gaps_m[row, column] = math.inf
+        return (self._distances_m[nearest] + gaps_m[..., None]).min(axis=1)
+
+    def _joined(self, place_m: Vec3, point: int) -> bool:
+        return not self._walls.instances or is_clear(self._walls, place_m, self._points_m[point])
+
+
+routes_in = lru_cache(maxsize=1)(Routes)

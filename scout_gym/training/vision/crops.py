@@ -14,14 +14,17 @@ from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose, clamp_pitch
 from scout_gym.world.scene import Scene
 
-CROP_PX = 96
+# Chosen by hand on `train` and `val` homes.
+CROP_PX, _CROPS_PER_HOME = 96, 48
+_FOCALS_PX, _SPANS_PX = (105.0, 400.0), (20.0, 130.0)  # The ranges of lenses, and of the target's diagonal.
+_EYE_HEIGHTS_M, _CLEARANCE_M = (0.7, 2.3), 0.1  # Above the floor, and away from walls and objects.
+_TRIES, _EYES, _SIZE_SLACK = 4, 24, 0.3  # Each try takes an eye this near to the wanted log span.
+_JITTER = 0.25  # How far the target may be off the middle, as a share of the crop.
+_AIMLESS_SHARE, _AIMLESS_PITCHES_DEG = 0.14, (-55, 20)  # Crops that look anywhere.
+_HEAD_START = 3  # Added to each model's count of crops, so that unseen ones do not take them all.
+_LEAST_PIXELS = 14  # An object that shows fewer is not labelled.
+_SMALL_WINS, _FEW_CELLS_WEIGH = 0.7, 0.6  # Powers that favour small objects, in claims and in weights.
 CELLS = CROP_PX // CELL_PX
-_CROPS_PER_HOME = 48
-_FOCALS_PX = (105.0, 400.0)
-_SPANS_PX = (20.0, 130.0)
-_EYE_HEIGHTS_M = (0.7, 2.3)
-_AIMLESS_SHARE = 0.14
-_LEAST_PIXELS = 14
 _CELL_OF_PIXEL = np.add.outer(np.arange(CROP_PX) // CELL_PX * CELLS, np.arange(CROP_PX) // CELL_PX)
 _CELL_MIDDLES_PX = (np.indices((CELLS, CELLS))[::-1].transpose(1, 2, 0) + 0.5) * CELL_PX
 
@@ -44,7 +47,7 @@ def crops(models: Sequence[str], aimed: Array, rng: np.random.Generator) -> Iter
     while True:
         home = _Home(build_home(generate_layout(f"train/{rng.integers(10**9)}")), models)
         for _ in range(_CROPS_PER_HOME):
-            odds = 1 / (3 + aimed[home.models].astype(float))
+            odds = 1 / (_HEAD_START + aimed[home.models].astype(float))
             target = int(rng.choice(len(odds), p=odds / odds.sum()))
             if crop := home.crop(None if rng.random() < _AIMLESS_SHARE else target, rng):
                 aimed[home.models[target]] += 1
@@ -67,7 +70,7 @@ class _Home:
         self._renderer = ZoomRasterizer(scene, Intrinsics(CROP_PX, CROP_PX))
 
     def crop(self, target: int | None, rng: np.random.Generator) -> Crop | None:
-        for _ in range(4):
+        for _ in range(_TRIES):
             pose, focal_px = self._view(target, rng)
             self._renderer.zoom(focal_px)
             labels = self._label_of[self._renderer.labels(pose).ids]
@@ -77,20 +80,19 @@ class _Home:
 
     def _view(self, target: int | None, rng: np.random.Generator) -> tuple[Pose, float]:
         room = self._rooms_m[rng.integers(len(self._rooms_m)) if target is None else self._room_of[target]]
-        eyes_m = rng.uniform(
-            (*room[:2] + 0.1, _EYE_HEIGHTS_M[0]), (*room[2:] - 0.1, _EYE_HEIGHTS_M[1]), (24, 3)
-        )
+        floor_m = room[:2] + _CLEARANCE_M, room[2:] - _CLEARANCE_M
+        eyes_m = rng.uniform((*floor_m[0], _EYE_HEIGHTS_M[0]), (*floor_m[1], _EYE_HEIGHTS_M[1]), (_EYES, 3))
         if target is None:
-            pose = Pose._make([*eyes_m[0], rng.uniform(0, 360), rng.uniform(-55, 20)])
+            pose = Pose._make([*eyes_m[0], rng.uniform(0, 360), rng.uniform(*_AIMLESS_PITCHES_DEG)])
             return pose, math.exp(rng.uniform(*np.log(_FOCALS_PX)))
-        low, high = self._boxes_m[:, 0] - 0.1, self._boxes_m[:, 1] + 0.1
+        low, high = self._boxes_m[:, 0] - _CLEARANCE_M, self._boxes_m[:, 1] + _CLEARANCE_M
         buried = ((eyes_m[:, None] > low) & (eyes_m[:, None] < high)).all(axis=2).any(axis=1)
         distances_m = np.linalg.norm(eyes_m - self._centres_m[target], axis=1)
         focals_px = math.exp(rng.uniform(*np.log(_SPANS_PX))) * distances_m / self._diagonals_m[target]
         possible_px = focals_px.clip(*_FOCALS_PX)
-        best = int((np.abs(np.log(focals_px / possible_px)).clip(min=0.3) + 9 * buried).argmin())
+        best = int((np.abs(np.log(focals_px / possible_px)).clip(min=_SIZE_SLACK) + 9 * buried).argmin())
         pose = Pose.looking_at(eyes_m[best], self._centres_m[target])
-        yaw_deg, pitch_deg = np.degrees(rng.uniform(-0.25, 0.25, 2) * CROP_PX / possible_px[best])
+        yaw_deg, pitch_deg = np.degrees(rng.uniform(-_JITTER, _JITTER, 2) * CROP_PX / possible_px[best])
         pose = pose._replace(
             yaw_deg=pose.yaw_deg + yaw_deg, pitch_deg=clamp_pitch(pose.pitch_deg + pitch_deg)
         )
@@ -104,7 +106,8 @@ class _Home:
         ahead_m = pose.to_camera(self._centres_m)
         depths_m = ahead_m[:, 0].clip(min=0.2)
         # A small object wins a cell from what it stands on, even if it covers less of it.
-        claims = cover * ((cover >= _LEAST_PIXELS // 2) & (areas >= _LEAST_PIXELS)) / self._diagonals_m**0.7
+        claims = cover * ((cover >= _LEAST_PIXELS // 2) & (areas >= _LEAST_PIXELS))
+        claims = claims / self._diagonals_m**_SMALL_WINS
         owner, owned = claims.argmax(axis=2), claims.max(axis=2) > 0
         sides_px = np.zeros((count - 1, 4))
         for number, found in enumerate(find_objects(labels)):
@@ -114,7 +117,7 @@ class _Home:
         spans_px = focal_px * self._diagonals_m / depths_m
         cells = np.bincount(owner[owned], minlength=count - 1).clip(min=3)
         # What is mostly outside the crop or hidden cannot be told, and would only add noise.
-        weights = cells**-0.6 * (4 * np.sqrt(areas) / spans_px).clip(max=1)
+        weights = cells**-_FEW_CELLS_WEIGH * (4 * np.sqrt(areas) / spans_px).clip(max=1)
         return Crop(
             self._renderer.rgb(pose),
             np.where(owned, self.models[owner], -1),

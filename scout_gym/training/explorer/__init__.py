@@ -1,0 +1,1 @@
+"""`scout train`: imitation of a privileged teacher, and then PPO."""
