@@ -19,13 +19,16 @@ _SEARCH = SearchSettings(
     precision=np.float32, clear_prior=0.6, alike_sharpness=6, repeat_sharpness=60,
 )  # fmt: skip
 _CAPTURES_PER_TURN = 3  # Between two plans.
-_SPOTS, _BEYOND_RADIUS_M = 200, 0.5  # Random points stand for unsearched space, to so far past the radius.
+_SPOTS = 200  # Random points that stand for unsearched space.
+_BEYOND_RADIUS_M = 0.5  # How far past the target radius they may lie.
 _SPOT_HEIGHTS_M = (-1.35, -1.0, -0.65, -0.6, -0.3, 0.1, 0.7)  # Where objects tend to be.
 _FIND_CHANCE, _FIND_WORTH = 0.75, 0.6  # That a clear view finds an object, and what finding it is worth.
 _STILL_MISSING = 0.5  # How far an object that was seen once counts as missing.
-_CLEARANCE_M, _LEAST_RANGE_M = 0.15, 0.4  # An eye keeps so far from a box, and measures no nearer face.
+_CLEARANCE_M = 0.15  # How far an eye keeps from a known box.
+_LEAST_RANGE_M = 0.4  # A nearer face cannot be measured.
 _SLANT_ERROR, _LEAST_SLANT = 0.3, 0.03  # A face's error for each metre of depth and unit of slant.
-_HALF_LOSS_ERROR, _FACE_WORTH = 0.3, 0.3  # A face that is off by this share of the box loses half its worth.
+_HALF_LOSS_ERROR = 0.3  # A face that is off by this share of the box's size loses half of its worth.
+_FACE_WORTH = 0.3  # The IoU that hangs on one face.
 _FACES = np.concatenate([-np.eye(3), np.eye(3)])
 
 

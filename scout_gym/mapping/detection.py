@@ -8,7 +8,7 @@ import numpy as np
 from scout_gym.world.arrays import Array, Image
 
 EXACT_NOISE_PX = 0.5  # An exact mask's error at an edge, which is the rounding to whole pixels.
-OUTLINE_POINTS = 16
+OUTLINE_POINTS = 16  # Chosen by hand; the mapper's kernels are laid out for it.
 _ANGLES = np.arange(OUTLINE_POINTS) * (2 * np.pi / OUTLINE_POINTS)
 DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).round(12)
 """An outline is kept as its farthest point in each of these image directions, from +u round through +v."""

@@ -8,7 +8,7 @@ import numpy as np
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING, SOON
 from scout_gym.envs.observations import Observation
-from scout_gym.mapping.coverage import flights, records
+from scout_gym.mapping.coverage import records
 from scout_gym.world.arrays import Array
 
 Policy = Callable[[Observation], int]
@@ -67,8 +67,8 @@ class NextBestView:
         weights[records.REPEAT] = -worth.repeat
         views = (2 * squashed / (1 - squashed)) @ weights
         places = worth.next_view * time_left * views.mean(axis=1)
-        places += worth.new_ground * urge * moves[:, flights.NOVELTY]
-        places -= worth.bump * (moves[:, flights.STRIDE] - moves[:, flights.TRAVEL])
+        places += worth.new_ground * urge * moves[:, records.NOVELTY]
+        places -= worth.bump * (moves[:, records.STRIDE] - moves[:, records.TRAVEL])
         pulls = worth.towards_doubt, worth.towards_new, worth.corridor, worth.towards_unsearched * urge
-        places += time_left * moves[:, flights.TOWARDS_DOUBT :] @ pulls
+        places += time_left * moves[:, records.TOWARDS_DOUBT :] @ pulls
         return (views + places[:, None]).ravel()

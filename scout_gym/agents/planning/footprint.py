@@ -17,7 +17,8 @@ _LEAST_AREA_M2 = 3.5  # Less than any home.
 BLACK = 4  # The brightest level, of 255, that counts as outdoors.
 # A line of sight survives a metre of ground with probability exp(-opacity).
 _UNKNOWN_PER_M, _CLEAR_PER_M, _OUTDOORS_PER_M = 0.4, 0.04, 4.0
-_CLEARING, _BLAME = 2, 1.2  # How quickly clear lines lower a cell's opacity, and what a blocked one adds.
+_CLEARING = 2  # Each clear line across a cell divides its prior opacity by exp(this).
+_BLAME = 1.2  # The total opacity, times length, that a blocked line adds to its cells.
 _LEARNING_STEPS, _QUERY_STEPS = 32, 12  # Samples along a line.
 
 

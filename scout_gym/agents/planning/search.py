@@ -12,7 +12,7 @@ from scout_gym.agents.planning.footprint import Footprint, WallGrid
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics, Pose
 
-_REPEAT_COST = 2  # A second sight from one direction is worth 1 / (1 + this). Chosen by hand on `train`.
+_REPEAT_COST = 2  # A second sight from one direction is worth 1 / (1 + this). Chosen by hand.
 
 
 class SearchSettings(NamedTuple):

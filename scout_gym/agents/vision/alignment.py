@@ -22,12 +22,14 @@ _ZOOMS = (1.0, 0.2)  # The grid of shifts spans these shares of the reach, one a
 _DRIFT_COST = 0.02  # Of agreement, at the edge of the reach. It settles what the photos leave open.
 _LEAST_RANGE = 0.6  # In diagonals. A nearer eye is treated as this far.
 _ROUGH_PHOTOS, _FINE_PHOTOS = 3, 4  # Photos that an alignment uses.
-_AMPLE_SPAN_PX, _SAME_SIDE_COST = 60, 0.85  # A larger photo is no better; one from a side in use loses this.
+_AMPLE_SPAN_PX = 60  # A photo that shows the object larger is no better.
+_SAME_SIDE_COST = 0.85  # The share of its worth that a photo loses if one from its side is in use.
 _SQUARE_YAWS_DEG, _SLANTED_YAWS_DEG = (0, 90, 180, 270), (30, 60, 120, 150, 210, 240, 300, 330)
 _FINE_TURNS_DEG = (12, 5)  # Tried either way from the best yaw.
 _MOST_SLANTED_M = 1.5  # The diagonal of the largest things that may stand at any angle, such as armchairs.
 _MOST_MODELS, _LEAST_MODEL_CHANCE = 3, 0.1  # Which of a category's models are tried at first.
-_DOUBTFUL, _CONVINCING = 0.42, 0.55  # Agreements below which all models are tried, and above which no more.
+_DOUBTFUL = 0.42  # Below this agreement, all of the category's models are tried again.
+_CONVINCING = 0.55  # Above this, no other yaw or model is worth trying.
 _CERTAIN = _CONVINCING + 0.1  # An agreement that settles the model of the twins too.
 
 

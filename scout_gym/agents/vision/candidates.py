@@ -17,12 +17,14 @@ from scout_gym.world.camera import Intrinsics, Pose
 _LEAST_CHANCE = 0.03  # A ray or a candidate with less support is dropped.
 _MOST_RAYS, _SEEDS, _SEEDS_PER_TWIN = 200, 40, 4  # Of each category. A seed is a ray that starts a meeting.
 _SPARE_CANDIDATES = 3  # Kept beyond the number that is listed.
-_LEAST_SPREAD, _VAGUE_SPREAD = 0.03, 0.12  # Added to each spread; the spread that halves a ray's strength.
+_LEAST_SPREAD = 0.03  # Added to the spread that the network gives.
+_VAGUE_SPREAD = 0.12  # The spread that halves a ray's strength.
 _SPREAD_MARGIN, _AIM_ERROR_RAD = 1.25, 0.002  # The error across a ray: a multiple of its spread, plus this.
 _RANGE_ERROR = 0.13  # The error along a ray, as a share of its range.
 _SOFTNESSES, _LAST_SOFTNESS = (3, 1.5, 1, 0.6), 1.5  # Of the robust fit's rounds, and of the verdict.
 _OUTLIER = 12  # At softness 1, the squared error, in variances, that leaves a nearness of 1/16.
-_OWN_NEARNESS, _SAME_PLACE = 0.1, 0.2  # A candidate takes nearer rays, and rivals within 0.2 diagonals.
+_OWN_NEARNESS = 0.1  # A candidate owns the rays with more nearness than this.
+_SAME_PLACE = 0.2  # Candidates within this share of a diagonal are one.
 
 
 @dataclass

@@ -27,11 +27,14 @@ _FIND_CHANCE, _FIND_RANGE_M = 0.65, 3.0  # That a clear view finds an object, an
 _CLEAR_DIAGONALS, _CLEARANCE_M = 0.4, 0.15  # An eye keeps the sum of these from an object's centre.
 _SAME_PLACE_M = 0.5  # Eyes this close would take the same photo.
 _SMALL_RAD, _LARGE_RAD = 0.09, 1.0  # The apparent sizes at which clarity is halved.
-_SHOWN_FIT, _MISSED_CLARITY = 0.2, 0.3  # A line is clear above this fit, and blocked if missed this clearly.
+_SHOWN_FIT = 0.2  # A sighting that fits better shows that its line is clear.
+_MISSED_CLARITY = 0.3  # A miss at more clarity than this shows that its line is blocked.
 _LOCATED_FITS = 1.2  # A candidate whose fits add up to less says nothing of walls.
-_FIT_SETTLES, _TRY_SETTLES, _LEAST_DOUBT = 1.2, 0.3, 0.01  # How doubt decays with clear fits, and any tries.
+_FIT_SETTLES, _TRY_SETTLES = 1.2, 0.3  # The evidence in a perfect sighting, and in any clear look.
+_LEAST_DOUBT = 0.01  # Doubt is this plus exp(-evidence).
 _CHOSEN_GAIN, _SPARE_GAIN = 4, 3  # A candidate's stake is its votes times this, up to 1.
-_SPARE_WORTH, _SURE_VOTES = 0.4, 3  # A runner-up's stake, and the votes of rivals that nearly void it.
+_SPARE_WORTH = 0.4  # The most that a runner-up's stake can be.
+_SURE_VOTES = 3  # Once the chosen have so many votes, their runners-up hardly matter.
 
 
 class VisionPlanner:

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.coverage.records import LONG_M, MOVES, PITCHES_DEG, TURNS_DEG
 
-MAX_HEIGHT_M, MAX_TURN_DEG, MAX_PITCH_DEG = 1.0, 180.0, 60.0
+MAX_HEIGHT_M, MAX_TURN_DEG, MAX_PITCH_DEG = 1.0, 180.0, 60.0  # A continuous action of 1. Chosen by hand.
 
 
 class View(NamedTuple):

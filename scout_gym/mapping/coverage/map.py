@@ -16,6 +16,7 @@ from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
 _CELL_M, _MARGIN_M, _MOST_CELLS = 0.25, 1.5, 128
+"""The grid reaches this margin past the target radius, with larger cells if need be. Chosen by hand."""
 VIEWS_SHAPE = len(records.MOVES), records.VIEW_ROWS
 
 
@@ -32,8 +33,7 @@ class Knowledge(NamedTuple):
 class CoverageMapper(Mapper):
     def __init__(self, listing: Json, intrinsics: Json, up: Sequence[float], noise_px: float = 0.5) -> None:
         super().__init__(listing, intrinsics, up, noise_px)
-        self.level_to_task = level_axes(up)
-        self._up_x, self._up_z = self.level_to_task[0, 2].item(), self.level_to_task[2, 2].item()
+        self._up_x, _, self._up_z = level_axes(up)[:, 2].tolist()
         cell_m = max(_CELL_M, 2 * (self.radius_m + _MARGIN_M) / _MOST_CELLS)
         side = LANES * math.ceil(2 * (self.radius_m + _MARGIN_M) / cell_m / LANES)
         line_m = (np.arange(side) + 0.5 - side / 2) * cell_m
@@ -43,20 +43,8 @@ class CoverageMapper(Mapper):
         )
         self._scope = np.zeros(1, records.SCOPE)
         self._half_view = [intrinsics[side] / 2 / intrinsics["fx"] for side in ("width", "height")]
-        self._frames, self._things = np.zeros(64, records.FRAME), np.zeros(len(self.ids), records.THING)
+        self._frames, self._objects = np.zeros(64, records.FRAME), np.zeros(len(self.ids), records.OBJECT)
         self._work = np.zeros(1, records.WORK)
-
-    def level_pose(self, pose: Json) -> Pose:
-        """A tool's pose in the level frame."""
-        (ahead, _, _), (left, _, _), (up, _, _) = pose["camera_to_task_rotation"]
-        (x, y, z), sin, cos = pose["xyz_m"], self._up_x, self._up_z
-        ahead, up = ahead * cos - up * sin, ahead * sin + up * cos
-        yaw, pitch = math.atan2(left, ahead), math.atan2(up, math.hypot(ahead, left))
-        return Pose(x * cos - z * sin, y, x * sin + z * cos, math.degrees(yaw), math.degrees(pitch))
-
-    def task_position(self, x: float, y: float, z: float) -> Json:
-        """The arguments of `set_camera_position` for a point in the level frame."""
-        return {"x": x * self._up_z + z * self._up_x, "y": y, "z": z * self._up_z - x * self._up_x}
 
     def cover(self, pose: Pose, bump_deg: float | None, rows: int, with_forecast: bool) -> Knowledge:
         """Call once after each `add`, with its level pose, and the flight's course if that was stopped."""
@@ -76,7 +64,7 @@ class CoverageMapper(Mapper):
             np.zeros((len(records.MOVES), records.MOVE_COLUMNS), np.float32),
             np.empty(VIEWS_SHAPE if with_forecast else (0, 0), np.float32),
         )
-        known = self._frames[:count], self._entities, self._sightings[: self._count], self._things
+        known = self._frames[:count], self._entities, self._sightings[: self._count], self._objects
         working = np.zeros((len(self.ids), count), np.uint8), np.empty((len(self.ids), count, 2), np.float32)
         update_coverage(self._grid, self._scope, *known, *working, self._work, with_forecast, *knowledge)
         return knowledge

@@ -9,6 +9,7 @@ from scout_gym._jit import inline, kernel
 from scout_gym._jit.lanes import LANES
 from scout_gym.world.arrays import Array
 
+# The views were chosen by hand, and are fixed within v0.
 SHORT_M, LONG_M = 1.2, 2.5
 MOVES = (
     (0.0, 0.0),
@@ -49,7 +50,7 @@ SCOPE = np.dtype(
     ]
 )
 
-THING = np.dtype(
+OBJECT = np.dtype(
     [("views", int), ("centre", float, 3), ("size", float), ("doubt", float), ("seen_last", bool)], align=True
 )
 """An entity's estimate. `size` is the cube root of its box's volume."""
@@ -59,10 +60,13 @@ UNSEEN, SHOWN, MISSED = range(3)
 
 MAP_CELLS, MAP_CELL_M, MAP_LAYERS = 16, 0.5, 3
 ENTITY_COLUMNS, MOVE_COLUMNS, VIEW_COLUMNS, SUMMARY_COLUMNS = 10, 12, 12, 6
+# The columns of `moves`, and then those of `views`. `docs/explorer.md` defines them.
+STRIDE, TRAVEL, ARRIVAL, NOVELTY, BEYOND, OPEN, AHEAD, FROM_START = range(8)
+TOWARDS_DOUBT, TOWARDS_NEW, CORRIDOR, TOWARDS_UNSEARCHED = range(8, MOVE_COLUMNS)
 SECOND_SIGHT, FIXING, NEW_ANGLE, CLOSE_UP, KNOWN_OBJECTS, DOUBTFUL, SEEN_ONCE, CUT_OFF = range(8)
 SEARCH_OPEN, SEARCH_UNKNOWN, REPEAT, DEPTH = range(8, VIEW_COLUMNS)
 VIEW_ROWS = TURN_COUNT * PITCH_COUNT * VIEW_COLUMNS
-RAY_STEPS, LEAST_CHANCE = 11, 0.04
+RAY_STEPS, LEAST_CHANCE = 11, 0.04  # Samples on a ray, and the chance of sight that ends it. By hand.
 
 WORK = np.dtype(
     [
@@ -97,5 +101,5 @@ def fade(amount: float) -> float:
 
 
 @kernel
-def unit(value: float) -> float:
+def clip_unit(value: float) -> float:
     return min(max(value, 0.0), 1.0)

@@ -20,8 +20,10 @@ _LARGEST_SPAN_PX, _SMALLEST_SPAN_PX = 110.0, 32.0  # Beyond these, a vote yields
 _FULL_VOTE_SPAN_PX = 30  # A larger object has more cells, so each says less.
 _LEAST_PRESENCE, _LEAST_STRENGTH = 0.4, 0.03  # For a cell to vote, and for its vote to count.
 _REACH, _REACH_PER_SPREAD, _MOST_REACH = 0.12, 1.5, 0.3  # In spans: how near two votes must be to agree.
-_SIZE_GAP, _LEAST_LIKENESS = 0.6, 0.35  # They must also be near in log span, and overlap in their chances.
-_LEAST_VOTES, _MOST_SIGHTINGS = 0.35, 40  # The strength that makes a sighting, and how many a frame has.
+_SIZE_GAP = 0.6  # The most that the log spans of two agreeing votes differ.
+_LEAST_LIKENESS = 0.35  # The least that their chances of each model overlap (Bhattacharyya).
+_LEAST_VOTES = 0.35  # The summed strength that makes a sighting.
+_MOST_SIGHTINGS = 40  # In one frame.
 _CERTAINTY_PER_VOTE = 0.7  # A sighting's strength is 1 - exp(-this times its votes).
 _LEAST_CONFIDENCE = 0.4  # For a sighting to become a `Detection`.
 

@@ -19,7 +19,7 @@ from scout_gym.world.arrays import Array
 
 Lessons = dict[str, Array]
 
-# Chosen by hand on `train` and `val` homes.
+# Chosen by hand.
 DISCOUNT, REWARD_SCALE = 0.9, 10.0  # PPO's too, so that it starts with a critic.
 _FIND_WORTH = 0.12  # The IoU that a first sight of an object is credited with.
 _BOLDNESS = (3.0, 1.0, 0.6, 0.3)  # An option is drawn with the logits times each. The first is played.

@@ -26,7 +26,7 @@ from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.camera import Pose
 from scout_gym.world.scene import Scene
 
-# Chosen by hand on `train` and `val` homes.
+# Chosen by hand.
 _GOOD_IOU, _FADE_M = 0.7, 4.0  # A target's prospect is what it lacks of this, fading over this distance.
 _SPACING_M, _MOST_EACH_SIDE = 0.5, 60  # Of the lattice of routes. A large scene gets a wider spacing.
 _NO_IMAGE = np.zeros((0, 0, 3), np.uint8)

@@ -32,7 +32,7 @@ from scout_gym.training.explorer.recipe import Recipe
 
 FORMAT_VERSION = 1
 RECIPE, CHECKPOINT, EXPLORER, CURVE = "train.json", "checkpoint.npz", "explorer.npz", "curve.json"
-# Chosen by hand on `train` and `val` homes.
+# Chosen by hand.
 _PPO = {"n_epochs": 2, "gamma": imitation.DISCOUNT, "gae_lambda": 0.7, "target_kl": 0.03}
 _ROLLOUT_STEPS, _BATCH = 2048, 256  # Of all envs together, in a rollout and in a minibatch.
 _LESSON_VISITS, _PPO_VISITS = 4, 6  # Episodes in each home.

@@ -18,7 +18,8 @@ from scout_gym.world.scene import Scene
 CROP_PX, _CROPS_PER_HOME = 96, 48
 _FOCALS_PX, _SPANS_PX = (105.0, 400.0), (20.0, 130.0)  # The ranges of lenses, and of the target's diagonal.
 _EYE_HEIGHTS_M, _CLEARANCE_M = (0.7, 2.3), 0.1  # Above the floor, and away from walls and objects.
-_TRIES, _EYES, _SIZE_SLACK = 4, 24, 0.3  # Each try takes an eye this near to the wanted log span.
+_TRIES, _EYES = 4, 24  # Attempts to get the target in view, and the eyes that each chooses from.
+_SIZE_SLACK = 0.3  # Eyes that miss the wanted log span by less are equally good.
 _JITTER = 0.25  # How far the target may be off the middle, as a share of the crop.
 _AIMLESS_SHARE, _AIMLESS_PITCHES_DEG = 0.14, (-55, 20)  # Crops that look anywhere.
 _HEAD_START = 3  # Added to each model's count of crops, so that unseen ones do not take them all.

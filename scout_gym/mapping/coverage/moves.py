@@ -19,23 +19,26 @@ from scout_gym._jit.lanes import (
     where,
 )
 from scout_gym._jit.memory import load, store
-from scout_gym.mapping.coverage.lanes import cells_at, read, survivals, units
+from scout_gym.mapping.coverage import records
+from scout_gym.mapping.coverage.grid import cells_at, clip_lanes, read, survivals
 from scout_gym.mapping.coverage.records import KNOWN, LONG_M, LOW, MOVES, OPACITY, fade
 from scout_gym.mapping.kernels.records import Record
 from scout_gym.task.collisions import CLEARANCE_M
 from scout_gym.world.arrays import Array
 
-STRIDE, TRAVEL, ARRIVAL, NOVELTY, BEYOND, OPEN, AHEAD, FROM_START = range(8)
-TOWARDS_DOUBT, TOWARDS_NEW, CORRIDOR, TOWARDS_UNSEARCHED = range(8, 12)
 GROUPS = -(-len(MOVES) // LANES)
 
 _LENGTHS_M, _BEARINGS_DEG = (
     np.resize(np.array(MOVES, np.float32), (GROUPS, LANES, 2)).transpose(2, 0, 1).copy()
 )
 _COSINES, _SINES = (f(np.radians(_BEARINGS_DEG, dtype=float)).astype(np.float32) for f in (np.cos, np.sin))
-_FLIGHT_STEP_M, _FADE_M = 0.125, 4.0
-_CORRIDOR_M = 0.35  # Half its width, which a doorway lets through.
-_SAMPLE_CELLS = 4
+# Chosen by hand. They shape the observations of v0, so they may not change.
+_FLIGHT_STEP_M = 0.125  # Between the samples of a flight.
+_FADE_M = 4.0  # The distance over which the pull of an object or a cell fades.
+_CORRIDOR_M, _CORRIDOR_FLARE_M = 0.35, 3  # Half a doorway, and the run in which it widens by as much.
+_SAMPLE_CELLS, _LEAST_UNSEARCHED = 4, 0.3  # Every so many cells pull, if so much of them is unsearched.
+_NEW_GAIN, _UNSEARCHED_GAIN = 2, 15  # These spread the two pulls over 0 to 1.
+_NOVELTY_M, _BEYOND_M, _RADIUS_MARGIN_M = 2, 5, 2  # The same for NOVELTY, BEYOND and FROM_START.
 
 
 @inline
@@ -53,36 +56,37 @@ def _nearing(dx: float, dy: float, flight_x: Floats, flight_y: Floats) -> Floats
 
 @inline
 def _pulls(
-    grid: Array, scope: Record, here: Record, things: Array, cos: Floats, sin: Floats, length_m: Floats,
+    grid: Array, scope: Record, here: Record, objects: Array, cos: Floats, sin: Floats, length_m: Floats,
     table: Array,
 ) -> None:  # fmt: skip
     x, y, per_m, side = here.eye[0], here.eye[1], scope.cells_per_m, grid.shape[1]
     doubt, new, corridor, unsearched, total = floats(0), floats(0), floats(0), floats(0), 1.0
-    for slot in range(len(things)):
-        thing = things[slot]
-        if thing.views:
-            dx, dy = thing.centre[0] - x, thing.centre[1] - y
+    for slot in range(len(objects)):
+        obj = objects[slot]
+        if obj.views:
+            dx, dy = obj.centre[0] - x, obj.centre[1] - y
             nearing = _nearing(dx, dy, cos * length_m, sin * length_m)
-            doubt, new = doubt + nearing * thing.doubt**2, new + nearing * (1.0 * (thing.views == 1))
+            doubt, new = doubt + nearing * obj.doubt**2, new + nearing * (1.0 * (obj.views == 1))
             along_m, aside = dx * cos + dy * sin, absolute(dy * cos - dx * sin) / _CORRIDOR_M
-            inside = (length_m > 0) & (along_m > 1) & (aside < 0.5 + along_m / 3)
+            width = 0.5 + along_m / _CORRIDOR_FLARE_M
+            inside = (length_m > 0) & (along_m > 1) & (aside < width)
             if bits(inside):
-                pull = thing.doubt * units(along_m / 2 - 0.5) * (1 - aside / (0.5 + along_m / 3))
-                if not thing.seen_last:
+                pull = obj.doubt * clip_lanes(along_m / 2 - 0.5) * (1 - aside / width)
+                if not obj.seen_last:
                     line = floats(x), floats(y), floats(dx), floats(dy)
                     pull = pull * survivals(grid, per_m, *line, maximum(along_m, 0))
                 corridor = corridor + where(inside, pull, 0)
     for i in range(_SAMPLE_CELLS // 2, side, _SAMPLE_CELLS):
         for j in range(_SAMPLE_CELLS // 2, side, _SAMPLE_CELLS):
             left = grid[LOW, i, j]
-            if left > 0.3:
+            if left > _LEAST_UNSEARCHED:
                 dx, dy = (i + 0.5 - side / 2) / per_m - x, (j + 0.5 - side / 2) / per_m - y
                 unsearched = unsearched + left * _nearing(dx, dy, cos * length_m, sin * length_m)
                 total += left
-    store(table, TOWARDS_DOUBT, _signed(doubt))
-    store(table, TOWARDS_NEW, _signed(2 * new))
-    store(table, CORRIDOR, corridor / (corridor + 1))
-    store(table, TOWARDS_UNSEARCHED, _signed(15 * unsearched / total))
+    store(table, records.TOWARDS_DOUBT, _signed(doubt))
+    store(table, records.TOWARDS_NEW, _signed(_NEW_GAIN * new))
+    store(table, records.CORRIDOR, corridor / (corridor + 1))
+    store(table, records.TOWARDS_UNSEARCHED, _signed(_UNSEARCHED_GAIN * unsearched / total))
 
 
 @inline
@@ -94,7 +98,9 @@ def _beyond_extent_m(scope: Record, x: Floats, y: Floats) -> Floats:
 
 
 @kernel
-def fly(grid: Array, scope: Record, frames: Array, things: Array, group: int, work: Record) -> None:
+def describe_moves(
+    grid: Array, scope: Record, frames: Array, objects: Array, group: int, work: Record
+) -> None:
     """Describe a group of moves in `work.moves`, and put where they are expected to end in `work.ends`."""
     here, length_m, per_m = frames[len(frames) - 1], load(_LENGTHS_M, group), scope.cells_per_m
     ahead, left = load(_COSINES, group), load(_SINES, group)
@@ -112,14 +118,15 @@ def fly(grid: Array, scope: Record, frames: Array, things: Array, group: int, wo
         dx, dy = frames[number].eye[0] - x, frames[number].eye[1] - y
         nearest = minimum(nearest, dx * dx + dy * dy)
     goal_x, goal_y, table = here.eye[0] + cos * length_m, here.eye[1] + sin * length_m, work.moves
-    store(table, STRIDE, length_m / LONG_M)
-    store(table, TRAVEL, units(travel_m / LONG_M))
-    store(table, ARRIVAL, chance)
-    store(table, NOVELTY, units(sqrt(nearest) / 2))
-    store(table, BEYOND, units(0.5 + _beyond_extent_m(scope, goal_x, goal_y) / 5))
-    store(table, OPEN, read(grid[KNOWN], cells_at(grid, per_m, goal_x, goal_y)))
-    store(table, AHEAD, (1 + ahead) / 2)
-    store(table, FROM_START, units(sqrt(goal_x * goal_x + goal_y * goal_y) / (scope.radius_m + 2)))
-    _pulls(grid, scope, here, things, cos, sin, length_m, table)
+    store(table, records.STRIDE, length_m / LONG_M)
+    store(table, records.TRAVEL, clip_lanes(travel_m / LONG_M))
+    store(table, records.ARRIVAL, chance)
+    store(table, records.NOVELTY, clip_lanes(sqrt(nearest) / _NOVELTY_M))
+    store(table, records.BEYOND, clip_lanes(0.5 + _beyond_extent_m(scope, goal_x, goal_y) / _BEYOND_M))
+    store(table, records.OPEN, read(grid[KNOWN], cells_at(grid, per_m, goal_x, goal_y)))
+    store(table, records.AHEAD, (1 + ahead) / 2)
+    from_start_m = sqrt(goal_x * goal_x + goal_y * goal_y)
+    store(table, records.FROM_START, clip_lanes(from_start_m / (scope.radius_m + _RADIUS_MARGIN_M)))
+    _pulls(grid, scope, here, objects, cos, sin, length_m, table)
     store(work.ends, 0, x)
     store(work.ends, 1, y)
