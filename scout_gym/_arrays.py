@@ -33,9 +33,10 @@ def read_arrays(path: Path, version: int, advice: str) -> Arrays:
     if not path.is_file():
         raise ScoutError(f"There is no file {path}. {advice}")
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > _MAX_BYTES:  # type: ignore[union-attr]
+        with zipfile.ZipFile(path) as listing:
+            if sum(entry.file_size for entry in listing.infolist()) > _MAX_BYTES:
                 raise ValueError("it unpacks to over 1 GB")
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays = {name: np.asarray(archive[name]) for name in archive.files}
         stored = arrays.pop("format_version").item()
     except _BAD_ZIP + _BAD_ARRAY as cause:

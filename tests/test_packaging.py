@@ -12,6 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tests.agents.test_results import RUNS
 from tests.support import ROOT, python
 
 
@@ -59,5 +60,6 @@ assert scout_gym.__file__.startswith({str(installed)!r})
 scout_gym.cli.main()"""
     options = {"env": {**os.environ, "PYTHONPATH": str(installed)}, "cwd": tmp_path}
     scores = json.loads(python(code, "run", "--limit", 1, "--json", **options))
-    assert scores["macro"]["all_mean_iou"] > 0.42
+    stored = RUNS["vision"]["tasks"]["scout80_kitchen_01"][0]
+    assert scores["macro"]["all_mean_iou"] == pytest.approx(stored, abs=0.05)
     assert scores["privileged"] is False

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from scout_gym import list_scenes
+from scout_gym.mapping.owlvit import DEFAULT_MODEL
+from tests.cli.conftest import scout  # noqa: F401
 from tests.support import ROOT
 
 RUNS = json.loads((ROOT / "benchmarks" / "results" / "baselines.json").read_text())["runs"]
@@ -19,3 +21,52 @@ def test_the_docs_give_the_mean_of_the_committed_scores(name):
         label = f"`{name}`" + " (privileged)" * run["privileged"]
     mean = np.mean([scores[0] for scores in run["tasks"].values()])
     assert any(f"| {label} | {mean:.3f} |" in row or f"| {mean:.3f} | {label} |" in row for row in ROWS)
+
+
+@pytest.fixture
+def play(scout):  # noqa: F811
+    def run(agent, home, *options):
+        done = scout(
+            "run", "--agent", agent, "--scene", home, "--workers", 1, "--no-report", "--json", *options
+        )
+        assert done.status == 0, done.err
+        return json.loads(done.out)["tasks"][home.replace("/", "_")]
+
+    return run
+
+
+def gap(play, agent, home):
+    score = play(agent, f"scout80/{home}", "--out", home)["all_mean_iou"]
+    return abs(score - RUNS[agent]["tasks"][f"scout80_{home}"][0])
+
+
+@pytest.mark.parametrize("agent", ["random", "blind", "oracle"])
+def test_the_committed_scores_are_those_of_todays_agents_that_take_no_photo(play, agent):
+    assert max(gap(play, agent, home) for home in ("kitchen_04", "flat_02")) < 1e-5
+
+
+@pytest.mark.parametrize("agent", ["sweep", "vision"])
+def test_the_committed_scores_are_those_of_todays_planning_agents(play, agent):
+    """Another CPU's rounding may send an episode another way. A change of behaviour sends them all."""
+    gaps = [gap(play, agent, home) for home in ("bathroom_01", "bathroom_03")]
+    assert min(gaps) < 0.002 and max(gaps) < 0.05
+
+
+def test_the_committed_score_is_that_of_todays_owlvit(play, monkeypatch):
+    """The tolerance is wider, since the network runs in bfloat16 on some CPUs and float32 on others."""
+    hub = pytest.importorskip("huggingface_hub")
+    if not isinstance(hub.try_to_load_from_cache(DEFAULT_MODEL, "model.safetensors"), str):
+        pytest.skip("needs OWL-ViT in the Hugging Face cache, where `scout run --agent owlvit` puts it")
+    monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
+    assert gap(play, "owlvit", "bathroom_01") < 0.05
+
+
+@pytest.mark.parametrize(
+    ("agent", "score"),
+    {"sweep": 0.36, "vision": 0.23, "random-walk": 0.16, "scripted-explorer": 0.27, "explorer": 0.24}.items(),
+)
+def test_an_agent_finishes_and_locates_objects_under_pose_noise(play, agent, score):
+    noise = "--pose-noise-m", 0.1, "--pose-noise-deg", 2
+    scores = play(agent, "val/2", "--resolution", 128, "--target-count", 12, *noise)
+    assert scores["finished"]
+    assert scores["all_mean_iou"] == pytest.approx(score, abs=0.08)

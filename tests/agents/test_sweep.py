@@ -35,7 +35,7 @@ def played(flat):
 def test_sweep_maps_a_large_flat_within_the_budgets(played):
     episode, records = played
     assert episode.finished
-    assert episode.score()["all_mean_iou"] > 0.55
+    assert episode.score()["all_mean_iou"] == pytest.approx(0.788, abs=0.05)
     assert len(episode.frames) <= 101
     assert sum(r.call.name == "triangulate_observations" and not r.result.refused for r in records) >= 25
 
@@ -100,4 +100,4 @@ def test_the_footprint_matches_the_floor_plan(flat):
 
 def test_sweep_maps_a_published_task(outside_cases):
     scene = load_scene("paper80/replicacad_apt_0", data=outside_cases / "paper" / "data")
-    assert play(scene, resolution=256)[0].score()["all_mean_iou"] > 0.55
+    assert play(scene, resolution=256)[0].score()["all_mean_iou"] == pytest.approx(0.818, abs=0.05)

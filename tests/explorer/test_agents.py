@@ -7,7 +7,6 @@ import pytest
 from scout_gym import ScoutError
 from scout_gym.agents.explorers.agents import play
 from scout_gym.agents.explorers.network import SHIPPED
-from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
 from scout_gym.agents.registry import agent_class
 from scout_gym.cli import app
 from scout_gym.explorers import load_explorer
@@ -21,18 +20,6 @@ LIKE_THE_ENV = "--scene", "val/2", "--resolution", "64", "--no-antialias"
 def run(capsys, out, *options):
     app(["run", "--out", str(out), "--json", *map(str, options)], standalone_mode=False)
     return json.loads(capsys.readouterr().out), json.loads((out / "run.json").read_text())["settings"]
-
-
-def score(make_policy, *homes):
-    env = gym.make("SpatialScoutExplore-v0")
-    return np.mean([sum(play(env, make_policy, home)) for home in homes])
-
-
-def test_the_trained_and_scripted_explorers_are_far_ahead_of_the_random_walk():
-    homes = [f"val/{number}" for number in range(6)]
-    assert min(score(load_explorer().policy, *homes), score(NextBestView, *homes)) > 1.25 * score(
-        RandomWalk, *homes
-    )
 
 
 @pytest.mark.parametrize(("agent", "file"), [("explorer", SHIPPED), (SAMPLE, SAMPLE)])

@@ -2,12 +2,14 @@ import re
 from dataclasses import asdict
 
 import gymnasium as gym
+import numpy as np
+import pytest
 
-from benchmarks.explorer_results import RESULTS, SCRIPTED, TRAINED, scores_of, with_tables
+from benchmarks.explorer_results import RANDOM, RESULTS, SCRIPTED, TRAINED, scores_of, with_tables
 from benchmarks.store import read_sections
 from scout_gym import list_scenes
 from scout_gym.agents.explorers.agents import play
-from scout_gym.agents.explorers.scripted import NextBestView
+from scout_gym.agents.explorers.scripted import NextBestView, RandomWalk
 from scout_gym.explorers import load_explorer
 from scout_gym.training.explorer.recipe import Recipe
 from tests.support import ROOT
@@ -21,11 +23,16 @@ def test_the_docs_give_the_committed_results_of_whole_suites():
     assert with_tables(PAGE, SECTIONS) == PAGE
 
 
-def test_the_committed_scores_are_those_of_todays_explorers():
-    env, stored = gym.make("SpatialScoutExplore-v0"), scores_of(SECTIONS["val"])
-    for name, make_policy in ((TRAINED, load_explorer().policy), (SCRIPTED, NextBestView)):
-        gaps = [abs(sum(play(env, make_policy, f"val/{n}")) - stored[name][n]) for n in range(4)]
-        assert sorted(gaps)[1] < 1e-3  # Another CPU's rounding may send some episodes another way.
+@pytest.mark.parametrize(
+    ("name", "make_policy"),
+    [(TRAINED, load_explorer().policy), (SCRIPTED, NextBestView), (RANDOM, RandomWalk)],
+)
+def test_the_committed_scores_are_those_of_todays_explorers(name, make_policy):
+    """Another CPU's rounding may send an episode another way. A change of behaviour sends most of them."""
+    env, stored = gym.make("SpatialScoutExplore-v0"), scores_of(SECTIONS["val"])[name][:10]
+    gaps = np.array([sum(play(env, make_policy, f"val/{n}")) for n in range(10)]) - stored
+    assert (np.abs(gaps) < 1e-3).sum() >= 8
+    assert abs(gaps.mean()) < 0.02
 
 
 def test_the_default_recipe_is_the_one_that_was_shipped():

@@ -63,7 +63,7 @@ def played():
 def test_vision_maps_a_room_within_its_budget_and_is_not_privileged(played):
     episode, records = played
     assert episode.finished
-    assert episode.score()["all_mean_iou"] > 0.5
+    assert episode.score()["all_mean_iou"] == pytest.approx(0.856, abs=0.05)
     assert len(episode.frames) == 1 + CAPTURES
     assert sum(r.call.name == "triangulate_observations" and not r.result.refused for r in records) >= 20
     assert not is_privileged(agent_class("vision"))

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from scout_gym import Episode, load_scene
+from scout_gym import Conditions, Episode, load_scene
 from scout_gym.agents.owlvit import OwlViTAgent
 from scout_gym.agents.registry import agent_class
 from scout_gym.errors import ScoutError
@@ -77,8 +77,9 @@ def test_a_name_that_half_fits_everything_does_not_take_anothers_object():
     assert [d.category for d in found] == ["mug", "shelves", "shelves"]
 
 
-def test_the_agent_plays_a_whole_episode(tiny):
-    episode, agent = Episode(load_scene("val/2"), 64), OwlViTAgent()
+def test_the_agent_plays_a_whole_episode_under_pose_noise(tiny):
+    noise = Conditions(pose_noise_m=0.1, pose_noise_deg=2.0)
+    episode, agent = Episode(load_scene("val/2"), 64, conditions=noise), OwlViTAgent()
     agent.model, agent.captures = tiny, 4
     agent.run(tools_for(Turns(episode, 100)), 0)
     assert episode.finished
