@@ -1,7 +1,8 @@
 """Records what the tests here expect, from whichever `scout_gym` is first on the path.
 
 The files hold commit fdd12a5. Never record again to make a test pass: a failure means that users' programs
-or results would change. To pin more, record from a checkout of that commit:
+or results would change. To pin more, point `surface.TABLES` to where that commit has its tables, and record
+from a checkout of it:
 
     PYTHONPATH=CHECKOUT python tests/released/record.py
 """

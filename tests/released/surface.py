@@ -105,9 +105,9 @@ ENVS = {
 
 
 def literal(value):
-    """A default as text. One that is an object, or a path on this machine, only has to exist."""
+    """A default as text, in which 600.0 is 600. One that is an object or a path only has to exist."""
     plain = value is None or isinstance(value, bool | int | float | str) or value in ((), [])
-    return repr(value) if plain else "..."
+    return repr(value).removesuffix(".0") if plain else "..."
 
 
 def signature(function):
