@@ -10,7 +10,7 @@ from pathlib import Path
 from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.integrations.trl.chats import CHATS, CHATS_VERSION
-from scout_gym.integrations.trl.rollout import Rollout, text_part
+from scout_gym.integrations.trl.environment import Rollout, text_part
 from scout_gym.integrations.trl.schemas import chat_tools
 from scout_gym.runs.replay import stored_episode
 from scout_gym.runs.scores import read_run

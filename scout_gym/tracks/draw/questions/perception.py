@@ -10,7 +10,7 @@ from scout_gym.scenes import library
 from scout_gym.tracks.draw.parsing.zones import DIRECTIONS
 from scout_gym.tracks.draw.question import LETTERS
 from scout_gym.tracks.draw.questions import setups
-from scout_gym.tracks.draw.questions.photo import Photo, need, words
+from scout_gym.tracks.draw.questions.photo import LabelledPhoto, need, words
 from scout_gym.tracks.draw.questions.spec import SIDE_PX, Overlay, Prop, Spec
 from scout_gym.tracks.draw.questions.stage import LENS, StagedHome
 
@@ -35,7 +35,10 @@ def counting(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
         else:
             need(False)
         props.append(placed)
-    photo, subjects = Photo(table.stage.changed(props=props), table.pose), [f"prop{n}" for n in range(count)]
+    photo, subjects = (
+        LabelledPhoto(table.stage.changed(props=props), table.pose),
+        [f"prop{n}" for n in range(count)],
+    )
     need(all(photo.is_clear(id, 0.8, 350) for id in subjects) and set(photo.rivals("prop0")) <= set(subjects))
     middles = [photo.box(id).mean(axis=0) for id in subjects]
     need(all(math.dist(a, b) > 0.07 for a, b in combinations(middles, 2)))

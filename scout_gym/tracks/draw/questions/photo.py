@@ -67,7 +67,7 @@ def akin(first: str, second: str) -> bool:
     )
 
 
-class Photo:
+class LabelledPhoto:
     def __init__(self, stage: StagedHome, pose: Pose) -> None:
         self.stage, self.pose = stage, Pose(*(round(float(value), 3) for value in pose))
         self.depth_m, self.ids = stage.labels(self.pose)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.quads import placement
-from scout_gym.tracks.draw.questions.photo import Photo, need
+from scout_gym.tracks.draw.questions.photo import LabelledPhoto, need
 from scout_gym.tracks.draw.questions.spec import Prop
 from scout_gym.tracks.draw.questions.stage import StagedHome
 from scout_gym.world.arrays import Array
@@ -67,9 +67,9 @@ def viewpoint(stage: StagedHome, rng: Random, room: int | None = None, turn_deg:
     return pose
 
 
-def open_view(stage: StagedHome, pose: Pose) -> Photo:
+def open_view(stage: StagedHome, pose: Pose) -> LabelledPhoto:
     """With several things in it, and nothing up against the lens."""
-    photo = Photo(stage, pose)
+    photo = LabelledPhoto(stage, pose)
     need(np.mean(photo.depth_m < _CRAMPED_M) < 0.03 and sum(n > 300 for n in photo.pixels.values()) >= 4)
     return photo
 
@@ -92,7 +92,7 @@ def radius_m(of: Prop) -> float:
     return math.hypot(*library.catalogue()[of.model].size_m[:2]) / 2 * of.scale
 
 
-def on_floor(stage: StagedHome, pose: Pose, props: Sequence[Prop]) -> Photo:
+def on_floor(stage: StagedHome, pose: Pose, props: Sequence[Prop]) -> LabelledPhoto:
     """Whatever stands where the props go, or in front of them, is taken out."""
     room, hidden = room_at(stage, pose.position), set()
     for each in props:
@@ -106,9 +106,9 @@ def on_floor(stage: StagedHome, pose: Pose, props: Sequence[Prop]) -> Photo:
     return showing(stage.changed(hidden, props), pose)
 
 
-def showing(stage: StagedHome, pose: Pose) -> Photo:
+def showing(stage: StagedHome, pose: Pose) -> LabelledPhoto:
     """A view in which every prop is plain to see."""
-    photo = Photo(stage, pose)
+    photo = LabelledPhoto(stage, pose)
     need(np.mean(photo.depth_m < _CRAMPED_M / 2) < 0.01)
     need(all(photo.is_clear(f"prop{n}", 0.93, 350) for n in range(len(stage.props))))
     return photo

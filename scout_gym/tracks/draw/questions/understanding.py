@@ -12,7 +12,7 @@ from scout_gym.tracks.draw.parsing.pictures import colourfulness
 from scout_gym.tracks.draw.question import LETTERS
 from scout_gym.tracks.draw.questions import setups
 from scout_gym.tracks.draw.questions.perception import SEATS
-from scout_gym.tracks.draw.questions.photo import Photo, Unsuitable, akin, need
+from scout_gym.tracks.draw.questions.photo import LabelledPhoto, Unsuitable, akin, need
 from scout_gym.tracks.draw.questions.spec import Shot, Spec
 from scout_gym.tracks.draw.questions.stage import StagedHome
 from scout_gym.world.arrays import Array
@@ -145,7 +145,7 @@ def grounding(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     )
 
 
-def chance_of(photo: Photo, subjects: list[str]) -> float:
+def chance_of(photo: LabelledPhoto, subjects: list[str]) -> float:
     """That a pixel taken at random is on one of them."""
     return round(sum(photo.pixels[id] for id in subjects) / photo.ids.size, 4)
 
