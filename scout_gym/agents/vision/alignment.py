@@ -41,13 +41,13 @@ class Alignment(NamedTuple):
     """The cosine between the model's edges and the photos', averaged over photos."""
 
 
-class _Window(NamedTuple):
+class _SearchWindow(NamedTuple):
     side_px: int  # The model is drawn with its diagonal this long.
     reach_px: int  # How far it may slide each way.
     blur_px: float
 
 
-_ROUGH, _WIDE, _FINE = _Window(40, 10, 0.8), _Window(40, 12, 0.8), _Window(80, 6, 0.7)
+_ROUGH, _WIDE, _FINE = _SearchWindow(40, 10, 0.8), _SearchWindow(40, 12, 0.8), _SearchWindow(80, 6, 0.7)
 
 
 class _Patch(NamedTuple):
@@ -63,7 +63,9 @@ class _Patch(NamedTuple):
 class Aligner:
     """Cuts the photos round one place once, and then tries any model and yaw there."""
 
-    def __init__(self, photos: Sequence[Photo], centre_m: Array, diagonal_m: float, window: _Window) -> None:
+    def __init__(
+        self, photos: Sequence[Photo], centre_m: Array, diagonal_m: float, window: _SearchWindow
+    ) -> None:
         self._centre_m, self._window = centre_m, window
         self._reach_m = diagonal_m * window.reach_px / window.side_px
         self._views = []

@@ -145,13 +145,13 @@ class Instancing(Record):
     attributes: dict[str, Index] = Field(min_length=1)
 
 
-class Visibility(Record):
+class NodeVisibility(Record):
     visible: bool = True
 
 
 class NodeExtensions(Record):
     EXT_mesh_gpu_instancing: Instancing | None = None
-    KHR_node_visibility: Visibility = Visibility()
+    KHR_node_visibility: NodeVisibility = NodeVisibility()
 
 
 class Node(Record):

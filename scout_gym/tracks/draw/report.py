@@ -24,7 +24,7 @@ _QUICK_FROM = 200
 
 
 @dataclass(frozen=True)
-class _ReportedRun:
+class _ScoredRun:
     run: TrackRun
     label: str
     colour: str
@@ -35,7 +35,7 @@ class _ReportedRun:
 
 def write_report(runs: Sequence[TrackRun], out: Path) -> None:
     entries = [
-        _ReportedRun(
+        _ScoredRun(
             run, label, COLOURS[n % len(COLOURS)], run.manifest.privileged, score_run(run), results_of(run)
         )
         for n, (run, label) in enumerate(zip(runs, labels_of(runs), strict=True))
@@ -59,9 +59,9 @@ def write_report(runs: Sequence[TrackRun], out: Path) -> None:
     write_page(out, "Draw", "question", runs, sections)
 
 
-def _questions(entries: Sequence[_ReportedRun]) -> list[Json]:
+def _questions(entries: Sequence[_ScoredRun]) -> list[Json]:
     """Runs share a row only if an id means the same question to both."""
-    rows: dict[tuple[object, ...], list[_ReportedRun]] = {}
+    rows: dict[tuple[object, ...], list[_ScoredRun]] = {}
     for entry in entries:
         for id, result in entry.results.items():
             rows.setdefault((id, entry.run.manifest.settings.get("benchmark"), result.question), []).append(
