@@ -32,3 +32,11 @@ def test_links_between_the_docs_lead_somewhere():
                     page.name,
                     anchor,
                 )
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs" / "architecture.md").read_text())
+    assert len(paths) > 40
+    assert [
+        path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "scout_gym"))
+    ] == []
