@@ -5,7 +5,7 @@ import pytest
 
 from scout_gym.agents.vision.alignment import Placer
 from scout_gym.agents.vision.candidates import Candidate, RayMap
-from scout_gym.agents.vision.templates import Photo
+from scout_gym.agents.vision.templates import PhotoPyramid
 from scout_gym.mapping.vision.detector import Sightings, VisionDetector
 from scout_gym.render import Rasterizer
 from scout_gym.scenes.library import catalogue, load_mesh
@@ -26,7 +26,7 @@ def place(shown, believed, yaw_deg):
     thing = Instance("thing", load_mesh(shown), matrix)
     renderer = Rasterizer(replace(scene_of(thing), lighting=Lighting(background=(0.4, 0.5, 0.4))), LENS)
     poses = [Pose.looking_at(eye_m, (0.2, 0.1, 0.3)) for eye_m in EYES_M]
-    placer = Placer([Photo(pose, renderer.rgb(pose)) for pose in poses])
+    placer = Placer([PhotoPyramid(pose, renderer.rgb(pose)) for pose in poses])
     diagonal_m, frames, ones = np.linalg.norm(catalogue()[shown].size_m), np.arange(4), np.ones(4)
     guess_m = thing.centre + diagonal_m * np.array([0.07, -0.06, 0.04])
     candidate = Candidate("thing", guess_m, diagonal_m, {believed: 1.0}, frames, frames, ones, ones)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from scout_gym.agents.vision.candidates import Candidate
-from scout_gym.agents.vision.templates import EdgeTemplate, Photo
+from scout_gym.agents.vision.templates import EdgeTemplate, PhotoPyramid
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
@@ -64,7 +64,7 @@ class Aligner:
     """Cuts the photos round one place once, and then tries any model and yaw there."""
 
     def __init__(
-        self, photos: Sequence[Photo], centre_m: Array, diagonal_m: float, window: _SearchWindow
+        self, photos: Sequence[PhotoPyramid], centre_m: Array, diagonal_m: float, window: _SearchWindow
     ) -> None:
         self._centre_m, self._window = centre_m, window
         self._reach_m = diagonal_m * window.reach_px / window.side_px
@@ -113,7 +113,7 @@ class Aligner:
 class Placer:
     """Chooses the models, yaws and photos to try: roughly, to judge a candidate, and then finely."""
 
-    def __init__(self, photos: Sequence[Photo]) -> None:
+    def __init__(self, photos: Sequence[PhotoPyramid]) -> None:
         self._photos = photos
         self._template = functools.cache(EdgeTemplate)
         self._known: dict[str, str] = {}
@@ -171,7 +171,7 @@ class Placer:
             tried.append(self._best(aligner, model, yaws_deg))
         return max(rough, self._redrawn(photos, max(tried, key=_agreement)), key=_agreement)
 
-    def _redrawn(self, photos: Sequence[Photo], slid: Alignment) -> Alignment:
+    def _redrawn(self, photos: Sequence[PhotoPyramid], slid: Alignment) -> Alignment:
         """Sliding a picture is not quite moving the model, so it is drawn again where it now stands."""
         template = self._template(slid.model)
         return Aligner(photos, slid.centre_m, template.diagonal_m, _ROUGH).place(template, slid.yaw_deg)
@@ -179,7 +179,7 @@ class Placer:
     def _best(self, aligner: Aligner, model: str, yaws_deg: Sequence[float]) -> Alignment:
         return max((aligner.place(self._template(model), yaw) for yaw in yaws_deg), key=_agreement)
 
-    def _best_photos(self, candidate: Candidate, count: int) -> list[Photo]:
+    def _best_photos(self, candidate: Candidate, count: int) -> list[PhotoPyramid]:
         """Clear, close and from different sides."""
         photos = [self._photos[frame] for frame in candidate.frames]
         offsets_m = candidate.centre_m - np.array([photo.pose[:3] for photo in photos])

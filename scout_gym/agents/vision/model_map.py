@@ -8,7 +8,7 @@ import numpy as np
 
 from scout_gym.agents.vision.alignment import Alignment, Placer
 from scout_gym.agents.vision.candidates import Candidate, RayMap
-from scout_gym.agents.vision.templates import Photo
+from scout_gym.agents.vision.templates import PhotoPyramid
 from scout_gym.mapping.pilot import Capture
 from scout_gym.mapping.vision.detector import VisionDetector
 from scout_gym.task.scoring import box_iou
@@ -33,11 +33,11 @@ class ModelMap:
 
     def __init__(self, detector: VisionDetector, categories: Sequence[str], lens: Intrinsics) -> None:
         self.counts = Counter(category for category in categories if category in detector.categories)
-        self.lens, self.photos, self.frames = lens, list[Photo](), list[str]()
+        self.lens, self.photos, self.frames = lens, list[PhotoPyramid](), list[str]()
         self._detector, self._rays = detector, RayMap(detector, self.counts, lens)
 
     def add(self, capture: Capture) -> None:
-        self.photos.append(Photo(capture.pose, capture.image))
+        self.photos.append(PhotoPyramid(capture.pose, capture.image))
         self.frames.append(capture.data["frame"])
         self._rays.add(capture.pose, self._detector.sightings(capture.image))
 

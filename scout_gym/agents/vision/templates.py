@@ -34,7 +34,7 @@ def edges(image: Image) -> Array:
     return cv2.merge([(uu - vv) * scale, 2 * uv * scale])
 
 
-class Photo:
+class PhotoPyramid:
     """A captured frame, from which any narrower view with the same eye can be cut."""
 
     def __init__(self, pose: Pose, image: Image) -> None:
