@@ -100,3 +100,10 @@ def differences(
         for key in {**then, **now}
         if then.get(key) != now.get(key)
     ]
+
+
+def field_at(value: Any, *keys: str) -> Any:
+    """`value[key][key]...` of JSON from elsewhere, or None where there is no such thing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -17,6 +17,7 @@ def print_analysis(analysis: dict[str, Any], privileged: bool | None) -> None:
         ("submissions backed by a triangulation", shown("backed_share", ".1%")),
         ("triangulations with a caution", shown("caution_share", ".1%")),
         ("median centre error (m)", shown("median_centre_error_m", ".3f")),
+        ("root mean square centre error (m)", shown("rms_centre_error_m", ".3f")),
     ]
     outcomes = [
         ("tasks that succeeded", shown("successful_tasks", "d")),

@@ -5,14 +5,18 @@ from typing import Any
 from scout_gym.cli.output import counted, plain
 from scout_gym.providers.costs import dollars
 
+_ANSWERS = {True: "yes", False: "no", None: "unknown: it did not answer that question"}
+
 
 def print_check(found: dict[str, Any]) -> None:
     units = found["points_in"] and f"{found['points_in']}, within {found['pointing_error_px']:.0f} px"
+    window = found["context_tokens"]
     lines = [
         found["model"],
-        f"  sees images   {'yes' if found['sees_images'] else 'no'}",
-        f"  calls tools   {'yes' if found['calls_tools'] else 'no'}",
+        f"  sees images   {_ANSWERS[found['sees_images']]}",
+        f"  calls tools   {_ANSWERS[found['calls_tools']]} (tool mode: {found['tool_mode']})",
         f"  points in     {units or 'unknown'}",
+        f"  context       {f'{window:,} tokens' if window else 'unknown; give --context-tokens'}",
         f"  this check    {len(found['replies'])} requests, at {dollars(found['cost_usd'])}",
     ]
     if estimate := found["estimate"]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scout_gym.cli import score
-from scout_gym.cli.output import MOST_NAMES, plain, print_json, print_table, say, say_incomplete
+from scout_gym.cli.output import MOST_NAMES, plain, print_json, print_table, say, say_incomplete, say_refusals
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def print_run(folder: Path, as_json: bool) -> bool:
     (_print_build if command == "build" else _print_map if command == "map" else _print_scores)(run, as_json)
     if run.spending:
         say(f"Spent so far: {dollars(run.spending.cost_usd)}.")
+        say_refusals(run.spending.model_dump())
     say_incomplete(run.incomplete)
     return not run.incomplete
 

@@ -17,6 +17,7 @@ from scout_gym.cli.output import (
     print_table,
     say,
     say_incomplete,
+    say_refusals,
     some_of,
 )
 from scout_gym.cli.progress import watching
@@ -143,6 +144,7 @@ def print_run(folder: Path, as_json: bool, early_tolerance: int = 0) -> bool:
         say(f"Broken videos are left out of the scores ({len(broken)}):")
         for name, reason in broken.items():
             say(f"  {name}: {reason}.")
+    say_refusals(summary["spending"])
     say_incomplete(results.run.incomplete)
     return results.whole
 

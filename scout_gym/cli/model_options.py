@@ -1,5 +1,6 @@
 """The options of every command that asks a model, and their one parsing."""
 
+import json
 import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -25,6 +26,12 @@ def _finite(value: float | None) -> float | None:
 def _positive(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
         raise typer.BadParameter("It must be a number over 0.")
+    return value
+
+
+def _share(value: float | None) -> float | None:
+    if value is not None and not 0 < value <= 1:
+        raise typer.BadParameter("It must be over 0, and at most 1.")
     return value
 
 
@@ -78,6 +85,26 @@ class SamplingOptions(ModelOptions):
     max_output_tokens: Annotated[int | None, option("N", "The longest reply, reasoning included.", min=1)] = (
         None
     )
+    top_p: Annotated[float | None, option("P", "For sampling. [default: the model's]", callback=_share)] = (
+        None
+    )
+    extra_body: Annotated[
+        str | None, option("JSON", "More fields for each request. They are saved with the run.")
+    ] = None
+
+    def parsed(self, model: str) -> dict[str, Any]:
+        if self.extra_body is None:
+            return super().parsed(model)
+        try:
+            body = json.loads(self.extra_body)
+            json.dumps(body, allow_nan=False)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise ScoutError(
+                """--extra-body takes a JSON object in single quotes, such as '{"top_k": 20}'."""
+            )
+        return super().parsed(model) | {"extra_body": body or None}
 
 
 @dataclass
@@ -87,9 +114,15 @@ class ConversationOptions:
         None
     )
     coordinates: Coordinates = "pixels"
-    protocol: Annotated[str, option("NAME", "full, or published for the original's 384 px images.")] = "full"
+    protocol: Annotated[str, option("NAME", "full, or published for the original's images and advice.")] = (
+        "full"
+    )
     prompt: Annotated[Path | None, option("FILE", "Your own description of the task.")] = None
     cache: Annotated[bool, typer.Option(help="Ask the provider to cache the prompt.")] = True
+    cache_ttl: Annotated[str, option("TIME", "5m, or 1h for Anthropic's long cache.")] = "5m"
+    keep_images: Annotated[
+        int | None, option("N", "Send only the newest N photos. [default: all]", min=1)
+    ] = None
     max_images: Annotated[int | None, option("N", "Images a request. [default: the provider's]", min=1)] = (
         None
     )

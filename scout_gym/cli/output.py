@@ -39,12 +39,21 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + more
 
 
+def by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    return names
+
+
+def say_refusals(spending: Mapping[str, Any] | None) -> None:
+    if spending and spending["refusals"]:
+        say(f"The model or a content filter refused {counted(spending['refusals'], 'request')}.")
+
+
 def say_incomplete(reasons: Mapping[str, str]) -> None:
     """One line for each reason, with the tasks or items that have it."""
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in reasons.items():
-        by_reason.setdefault(reason, []).append(name)
-    for reason, names in by_reason.items():
+    for reason, names in by_reason(reasons).items():
         say(f"Incomplete, and left out of the scores: {some_of(names)} ({reason})")
 
 

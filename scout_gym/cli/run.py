@@ -50,6 +50,7 @@ class SceneOptions:
         option("REF", f"A suite, SUITE/NAME or a file; repeatable. [default: {DEFAULT_SUITE}]"),
     ] = None
     limit: Limit = None
+    repeats: Annotated[int, option("N", "Run each scene N times, with other seeds.", min=1, max=1000)] = 1
     data: Data = None
     distractors: Distractors = False
     target_count: TargetCount = None
@@ -167,14 +168,14 @@ def run(
         **asdict(conditions),
     )
     if check:
-        raise typer.Exit(_check(settings, len(references), spend.limits(), output.as_json))
-    _evaluate(settings, references, scenes.data, workers, output, spend.limits())
+        raise typer.Exit(_check(settings, len(references) * scenes.repeats, spend.limits(), output.as_json))
+    _evaluate(settings, references, scenes, workers, output, spend.limits())
 
 
 def _evaluate(
     settings: "Settings",
     references: list[str],
-    data: str | None,
+    scenes: SceneOptions,
     workers: WorkerOptions,
     output: OutputOptions,
     limits: "SpendLimits",
@@ -182,13 +183,16 @@ def _evaluate(
     from scout_gym.runs import runner
     from scout_gym.runs.cluster.connection import Cluster
 
-    out = output.out or runner.default_folder(settings, references)
+    data, repeats = scenes.data, scenes.repeats
+    out = output.out or runner.default_folder(settings, references, repeats)
     try:
         with (
             watching(out, "tasks") as progress,
             nullcontext() if workers.ray is None else Cluster(workers.ray, workers.ray_gpus) as cluster,
         ):
-            outcomes = runner.run(settings, references, out, data, workers.workers, progress, limits, cluster)
+            outcomes = runner.run(
+                settings, references, out, data, workers.workers, progress, limits, cluster, repeats
+            )
     except BrokenExecutor:
         say(f"The run in {out} lost a worker, perhaps for memory. {RESUME}")
         raise typer.Exit(INCOMPLETE) from None

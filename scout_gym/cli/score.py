@@ -8,7 +8,18 @@ import typer
 
 from scout_gym.cli.analysis import print_analysis, print_causes, say_not_replayed
 from scout_gym.cli.options import AsJson, Data
-from scout_gym.cli.output import INCOMPLETE, plain, print_json, print_table, say, say_incomplete
+from scout_gym.cli.output import (
+    INCOMPLETE,
+    by_reason,
+    counted,
+    plain,
+    print_json,
+    print_table,
+    say,
+    say_incomplete,
+    say_refusals,
+    some_of,
+)
 from scout_gym.cli.tracks import commands_for
 from scout_gym.errors import ScoutError
 
@@ -95,6 +106,9 @@ def _say_faults(scores: dict[str, Any]) -> bool:
     """Returns whether the scores cover every task."""
     for name, messages in scores["warnings"].items():
         say(f"Warning: {name}: {' '.join(messages)}")
+    say_refusals(scores["spending"])
+    for advice, names in by_reason(scores["advice"]).items():
+        say(f"Nothing was submitted in {some_of(names)}. {advice}")
     for name, reason in scores["damaged"].items():
         say(f"Damaged, and left out of the scores: {name}: {reason}")
     say_incomplete(scores["incomplete"])
@@ -128,6 +142,21 @@ def _print_headline(scores: dict[str, Any]) -> None:
     left_out = len(scores["damaged"]) + len(scores["incomplete"])
     extent = f", on only {len(tasks)} of {len(tasks) + left_out} tasks" if left_out else ""
     print(plain(f"\n{who}all-target mean IoU {scores['macro']['all_mean_iou']:.3f}{spread}{extent}"))
+    if scores["advice"]:
+        count = f"{len(scores['advice'])} of {counted(len(tasks), 'task')}"
+        print(f"{count} scored 0, perhaps because of the server or the format.")
+    if repeats := scores["repeats"]:
+        _print_repeats(repeats)
+
+
+def _print_repeats(repeats: dict[str, Any]) -> None:
+    def shown(value: float | None) -> str:
+        return "unknown" if value is None else f"{value:.3f}"
+
+    means = ", ".join(map(shown, repeats["means"]))
+    within, between = shown(repeats["sd_between_repeats"]), shown(repeats["sd_between_homes"])
+    print(f"{repeats['count']} repeats of {counted(repeats['homes'], 'home')}: {means}")
+    print(f"The standard deviation is {within} between repeats, and {between} between homes.")
 
 
 def _remark(task: dict[str, Any]) -> str:

@@ -36,7 +36,7 @@ class ToolServer:
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
             for tool in tools_for_model(coordinates, size)
         ]
-        self._instructions = instructions_by_call(coordinates, size, max_turns)
+        self._instructions = instructions_by_call(coordinates, size, max_turns, session.prompt_version)
         self._introduced = self._between_tasks = False
         self._failure: Exception | None = None
         self.server: Server[Any] = Server(
@@ -126,7 +126,7 @@ class ToolServer:
                 f"So far: {turns.used} turns, frames up to {frame_name(len(turns.episode.frames) - 1)}, and "
                 f"{len(turns.episode.submissions)} positions submitted. The camera is where it was left."
             )
-        return "\n".join([*lines, opening(turns), f"{frame_name(0)}:"])
+        return "\n".join([*lines, opening(turns, tilt=self._session.prompt_version > 1), f"{frame_name(0)}:"])
 
 
 def _text(text: str) -> types.TextContent:

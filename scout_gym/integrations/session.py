@@ -73,7 +73,7 @@ class Session:
     """`attempt` is task `number`, counted from 1; it is None once every task is complete."""
 
     def __init__(self, out: Path, manifest: Manifest, settings: Settings, data: str | None) -> None:
-        self._out, self._manifest = out, manifest
+        self._out, self._manifest, self.prompt_version = out, manifest, manifest.prompt_version
         self._jobs = [
             TaskJob(out / name, task.scene, settings, data) for name, task in manifest.tasks.items()
         ]

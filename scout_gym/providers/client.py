@@ -7,7 +7,15 @@ from collections.abc import Callable
 
 from scout_gym.providers.costs import Budget, Charge, PriceFn
 from scout_gym.providers.endpoint import Endpoint
-from scout_gym.providers.failures import Garbled, Halt, Misconfigured, ProviderError, Transient, Unreachable
+from scout_gym.providers.failures import (
+    SMALLER,
+    Garbled,
+    Halt,
+    Misconfigured,
+    ProviderError,
+    Transient,
+    Unreachable,
+)
 from scout_gym.providers.messages import Backend, Reply, Request, Usage
 
 # Chosen, not measured. The waits double, so the default six retries take from 32 to 63 seconds.
@@ -87,8 +95,8 @@ class Client:
                 raise
             self._connected = True
             reply.seconds, reply.cost_usd = round(time.perf_counter() - started, 3), self._cost(reply.usage)
-            if request.wants_image and reply.stop == "refusal" and self.price and reply.cost_usd is None:
-                reply.cost_usd = 0.0  # Moderation answers with an error, which is not billed.
+            if reply.stop == "refusal" and self.price and reply.cost_usd is None:
+                reply.cost_usd = 0.0  # A content filter answers with an error, which is not billed.
             self.budget.add(Charge.of(reply))
             if reply.cost_usd is None and self.budget.cap_usd is not None:
                 self.stop.set(
@@ -107,7 +115,8 @@ class Client:
         if cause.wait_s is not None:  # A rate limit is the account's, so every thread keeps to it.
             self._quiet_until = max(self._quiet_until, time.monotonic() + cause.wait_s)
         if attempt > self._retries:
-            raise ProviderError(f"{cause} Gave up after {attempt} attempt{'s' * (attempt > 1)}.") from None
+            gave_up = f"Gave up after {attempt} attempt{'s' * (attempt > 1)}."
+            raise ProviderError(f"{cause} {gave_up}{SMALLER * ('tokens per min' in str(cause))}") from None
         backoff_s = min(FIRST_WAIT_S * 2 ** min(attempt - 1, 20), LONGEST_BACKOFF_S)
         pause_s = (cause.wait_s or 0) + backoff_s * random.uniform(*((0, 0.25) if cause.wait_s else (0.5, 1)))
         self._note(f"{cause} Trying again in {pause_s:.1f} s.")

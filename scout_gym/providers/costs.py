@@ -53,7 +53,7 @@ class Price(NamedTuple):
         return sum(count * price for count, price in zip(counts, self, strict=True)) / 1e6
 
 
-def list_price(seller: str, name: str) -> PriceFn | None:
+def list_price(seller: str, name: str, cache_ttl: str) -> PriceFn | None:
     """From the table that is installed with genai-prices. Nothing is downloaded."""
     import genai_prices
 
@@ -61,6 +61,8 @@ def list_price(seller: str, name: str) -> PriceFn | None:
         counts = usage.model_dump()
         # The table refuses counts that do not add up, and a reply that is paid for must not be lost to that.
         counts["input_tokens"] = max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens)
+        if cache_ttl == "1h":
+            counts["cache_write_1h_tokens"] = usage.cache_write_tokens
         for side in ("input", "output"):
             if part := counts.get(f"{side}_image_tokens"):
                 counts[f"{side}_image_tokens"] = min(part, counts[f"{side}_tokens"])
@@ -81,10 +83,12 @@ class Charge(BaseModel):
     unconfirmed_usd: float = 0.0
     """The most that a request may have cost whose answer never came. It counts towards caps."""
     failure: str | None = None
+    refused: bool = False
+    """By the model, or by its provider's content filter."""
 
     @classmethod
     def of(cls, reply: Reply) -> "Charge":
-        return cls(usage=reply.usage, cost_usd=reply.cost_usd)
+        return cls(usage=reply.usage, cost_usd=reply.cost_usd, refused=reply.stop == "refusal")
 
     @property
     def counted_usd(self) -> float:

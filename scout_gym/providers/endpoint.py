@@ -46,6 +46,8 @@ PROVIDERS = {
 }
 _TAKE_A_THINKING_BUDGET = ("anthropic", "google")
 _AZURE_MAX_IMAGES = 50
+_SHORT_CLAUDE_TOKENS, _LONG_CLAUDE_MAX_IMAGES = 200_000, 600  # From Anthropic's guide to vision.
+_OUR_FIELDS = ("model", "messages", "input", "system", "instructions", "tools", "stream")
 _SHORTEST_SECRET = 8  # Local servers are given keys like "x", which must not be cut out of messages.
 
 
@@ -62,6 +64,9 @@ class Endpoint:
     answers: str = "text"
     """Or `image`, from a model that makes them."""
     price: Price | None = None
+    top_p: float | None = None
+    extra_body: dict[str, Any] | None = None
+    cache_ttl: str = "5m"
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS or not self.name.strip():
@@ -79,6 +84,7 @@ class Endpoint:
             raise ScoutError("OpenAI's image edits take no --temperature or --max-output-tokens.")
         if self.base_url is not None:
             _check_url(self.base_url)
+        self._check_request_options()
         budget = self.provider in _TAKE_A_THINKING_BUDGET
         levels = PROVIDERS[self.provider].efforts
         if self.effort is not None and self.effort not in levels and not (budget and self.effort.isdecimal()):
@@ -86,6 +92,18 @@ class Endpoint:
             raise ScoutError(
                 f"--effort for {self.provider} is {', '.join(levels)}{tokens}; not {self.effort!r}."
             )
+
+    def _check_request_options(self) -> None:
+        if self.answers == "image" and (self.top_p is not None or self.extra_body):
+            raise ScoutError("A model that answers with an image takes no --top-p or --extra-body.")
+        if self.extra_body and self.provider in ("google", "hf"):
+            raise ScoutError(f"--extra-body is for openai, openai-chat and anthropic, not {self.provider}.")
+        if ours := [key for key in self.extra_body or {} if key in _OUR_FIELDS]:
+            raise ScoutError(f"--extra-body may not set {ours[0]!r}, which the run sets itself.")
+        if self.cache_ttl not in ("5m", "1h"):
+            raise ScoutError(f"--cache-ttl is 5m or 1h, not {self.cache_ttl!r}.")
+        if self.cache_ttl == "1h" and not (self.provider == "anthropic" and self.cache):
+            raise ScoutError("--cache-ttl is for an anthropic: model, without --no-cache.")
 
     @property
     def provider(self) -> str:
@@ -116,7 +134,20 @@ class Endpoint:
         return urlsplit(self.url).hostname or ""
 
     @property
-    def usual_max_images(self) -> int | None:
+    def is_own_server(self) -> bool:
+        """It speaks OpenAI's protocol, and may be llama-server or vLLM."""
+        return self.provider.startswith("openai") and not (
+            self.is_official or self.is_azure or self.is_openrouter
+        )
+
+    @property
+    def takes_seed(self) -> bool:
+        """Anthropic's API and OpenAI's Responses have no such field."""
+        return self.provider in ("openai-chat", "google", "hf")
+
+    def usual_max_images(self, context_tokens: int | None) -> int | None:
+        if self.provider == "anthropic" and (context_tokens or 0) > _SHORT_CLAUDE_TOKENS:
+            return _LONG_CLAUDE_MAX_IMAGES
         return _AZURE_MAX_IMAGES if self.is_azure else PROVIDERS[self.provider].max_images
 
     @property
@@ -130,7 +161,7 @@ class Endpoint:
             return self.price.cost_usd if self.price else None
         reseller = "azure" if self.is_azure else "openrouter" if self.is_openrouter else None
         try:
-            return list_price(reseller or self.provider.removesuffix("-chat"), self.name)
+            return list_price(reseller or self.provider.removesuffix("-chat"), self.name, self.cache_ttl)
         except ImportError:
             raise self.missing_extra() from None
 

@@ -42,6 +42,10 @@ class Rejected(ProviderError):
     """The provider will not take this request as it is."""
 
 
+class Filtered(Rejected):
+    """A content filter refused it. A backend turns this into a reply, since asking again changes nothing."""
+
+
 class TooLarge(Rejected):
     def __init__(self, message: str, what: Literal["images", "bytes", "tokens"]) -> None:
         super().__init__(message)
@@ -58,6 +62,11 @@ class Halt(ProviderError):
 class Misconfigured(Halt):
     """No request can work until the user mends a key, a name or an option."""
 
+
+SMALLER = (
+    " If one request is over the limit, raise the account's limit, or begin a run with smaller requests: "
+    "scout run has --keep-images and --context-tokens."
+)
 
 _TOO_MANY_IMAGES = re.compile(
     r"^(?=.*image).*(too many|too much|at most|up to|more than|max|limit|exceed)", re.IGNORECASE

@@ -3,25 +3,42 @@
 import asyncio
 import math
 import os
+import re
 import threading
 import warnings
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx2
 from pydantic_ai import messages as ai
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
+from scout_gym.providers.discovery import served_abilities
 from scout_gym.providers.endpoint import Endpoint
-from scout_gym.providers.failures import ProviderError, Transient
+from scout_gym.providers.failures import Filtered, ProviderError, Rejected, Transient
 from scout_gym.providers.http_errors import classified
-from scout_gym.providers.messages import NO_REPLY, Call, Reply, Request, Usage, UserMessage
+from scout_gym.providers.messages import NO_REPLY, Abilities, Call, Reply, Request, Usage, UserMessage
 from scout_gym.providers.sdks import model_for
 
 _CONNECT_TIMEOUT_S = 15.0
 _Result = TypeVar("_Result")
+
+
+class _Quirk(NamedTuple):
+    """Something that a server will not take. `sign` is in its error, and `note` goes with later replies."""
+
+    sign: str
+    note: str
+
+
+_BRIDGE = "Noted."
+_NO_USER_AFTER_TOOL = _Quirk(
+    r"(?i)\buser\b.{0,40}\b(after|follow\w*)\b.{0,40}\btool\b|roles must alternate",
+    f"The chat template takes no user message after a tool's, so {_BRIDGE!r} was put between them.",
+)
+_NO_SEED = _Quirk(r"\bseed\b", "The server takes no seed, so none was sent.")
 
 
 class HostedBackend:
@@ -37,18 +54,48 @@ class HostedBackend:
             limits=httpx2.Limits(max_connections=None),
         )
         self._model, self.parameters = model_for(endpoint, self._http)
-        self.context_tokens = self._model.context_window
         # Servers other than OpenAI's may refuse the field for the cache's key.
         self._names_cache = endpoint.cache and endpoint.provider.startswith("openai") and endpoint.is_official
-        self._marks_cache = endpoint.cache and endpoint.provider == "anthropic"
+        self._marker_ttl = endpoint.cache_ttl if endpoint.cache and endpoint.provider == "anthropic" else None
+        self._streams = endpoint.provider == "anthropic"  # Its long replies outlast an idle connection.
+        self._quirks = frozenset[_Quirk]()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
+    def abilities(self) -> Abilities:
+        served = Abilities()
+        if self._endpoint.is_own_server:
+            served = asyncio.run_coroutine_threadsafe(
+                served_abilities(self._endpoint, self._http), self._loop
+            ).result()
+        return served._replace(context_tokens=served.context_tokens or self._model.context_window)
+
     def send(self, request: Request) -> Reply:
+        """A request that the server rejects for a known quirk goes again in the form that it takes."""
+        quirks = self._quirks
+        while True:
+            try:
+                reply = _reply_of(self._run(self._ask(request, quirks)))
+            except Filtered as cause:
+                return Reply(stop="refusal", notes=[f"A content filter refused a request. {cause}"])
+            except Rejected as cause:
+                found = {
+                    quirk for quirk in _quirks_to_try(request) - quirks if re.search(quirk.sign, str(cause))
+                }
+                if not found:
+                    raise
+                quirks |= found
+            else:
+                self._quirks |= quirks  # Only now is it known that they were the cause.
+                return reply.model_copy(update={"notes": sorted(quirk.note for quirk in quirks)})
+
+    async def _ask(self, request: Request, quirks: frozenset[_Quirk]) -> ai.ModelResponse:
         settings: Any = dict(self.parameters)
         if request.cache_key and self._names_cache:
             settings["openai_prompt_cache_key"] = request.cache_key
+        if request.seed is not None and _NO_SEED not in quirks:
+            settings["seed"] = request.seed
         tools = [
             # Left unsaid, strict mode is turned on for some providers only, and changes the schemas.
             ToolDefinition(
@@ -56,14 +103,21 @@ class HostedBackend:
             )
             for t in request.tools
         ]
-        asking = model_request(
-            self._model,
-            _history_of(request, self._marks_cache),
-            model_settings=settings,
-            model_request_parameters=ModelRequestParameters(function_tools=tools),
-            instrument=False,
-        )
-        return _reply_of(self._run(asking))
+        history = _history_of(request, self._marker_ttl, bridged=_NO_USER_AFTER_TOOL in quirks)
+        options: dict[str, Any] = {
+            "model_settings": settings,
+            "model_request_parameters": ModelRequestParameters(function_tools=tools),
+            "instrument": False,
+        }
+        if not self._streams:
+            return await model_request(self._model, history, **options)
+        async with model_request_stream(self._model, history, **options) as stream:
+            async for _ in stream:
+                pass
+            response = stream.get()
+        if not (response.provider_details or {}).get("finish_reason"):
+            raise Transient("The stream ended before the reply was whole.", may_be_billed=True)
+        return response
 
     def _run(self, asking: Awaitable[_Result]) -> _Result:
         timed = asyncio.wait_for(asking, self._timeout_s)
@@ -88,21 +142,34 @@ class HostedBackend:
         await self._http.aclose()
 
 
-def _history_of(request: Request, mark_previous: bool) -> list[ai.ModelMessage]:
-    """`mark_previous` puts a cache marker where the previous request ended.
+def _quirks_to_try(request: Request) -> frozenset[_Quirk]:
+    """Those whose cure would change this request."""
+    mixed = any(isinstance(m, UserMessage) and m.answers and m.content for m in request.messages)
+    return frozenset([_NO_USER_AFTER_TOOL] * mixed + [_NO_SEED] * (request.seed is not None))
+
+
+def _history_of(request: Request, marker_ttl: Any, bridged: bool) -> list[ai.ModelMessage]:
+    """With a `marker_ttl`, a cache marker is put where the previous request ended.
 
     Anthropic looks for a cached prefix only 20 blocks back from a marker, and ten photos take that many.
+    `bridged` puts a line of the assistant's between tool results and the user message that follows them.
     """
-    previous = len(request.messages) - 3 if mark_previous else None
-    return [
-        _asking(message, request.system, n == previous)
-        if isinstance(message, UserMessage)
-        else _response(message)
-        for n, message in enumerate(request.messages)
-    ]
+    history: list[ai.ModelMessage] = []
+    for number, message in enumerate(request.messages):
+        if isinstance(message, Reply):
+            history.append(_response(message))
+            continue
+        if bridged and message.answers and message.content:
+            history.append(_asking(UserMessage([], message.answers), request.system, None))
+            history.append(_response(Reply(text=_BRIDGE)))
+            message = UserMessage(message.content)
+        history.append(
+            _asking(message, request.system, marker_ttl if number == len(request.messages) - 3 else None)
+        )
+    return history
 
 
-def _asking(message: UserMessage, system: str, marked: bool) -> ai.ModelRequest:
+def _asking(message: UserMessage, system: str, marker_ttl: Any) -> ai.ModelRequest:
     parts: list[ai.ModelRequestPart] = [
         ai.ToolReturnPart(tool_name=answer.name, content=answer.text, tool_call_id=answer.call_id)
         for answer in message.answers
@@ -113,8 +180,8 @@ def _asking(message: UserMessage, system: str, marked: bool) -> ai.ModelRequest:
     ]
     if content and not message.pictures:
         content = ["\n".join(map(str, content))]
-    if marked:
-        parts.append(ai.UserPromptPart([*content, ai.CachePoint()]))
+    if marker_ttl:
+        parts.append(ai.UserPromptPart([*content, ai.CachePoint(ttl=marker_ttl)]))
     elif content:
         parts.append(ai.UserPromptPart(content if message.pictures else str(content[0])))
     return ai.ModelRequest(parts, instructions=system or None)

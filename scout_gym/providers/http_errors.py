@@ -12,6 +12,14 @@ from scout_gym.providers.endpoint import Endpoint
 
 _LONGEST_QUOTE = 400
 _RETRIED = (408, 409, 425, 429)
+# The codes and wordings of OpenAI, Azure, Anthropic, OpenRouter and Alibaba.
+_FILTERED = re.compile(
+    r"content[ _](policy|filter|management)|moderation_blocked|was flagged|data_inspection_failed",
+    re.IGNORECASE,
+)
+# llama-server answers 500 to a conversation that its chat template or its model cannot take.
+_NEVER_TAKEN = re.compile(r"jinja|chat template|roles must alternate|input is not supported", re.IGNORECASE)
+_COUNT = r"(\d{1,3}(?:,\d{3})+|\d{4,12})\b"
 
 
 def classified(cause: Exception, endpoint: Endpoint, timeout_s: float) -> failures.ProviderError:
@@ -26,6 +34,10 @@ def classified(cause: Exception, endpoint: Endpoint, timeout_s: float) -> failur
     said = f"The provider answered {status or 'with an error'}: {quote}."
     if isinstance(cause, ai.ModelQuotaExceededError) or status == 402 or "credit balance" in quote:
         return failures.Halt(f"{said} Add credit or wait for the quota.")
+    if status in (400, 403, 422, 451) and _FILTERED.search(f"{quote} {body}"):
+        return failures.Filtered(said)
+    if status in (413, 429) and _can_never_pass(quote):
+        return failures.Misconfigured(f"{said} Waiting cannot help.{failures.SMALLER}")
     if status in (401, 403) or isinstance(cause, ai.ModelAuthenticationError) or "API key not valid" in quote:
         return failures.Misconfigured(f"{said} Check the key in {' or '.join(endpoint.key_variables)}.")
     if status in (404, 405) or isinstance(cause, ai.ModelNotFoundError) or (status or 400) // 100 == 3:
@@ -34,10 +46,24 @@ def classified(cause: Exception, endpoint: Endpoint, timeout_s: float) -> failur
     rejected = failures.rejection(status, said)
     if isinstance(cause, ai.ModelContextWindowExceededError):
         return failures.TooLarge(said, "tokens")
-    # Some servers report their limits as 500s.
-    if status in _RETRIED or ((status or 0) >= 500 and not isinstance(rejected, failures.TooLarge)):
+    lasting = isinstance(rejected, failures.TooLarge) or _NEVER_TAKEN.search(quote)
+    if status in _RETRIED or ((status or 0) >= 500 and not lasting):
         return failures.Transient(said, _wait_s(cause, body))
     return rejected
+
+
+def _can_never_pass(message: str) -> bool:
+    """Whether a rate limit's message shows that this one request has more tokens than a minute allows."""
+    message = re.sub(r"used:? [\d,]+", "", message.lower())
+    if not ("token" in message and re.search(r"\bmin(ute)?\b|\btpm\b", message)):
+        return False
+    limit = re.search(rf"limit(?: of| is|:)? {_COUNT}", message)
+    size = re.search(rf"requested:? ~?{_COUNT}", message) or re.search(
+        rf"{_COUNT} (?:input )?tokens", message
+    )
+    if limit and size:
+        return int(size[1].replace(",", "")) > int(limit[1].replace(",", ""))
+    return "request too large" in message
 
 
 def _without_answer(
@@ -47,7 +73,9 @@ def _without_answer(
     while (earlier := chain[-1].__cause__ or chain[-1].__context__) and earlier not in chain:
         chain.append(earlier)
     if isinstance(cause, UserWarning) and quote.startswith("Sampling parameters"):
-        return failures.Misconfigured(f"{endpoint.model} takes no temperature here. Leave out --temperature.")
+        given = ["--temperature"] * (endpoint.temperature is not None) + ["--top-p"] * bool(endpoint.top_p)
+        options = " and ".join(given) or "the sampling fields of --extra-body"
+        return failures.Misconfigured(f"{endpoint.model} sets its own sampling here. Leave out {options}.")
     if isinstance(cause, ai.UserError | ai.ModelRequestRejectedError):  # Refused before it was sent.
         quote = quote.replace("`OpenAIResponsesModel`", f"--model openai:{endpoint.name}")
         return failures.Misconfigured(f"{endpoint.model} cannot be asked in this way: {quote}.")

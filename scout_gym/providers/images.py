@@ -10,11 +10,10 @@ from typing import Any
 
 from pydantic_ai.exceptions import ModelHTTPError
 
-from scout_gym.providers.failures import Garbled, Halt, Misconfigured
+from scout_gym.providers.failures import Filtered, Garbled, Halt, Misconfigured
 from scout_gym.providers.hosted import HostedBackend
 from scout_gym.providers.messages import Reply, Request, Usage, UserMessage
 
-_REFUSALS = ("moderation_blocked", "content_policy_violation")
 _BLOCKED = ("SAFETY", "PROHIBITED", "RECITATION", "BLOCKLIST", "SPII")
 
 
@@ -25,7 +24,12 @@ class ImageBackend(HostedBackend):
         (message,) = request.messages
         assert isinstance(message, UserMessage)
         draw = self._generate if self._endpoint.provider == "google" else self._edit
-        return self._run(draw(getattr(self._model, "client"), message))  # noqa: B009
+        try:
+            return self._run(draw(getattr(self._model, "client"), message))  # noqa: B009
+        except Filtered:
+            return Reply(
+                text="The provider's moderation refused it.", stop="refusal", model=self._endpoint.name
+            )
 
     async def _edit(self, client: Any, message: UserMessage) -> Reply:
         from openai import APIStatusError
@@ -43,8 +47,6 @@ class ImageBackend(HostedBackend):
                 **({"quality": effort} if effort else {}),
             )
         except APIStatusError as cause:
-            if cause.code in _REFUSALS:
-                return Reply(text="The provider's moderation refused it.", stop="refusal", model=name)
             if cause.code in ("insufficient_quota", "billing_hard_limit_reached"):
                 raise Halt(f"The provider answered {cause.code}. Add credit or wait for the quota.") from None
             raise _http_error(name, cause.status_code, cause.body, cause.response) from None

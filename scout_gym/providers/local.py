@@ -12,19 +12,20 @@ import transformers
 from scout_gym.errors import ScoutError
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import Rejected, TooLarge
-from scout_gym.providers.messages import NO_REPLY, Reply, Request, Usage, UserMessage
+from scout_gym.providers.messages import NO_REPLY, Abilities, Reply, Request, Usage, UserMessage
 
 DEFAULT_MAX_OUTPUT_TOKENS = 512
 
 
 class LocalBackend:
-    """Answers one request at a time, greedily unless a temperature is given."""
+    """Answers one request at a time, greedily unless it is given a temperature or a top-p."""
 
     def __init__(self, endpoint: Endpoint, processor: Any, model: Any) -> None:
         self._name, self._processor, self._model = endpoint.name, processor, model
         self._lock = threading.Lock()
-        self.context_tokens = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        sampling = {"temperature": endpoint.temperature} if endpoint.temperature else {}
+        self._context_tokens = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        sampling = {"temperature": endpoint.temperature, "top_p": endpoint.top_p}
+        sampling = {} if endpoint.temperature == 0 else {key: n for key, n in sampling.items() if n}
         self.parameters: dict[str, Any] = {
             "max_new_tokens": endpoint.max_output_tokens or DEFAULT_MAX_OUTPUT_TOKENS,
             "do_sample": bool(sampling),
@@ -57,8 +58,13 @@ class LocalBackend:
             raise ScoutError(f"{name!r} has no chat template for images. Choose an instruction-tuned VLM.")
         return cls(endpoint, processor, model.to("cuda" if torch.cuda.is_available() else "cpu").eval())
 
+    def abilities(self) -> Abilities:
+        return Abilities(self._context_tokens, takes_tools=False)
+
     def send(self, request: Request) -> Reply:
         with self._lock, torch.inference_mode():
+            if request.seed is not None:
+                torch.manual_seed(request.seed)
             try:
                 return self._generate(request)
             except torch.OutOfMemoryError:
@@ -73,11 +79,11 @@ class LocalBackend:
             return_tensors="pt",
         ).to(self._model.device, dtype=self._model.dtype)
         prompt_tokens, most = inputs["input_ids"].shape[1], self.parameters["max_new_tokens"]
-        if self.context_tokens:
-            most = min(most, self.context_tokens - prompt_tokens)
+        if self._context_tokens:
+            most = min(most, self._context_tokens - prompt_tokens)
         if most < 1:
             raise TooLarge(
-                f"{prompt_tokens} tokens fill the model's context of {self.context_tokens}.", "tokens"
+                f"{prompt_tokens} tokens fill the model's context of {self._context_tokens}.", "tokens"
             )
         tokens = self._model.generate(**inputs, **self.parameters | {"max_new_tokens": most})[
             0, prompt_tokens:

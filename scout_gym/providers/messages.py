@@ -99,6 +99,8 @@ class Reply(BaseModel):
     """As the provider named it, which may be more exact than what was asked for."""
     native: Any = None
     """The provider's own message, reasoning signatures and all, to be sent back unchanged."""
+    notes: list[str] = []
+    """What a reader of the score should know: a filter's reason, or how the request had to be changed."""
 
 
 class ToolSchema(Protocol):
@@ -118,6 +120,7 @@ class Request:
     cache_key: str | None = None
     """The same for requests that share a long prefix."""
     wants_image: bool = False
+    seed: int | None = None
 
     def tokens_at_most(self) -> int:
         """A generous guess at the prompt: the provider's last count, plus what has been added since."""
@@ -137,12 +140,20 @@ def picture_tokens(width: int, height: int) -> int:
     return max(width * height // _PIXELS_PER_TOKEN, _LEAST_PICTURE_TOKENS)
 
 
+class Abilities(NamedTuple):
+    """What is known of a model as it is served."""
+
+    context_tokens: int | None = None
+    takes_tools: bool = True
+
+
 class Backend(Protocol):
     """One attempt at one request. Threads may share a backend."""
 
-    context_tokens: int | None
     parameters: dict[str, Any]
     """The provider's own settings that go with every request, for the record."""
+
+    def abilities(self) -> Abilities: ...
 
     def send(self, request: Request) -> Reply:
         """Raises a ProviderError."""

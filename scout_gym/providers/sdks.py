@@ -20,7 +20,12 @@ _ANTHROPIC_MAX_TOKENS = 32_000  # Its API requires a limit.
 def model_for(endpoint: Endpoint, http: httpx2.AsyncClient) -> tuple[Model, Parameters]:
     make = {"anthropic": _anthropic, "google": _google}.get(endpoint.provider, _openai)
     model, parameters = make(endpoint, http)
-    chosen = {"max_tokens": endpoint.max_output_tokens, "temperature": endpoint.temperature}
+    chosen = {
+        "max_tokens": endpoint.max_output_tokens,
+        "temperature": endpoint.temperature,
+        "top_p": endpoint.top_p,
+        "extra_body": endpoint.extra_body,
+    }
     return model, parameters | {key: value for key, value in chosen.items() if value is not None}
 
 
@@ -73,7 +78,9 @@ def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient) -> tuple[Model, Par
     client = AsyncAnthropic(api_key=endpoint.key(), base_url=url, http_client=http, max_retries=0)
     parameters: Parameters = {"max_tokens": _ANTHROPIC_MAX_TOKENS}
     if endpoint.cache:
-        parameters |= {"anthropic_cache_instructions": True, "anthropic_cache_messages": True}
+        parameters |= dict.fromkeys(
+            ("anthropic_cache_instructions", "anthropic_cache_messages"), endpoint.cache_ttl
+        )
     if endpoint.effort and endpoint.effort.isdecimal():
         parameters["anthropic_thinking"] = {"type": "enabled", "budget_tokens": int(endpoint.effort)}
         parameters["max_tokens"] = max(_ANTHROPIC_MAX_TOKENS, int(endpoint.effort) + 8000)

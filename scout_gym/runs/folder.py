@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from scout_gym._files import read_json, write_json
 from scout_gym._version import __version__
@@ -19,6 +19,7 @@ from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import is_started
 from scout_gym.scenes.suites import suite_of
+from scout_gym.task.prompt import PROMPT_VERSION
 
 MANIFEST = "run.json"
 _RESERVED = {MANIFEST, "report.html", "con", "prn", "aux", "nul"}
@@ -31,6 +32,7 @@ class ListedTask(BaseModel):
     scene: str
     scene_hash: str | None = None
     """Known once the task has run."""
+    repeat: int = Field(default=1, ge=1)
 
 
 class BaseManifest(BaseModel):
@@ -53,6 +55,8 @@ class Manifest(BaseManifest):
     generator_version: int | None = None
     """Of the home generator, if any task is from `train` or `val`."""
     max_task_cost: float | None = None
+    prompt_version: int = 1
+    """Of the prompt that a model or an MCP client is given."""
     tasks: dict[str, ListedTask] = {}
 
 
@@ -90,6 +94,8 @@ def read_manifest(folder: Path) -> Manifest | None:
     if track := track_of(folder):
         raise ScoutError(f"{folder} holds a run of `scout {track}`, not of `scout run`. Give another folder.")
     manifest = read_model(folder / MANIFEST, Manifest)
+    if manifest.prompt_version > PROMPT_VERSION:
+        raise ScoutError(f"{folder} was run with a prompt that this scout-gym does not know. Upgrade it.")
     for name in manifest.tasks:
         if Path(name).name != name or name in ("", ".."):
             raise ScoutError(f"{folder / MANIFEST} lists the task {name!r}, which is not a folder's name.")
@@ -120,16 +126,20 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequence[str]) -> Manifest:
+def merged(
+    folder: Path, fresh: Manifest, settings: Settings, references: Sequence[str], repeats: int = 1
+) -> Manifest:
     """The manifest to go on with: `fresh`, or the stored one if it has results and the same settings."""
     stored = read_manifest(folder)
     begun = {n: task for n, task in stored.tasks.items() if is_started(folder / n)} if stored else {}
-    manifest = fresh
+    manifest = fresh.model_copy(update={"prompt_version": PROMPT_VERSION})
     if stored and begun:
         changes = settings.differences(stored.settings)
         # A lower cap on the run only stops it sooner. One on each task would make scores unlike.
         if fresh.max_task_cost is not None and fresh.max_task_cost < (stored.max_task_cost or math.inf):
             changes.append(f"--max-task-cost was {stored.max_task_cost or 'not set'}, and may only be raised")
+        if (most := max(task.repeat for task in begun.values())) > repeats:
+            changes.append(f"--repeats was {most}, and may only be raised")
         left_out = {task.scene for task in begun.values()} - set(references)
         check_resumable(folder, stored, fresh, changes, left_out)
         manifest = stored
@@ -137,16 +147,18 @@ def merged(folder: Path, fresh: Manifest, settings: Settings, references: Sequen
     for suite in filter(None, map(suite_of, references)):
         manifest.generator_version = manifest.generator_version or suite.generator_version
 
-    known = {task.scene: (name, task) for name, task in begun.items()}
+    known = {(task.scene, task.repeat): (name, task) for name, task in begun.items()}
     taken = {name.lower() for name in begun} | _RESERVED
     manifest.tasks = dict(
-        known.get(reference) or (_free_name(reference, taken), ListedTask(scene=reference))
+        known.get((reference, repeat))
+        or (_free_name(reference, repeat, taken), ListedTask(scene=reference, repeat=repeat))
+        for repeat in range(1, repeats + 1)
         for reference in references
     )
     return manifest
 
 
-def _free_name(reference: str, taken: set[str]) -> str:
+def _free_name(reference: str, repeat: int, taken: set[str]) -> str:
     """`SUITE_NAME`, a published task's own name, or a file's stem; with a suffix if that is taken."""
     suite, name = suite_of(reference), reference.partition("/")[2]
     if suite is None:
@@ -154,6 +166,7 @@ def _free_name(reference: str, taken: set[str]) -> str:
     else:
         stem = name if suite.source == "downloaded" else f"{suite.name}_{name}"
     stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem).strip(". ")[:60] or "scene"
+    stem += f"_repeat{repeat}" * (repeat > 1)
     name, number = stem, 1
     while name.lower() in taken:  # Some file systems ignore case.
         number += 1

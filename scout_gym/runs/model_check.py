@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from scout_gym.agents.vlm.advice import advice_on, why_no_calls
 from scout_gym.agents.vlm.check import check_model, estimate_task
 from scout_gym.errors import ScoutError
 from scout_gym.providers.costs import Charge
@@ -19,21 +20,23 @@ def check(settings: Settings, tasks: int, limits: SpendLimits, watcher: Watcher)
     assert model and turns
     with closing(ModelPool({"model": model}, limits, watcher)) as pool:
         client = pool.client()
+        abilities = client.backend.abilities()
+        briefing = model.briefing(takes_tools=abilities.takes_tools)
+        native = briefing.tool_mode == "native"
         try:
-            findings = check_model(client, model, size, turns)
-        except (Misconfigured, Rejected) as cause:
-            tools_refused = (
-                isinstance(cause, Rejected) and "tool" in str(cause) and model.tool_mode == "native"
-            )
-            raise ScoutError(f"{cause}{' Try --tool-mode text.' * tools_refused}") from None
+            findings = check_model(client, model, briefing, size, turns, watcher.note)
+        except Misconfigured as cause:
+            raise ScoutError(str(cause)) from None
+        except Rejected as cause:
+            raise ScoutError(f"{cause}{advice_on(cause, native)}") from None
 
     advice = []
-    if not findings.sees_images:
+    if findings.sees_images is False:
         advice.append("It did not name the colour of a disc. Check that the model and server take images.")
     if not findings.calls_tools:
-        other_mode = " Try --tool-mode text." if model.tool_mode == "native" else ""
-        what = "wrote its call as text" if findings.wrote_calls_as_text else "made no usable tool call"
-        advice.append(f"It {what}.{other_mode}")
+        advice.append(why_no_calls(findings.replies[1:], native))
+    elif not findings.pointed:
+        advice.append("It calls tools, but never the one that it was asked for, so its pointing is untested.")
     elif findings.points_in is None:
         advice.append("Its points fit none of the conventions, so it would triangulate the wrong places.")
     elif findings.points_in == "image pixels":
@@ -41,7 +44,7 @@ def check(settings: Settings, tasks: int, limits: SpendLimits, watcher: Watcher)
     elif findings.points_in != model.coordinates:
         advice.append(f"It was asked for {model.coordinates}. Use --coordinates {findings.points_in}.")
 
-    estimate = estimate_task(findings, client.price, turns)
+    estimate = estimate_task(findings, client.price, turns, model.keep_images)
     spent = Spending.of(map(Charge.of, findings.replies))
     for_run = (
         {key: None if n is None else n * tasks for key, n in estimate._asdict().items()} if estimate else None
@@ -53,6 +56,8 @@ def check(settings: Settings, tasks: int, limits: SpendLimits, watcher: Watcher)
         "calls_tools": findings.calls_tools,
         "points_in": findings.points_in,
         "pointing_error_px": findings.pointing_error_px,
+        "tool_mode": briefing.tool_mode,
+        "context_tokens": model.context_tokens or abilities.context_tokens,
         "advice": advice,
         "replies": [reply.model_dump(include={"text", "calls"}) for reply in findings.replies],
         "cost_usd": spent.cost_usd,

@@ -1,9 +1,9 @@
 """A model on one task: ask, save the reply, run its calls. It goes on from the last turn in its journal."""
 
 import time
-from itertools import accumulate, groupby
 
 from scout_gym._files import write_atomic
+from scout_gym.agents.vlm.advice import advice_on, warnings_of, why_nothing_submitted
 from scout_gym.agents.vlm.conversation import ContextLimits, Conversation, limit_after
 from scout_gym.agents.vlm.entries import Exchange, Lost, Narrowed, Start
 from scout_gym.errors import ScoutError
@@ -15,15 +15,14 @@ from scout_gym.runs.job import TaskJob, TaskOutcome, record_of
 from scout_gym.runs.journal import JOURNAL
 from scout_gym.runs.model_pool import Watcher
 from scout_gym.runs.spending import charges, spending_in, task_journal
-from scout_gym.runs.task_folder import RECORD, Status, write_record, write_results
+from scout_gym.runs.task_folder import RECORD, Status, TaskRecord, write_record, write_results
 from scout_gym.runs.trace import TRACE, turn_lines
-from scout_gym.task.parsing import calls_in_text
 from scout_gym.world.scene import Scene
 
-_STALLED_TURNS = 3  # A conversation only grows, so one or two would do. The rest is a margin.
 
-
-def run_model_job(job: TaskJob, client: Client, cap_usd: float | None, watcher: Watcher) -> TaskOutcome:
+def run_model_job(
+    job: TaskJob, client: Client, cap_usd: float | None, prompt_version: int, watcher: Watcher
+) -> TaskOutcome:
     """Raises OSError if the results cannot be written; any other failure is in the outcome."""
     started = time.perf_counter()
     try:
@@ -33,7 +32,7 @@ def run_model_job(job: TaskJob, client: Client, cap_usd: float | None, watcher: 
     job.folder.mkdir(exist_ok=True)
     (job.folder / RECORD).unlink(missing_ok=True)
     try:
-        player = _Player(job, scene, client, watcher)
+        player = _Player(job, scene, client, prompt_version, watcher)
     except ScoutError as cause:
         return TaskOutcome(
             job.folder.name, None, f"{cause} Mend {job.folder / JOURNAL}, or delete its folder."
@@ -53,7 +52,7 @@ def run_model_job(job: TaskJob, client: Client, cap_usd: float | None, watcher: 
     player.write_trace()  # This time to stay, even if the power fails.
     record = record_of(job, turns, earlier_s + time.perf_counter() - started)
     record.status, record.ending, record.error = status, ending, error
-    record.warnings += player.warnings()
+    player.explain(record)
     record.spending, record.max_task_cost = spending_in(player.journal), cap_usd
     if not error:
         write_results(job.folder, turns.episode)
@@ -64,11 +63,15 @@ def run_model_job(job: TaskJob, client: Client, cap_usd: float | None, watcher: 
 class _Player:
     """A reply is in the journal before anything else is done. The trace is made from the journal."""
 
-    def __init__(self, job: TaskJob, scene: Scene, client: Client, watcher: Watcher) -> None:
+    def __init__(
+        self, job: TaskJob, scene: Scene, client: Client, prompt_version: int, watcher: Watcher
+    ) -> None:
         assert job.settings.vlm
         self._job, self._scene, self._client, self._watcher = job, scene, client, watcher
         self._settings, self.journal = job.settings.vlm, task_journal(job.folder)
-        self._limits = ContextLimits.of(self._settings, client.backend.context_tokens)
+        abilities = client.backend.abilities()
+        self._limits = ContextLimits.of(self._settings, abilities.context_tokens)
+        self._briefing = self._settings.briefing(prompt_version, abilities.takes_tools)
         self._rebuild()
 
     def play(self, cap_usd: float | None = None) -> str:
@@ -87,28 +90,12 @@ class _Player:
     def write_trace(self) -> None:
         write_atomic(self._job.folder / TRACE, b"".join(map(turn_lines, self.conversation.played)))
 
-    def warnings(self) -> list[str]:
-        """What a reader of the score should know."""
-        conversation = self.conversation
-        found = [f"Refused {count} of its captures: {why}." for why, count in conversation.withheld.items()]
-        replies = [played.reply for played in conversation.played]
-        peaks = accumulate((reply.usage.input_tokens for reply in replies), max)
-        if any(peak and len(list(turns)) > _STALLED_TURNS for peak, turns in groupby(peaks)):
-            found.append(
-                "Prompt tokens stopped growing, so the server may be dropping old turns. "
-                "Give it a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH)."
-            )
-        if cut := sum(reply.stop == "length" for reply in replies):
-            found.append(f"The length limit cut off {cut} of its replies; see --max-output-tokens.")
-        if refusals := sum(reply.stop == "refusal" for reply in replies):
-            found.append(f"The model or its provider's filter refused {refusals} of its turns.")
-        if self._start.tools and any(not reply.calls and calls_in_text(reply.text) for reply in replies):
-            found.append("The model wrote calls as text, and they did not run. Try --tool-mode text.")
-        if conversation.redrawn_differently:
-            found.append(
-                "On resuming, earlier frames did not come out byte for byte as they were first sent."
-            )
-        return found
+    def explain(self, record: TaskRecord) -> None:
+        """Add what a reader of the score should know."""
+        about = self.conversation, self._settings, bool(self._start.tools)
+        record.warnings += warnings_of(*about)
+        if record.ending:
+            record.advice = why_nothing_submitted(*about, record.ending)
 
     def _take_turn(self, request: Request) -> None:
         conversation = self.conversation
@@ -132,12 +119,15 @@ class _Player:
         if any(isinstance(entry, Exchange) for entry in entries):
             self._start = [entry for entry in entries if isinstance(entry, Start)][-1]
         else:
-            briefing, size = self._settings.briefing, episode.intrinsics
+            briefing, size = self._briefing, episode.intrinsics
+            seed = self._job.settings.task_seed(self._job.folder.name)
             self._start = Start(
                 scene_hash=episode.scene.digest,
                 system=briefing.prompt(size, max_turns),
                 tools=briefing.tools(size) if briefing.tool_mode == "native" else [],
                 parameters=self._client.backend.parameters,
+                prompt_version=briefing.version,
+                seed=seed if self._settings.takes_seed and briefing.version > 1 else None,
             )
         self.conversation = Conversation(
             episode, max_turns, self._settings, self._limits, self._start, entries
@@ -159,16 +149,18 @@ class _Player:
 
     def _recover(self, cause: Rejected, request: Request) -> bool:
         """Whether the task can go on. It cannot if the model's context is full; all else is raised."""
+        hint = advice_on(cause, native=bool(self._start.tools))
         if not self.conversation.played and not self._client.budget.replies:
-            hint = "If the server has no tool calling, try --tool-mode text. " if self._start.tools else ""
             raise Misconfigured(
-                f"{cause} That was the first request. {hint}--check tries a model out."
+                f"{cause} That was the first request.{hint} --check tries a model out."
             ) from None
-        if isinstance(cause, TooLarge) and (limit := limit_after(cause, request)):
+        if isinstance(cause, TooLarge) and (
+            limit := limit_after(cause, request, bool(self._settings.keep_images))
+        ):
             # The model has not seen the last turn's results, so nothing is lost by changing them.
             self.journal.append(Narrowed(room=limit, cause=str(cause)))
             self._rebuild()
             return True
         if isinstance(cause, TooLarge) and cause.what == "tokens" and self.conversation.played:
             return False
-        raise cause
+        raise Rejected(f"{cause} Resuming sends the same request.{hint}") from None

@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from scout_gym._files import field_at
 from scout_gym.runs.formats import read_model
-from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
 from scout_gym.task.turns import DEFAULT_MAX_TURNS
 
@@ -49,7 +49,7 @@ def in_our_form(rows: list[Json]) -> list[Json]:
     turn, waiting = None, []
     for row in rows:
         reply = row.get("assistant", row)
-        if type(row.get("turn")) is int and isinstance(calls := field(reply, "tool_calls"), list):
+        if type(row.get("turn")) is int and isinstance(calls := field_at(reply, "tool_calls"), list):
             turn, waiting = row["turn"] + 1, list(calls)
             ours.append({"turn": turn, "reply": {"text": reply.get("content")}})
         elif type(row.get("turn")) is int and "error" in row and "tool" not in row:
@@ -65,7 +65,7 @@ def in_our_form(rows: list[Json]) -> list[Json]:
 def _arguments(call: Any) -> Any:
     """Of a call as OpenAI's two APIs, Anthropic's or Google's return it."""
     places = (("function", "arguments"), ("arguments",), ("input",), ("args",))
-    given: Any = next(filter(None, (field(call, *place) for place in places)), {})
+    given: Any = next(filter(None, (field_at(call, *place) for place in places)), {})
     try:
         return json.loads(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
@@ -74,7 +74,7 @@ def _arguments(call: Any) -> Any:
 
 def _named(result: Any) -> Any:
     """A capture gives its file's path, on the machine that ran it, in place of its frame's name."""
-    if not isinstance(path := field(result, "path"), str):
+    if not isinstance(path := field_at(result, "path"), str):
         return result
     rest = {key: value for key, value in result.items() if key != "path"}
     return {"frame": PureWindowsPath(path).name, **rest}  # That class splits at either slash.

@@ -34,7 +34,7 @@ def stored_episode(task: Path, data: str | None = None) -> Episode:
         scene = settings.scene(entry.scene, data)
     if entry.scene_hash not in (None, scene.digest):
         raise ScoutError(f"{entry.scene} has changed since it was run in {task}.")
-    return replace(settings, backend="raster").episode(scene)
+    return replace(settings.for_repeat(entry.repeat), backend="raster").episode(scene)
 
 
 def replay(task: Path, episode: Episode) -> Iterator[tuple[Json, ToolResult | None]]:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from scout_gym.agents.registry import agent_class, is_privileged, source_digest
+from scout_gym.agents.vlm.settings import ModelSettings
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.providers.costs import dollars
 from scout_gym.providers.endpoint import Endpoint
@@ -32,7 +33,7 @@ from scout_gym.runs.workers import run_all
 from scout_gym.world.camera import Intrinsics
 
 
-def default_folder(settings: Settings, references: Sequence[str]) -> Path:
+def default_folder(settings: Settings, references: Sequence[str], repeats: int = 1) -> Path:
     """The same for the same command, and new when a setting, the scenes or the agent's file changes.
 
     A model's folder does not depend on the scenes: adding some must not pay for the others again.
@@ -42,6 +43,7 @@ def default_folder(settings: Settings, references: Sequence[str]) -> Path:
     else:
         name = settings.agent.rpartition(":")[2]
         identity = [settings.chosen(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
+        identity += [{"repeats": repeats}] * (repeats > 1)
     return default_place(name, identity)
 
 
@@ -54,6 +56,7 @@ def run(
     watcher: Watcher,
     limits: SpendLimits | None = None,
     cluster: Cluster | None = None,
+    repeats: int = 1,
 ) -> list[TaskOutcome]:
     """Run every task that `out` does not hold yet, and return their outcomes.
 
@@ -64,7 +67,9 @@ def run(
     Intrinsics.of(settings.resolution)
 
     def model_workers() -> int:
-        return min(workers or (cluster.capacity(each_node_once=True) if cluster else 1), len(references))
+        return min(
+            workers or (cluster.capacity(each_node_once=True) if cluster else 1), len(references) * repeats
+        )
 
     def connect_on_cluster(endpoint: Endpoint, timeout_s: float) -> ClusterBackend:
         assert cluster
@@ -78,20 +83,22 @@ def run(
             pool.connect()
         prepare_backend(settings.backend)  # Once, and not in every worker.
         stack.enter_context(locked(out))
-        manifest = merged(out, fresh, settings, references)
+        manifest = merged(out, fresh, settings, references, repeats)
         if manifest.agent_hash != fresh.agent_hash:
             watcher.note(AGENT_EDITED)
         jobs = [
-            TaskJob(out.absolute() / name, task.scene, settings, data)
+            TaskJob(out.absolute() / name, task.scene, settings.for_repeat(task.repeat), data)
             for name, task in manifest.tasks.items()
         ]
         waiting = [job for job in jobs if not _is_done(job, manifest)]
         write_manifest(out, manifest)
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
-        if models and waiting:
+        if settings.vlm and waiting:
+            if repeats > 1 and (caveat := _caveat_on_repeats(settings.vlm)):
+                watcher.note(caveat)
             pool.budget.add(*(charge for job in jobs for charge in charges(task_journal(job.folder).entries)))
-            results = _run_model(pool, waiting, model_workers(), limits.max_task_cost, watcher)
+            results = _run_model(pool, waiting, model_workers(), manifest, watcher)
         elif cluster:
             results = run_scripts(cluster, waiting, workers, watcher.note)
         else:
@@ -107,12 +114,12 @@ def run(
 
 
 def _run_model(
-    pool: ModelPool, jobs: Sequence[TaskJob], workers: int, cap_usd: float | None, watcher: Watcher
+    pool: ModelPool, jobs: Sequence[TaskJob], workers: int, manifest: Manifest, watcher: Watcher
 ) -> Generator[TaskOutcome, None, None]:
     client = pool.client()
 
     def work(job: TaskJob) -> TaskOutcome:
-        return run_model_job(job, client, cap_usd, watcher)
+        return run_model_job(job, client, manifest.max_task_cost, manifest.prompt_version, watcher)
 
     # Tasks that broke before go last, so that a few which always do cannot hold up the rest.
     jobs = sorted(jobs, key=lambda job: _has_status(read_record(job.folder), "broken"))
@@ -120,6 +127,14 @@ def _run_model(
     # The records keep the warnings.
     with warnings.catch_warnings(action="ignore", category=SceneWarning), closing(outcomes):
         yield from (outcome for outcome in outcomes if not _has_status(outcome.record, "stopped"))
+
+
+def _caveat_on_repeats(model: ModelSettings) -> str | None:
+    if model.temperature == 0 or (model.provider == "hf" and not (model.temperature or model.top_p)):
+        return (
+            "The model decodes greedily, so its repeats will hardly differ. Give it a --temperature over 0."
+        )
+    return None if model.takes_seed else f"{model.provider} takes no seed, so a repeat cannot be made again."
 
 
 def _has_status(record: TaskRecord | None, status: Status) -> bool:

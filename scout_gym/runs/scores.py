@@ -1,8 +1,9 @@
 """Scoring a run folder, ours or the original harness's, from its files alone."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.evidence import is_capture
 from scout_gym.runs.diagnosis.trajectory import analyse
 from scout_gym.runs.folder import MANIFEST, Manifest, read_manifest
+from scout_gym.runs.repeats import Homes, repeat_margin, standard_deviations
 from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
 from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
 from scout_gym.runs.trace import TRACE
@@ -30,6 +32,15 @@ class StoredRun:
     incomplete: dict[str, str] = field(default_factory=dict)
     spending: dict[str, Spending] = field(default_factory=dict)
     """Of a model's tasks, complete or not."""
+
+    def homes(self) -> dict[str, list[str]]:
+        """The complete tasks of each scene, under the name of its first repeat."""
+        listed = self.manifest.tasks if self.manifest else {}
+        first = {task.scene: name for name, task in listed.items() if task.repeat == 1}
+        homes: dict[str, list[str]] = {}
+        for name in self.tasks:
+            homes.setdefault(first.get(listed[name].scene, name) if listed else name, []).append(name)
+        return homes
 
 
 def read_run(folder: Path) -> StoredRun:
@@ -81,15 +92,37 @@ def bootstrap_interval(values: Sequence[float]) -> tuple[float, float] | None:
     return low, high
 
 
+def interval_over(values: Sequence[float], margin: float | None) -> tuple[float, float] | None:
+    """The 95% interval of the mean of homes' `values`, each of which is a mean over its repeats.
+
+    Those values scatter with both the homes and the repeats, so resampling them covers both. A few homes may
+    agree by chance, though, so the interval is never narrower than the `margin` that the repeats leave.
+    """
+    ends = [*(bootstrap_interval(values) or ())]
+    if margin or (margin is not None and ends):
+        ends += [fmean(values) - margin, fmean(values) + margin]
+    return (min(ends), max(ends)) if ends else None
+
+
 def score_run(run: StoredRun) -> Json:
     """What `scout score --json` prints."""
     tallies = {name: scoring.tally(task.answer, task.submissions) for name, task in run.tasks.items()}
     tasks = {name: scoring.figures(tallies[name]) | _effort(task) for name, task in run.tasks.items()}
-    everything, finished = (
-        list(tallies.values()),
-        [tallies[name] for name in tasks if tasks[name]["finished"]],
-    )
-    with_intervals = (*scoring.FIGURES, "id_blind_mean_iou")
+    everything, finished = list(tallies.values()), [name for name in tasks if tasks[name]["finished"]]
+    homes = list(run.homes().values())
+    by_home = {
+        key: [[tasks[name][key] for name in home] for home in homes]
+        for key in (*scoring.FIGURES, "id_blind_mean_iou")
+    }
+
+    def macro(names: Container[str]) -> Json | None:
+        """Each home counts once, however many of its repeats are among `names`."""
+        means = list(
+            filter(None, (scoring.macro([tallies[n] for n in home if n in names]) for home in homes))
+        )
+        known = {key: [mean[key] for mean in means if mean[key] is not None] for key in (means or [{}])[0]}
+        return {key: sum(values) / len(values) if values else None for key, values in known.items()} or None
+
     settings = run.manifest.settings if run.manifest else {}
     spending = {
         **sum(run.spending.values(), Spending()).model_dump(),
@@ -98,20 +131,47 @@ def score_run(run: StoredRun) -> Json:
     return {
         **{key: settings.get(key) for key in ("agent", "model", "protocol")} | _originals_model(run),
         "privileged": run.manifest.privileged if run.manifest else None,
+        "prompt_version": run.manifest.prompt_version if run.manifest and "model" in settings else None,
         "tasks": tasks,
-        "macro": scoring.macro(everything),
+        "macro": macro(tasks),
         "micro": scoring.micro(everything),
-        "intervals": {key: bootstrap_interval([t[key] for t in tasks.values()]) for key in with_intervals},
+        "intervals": {key: _interval(values) for key, values in by_home.items()},
+        "repeats": _repeats(run, tasks, by_home["all_mean_iou"]),
         "finished_only": {
             "tasks": len(finished),
-            "macro": scoring.macro(finished),
-            "micro": scoring.micro(finished),
+            "macro": macro(finished),
+            "micro": scoring.micro([tallies[name] for name in finished]),
         },
         "analysis": analyse(run.tasks, settings.get("max_turns")),
         "spending": spending if "model" in settings else None,
         "damaged": run.damaged,
         "incomplete": run.incomplete,
         "warnings": {n: t.record.warnings for n, t in run.tasks.items() if t.record and t.record.warnings},
+        "advice": {n: t.record.advice for n, t in run.tasks.items() if t.record and t.record.advice},
+    }
+
+
+def _interval(homes: Homes) -> tuple[float, float] | None:
+    interval = interval_over([fmean(scores) for scores in homes], repeat_margin(homes))
+    return interval and (max(interval[0], 0.0), min(interval[1], 1.0))
+
+
+def _repeats(run: StoredRun, tasks: dict[str, Json], homes: Homes) -> Json | None:
+    """Of the all-target mean IoU. None for a run without repeats."""
+    listed = run.manifest.tasks if run.manifest else {}
+    if (count := max((task.repeat for task in listed.values()), default=1)) == 1:
+        return None
+    scores = [
+        [t["all_mean_iou"] for n, t in tasks.items() if listed[n].repeat == r] for r in range(1, count + 1)
+    ]
+    sd_repeats, sd_homes = standard_deviations(homes)
+    return {
+        "count": count,
+        "homes": len(homes),
+        "means": [fmean(each) if each else None for each in scores],
+        "sd_between_repeats": sd_repeats,
+        "sd_between_homes": sd_homes,
+        "margin": repeat_margin(homes),
     }
 
 

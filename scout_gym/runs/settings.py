@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -79,6 +79,10 @@ class Settings:
         return differences(
             {key: defaults[key] for key in now} | stored, now, {"prompt": "--prompt had another text"}
         )
+
+    def for_repeat(self, repeat: int) -> "Settings":
+        """Counted from 1. Each has other pose noise, and other seeds for its agents."""
+        return replace(self, seed=self.seed + repeat - 1)
 
     def scene(self, reference: str, data: str | None) -> Scene:
         options = {"camera_start": self.camera_start, "target_count": self.target_count}

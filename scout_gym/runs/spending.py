@@ -20,10 +20,15 @@ class Spending(BaseModel):
     """None if any part of it is unknown."""
     unconfirmed_usd: float = 0.0
     failed_requests: int = 0
+    refusals: int = 0
+    """Replies that the model or its provider's content filter refused to give."""
 
     @classmethod
     def of(cls, paid: Iterable[Charge]) -> "Spending":
-        parts = (cls(**dict(charge), failed_requests=charge.failure is not None) for charge in paid)
+        parts = (
+            cls(**dict(charge), failed_requests=charge.failure is not None, refusals=charge.refused)
+            for charge in paid
+        )
         return sum(parts, cls())
 
     def __add__(self, other: "Spending") -> "Spending":
@@ -34,6 +39,7 @@ class Spending(BaseModel):
             else self.cost_usd + other.cost_usd,
             unconfirmed_usd=self.unconfirmed_usd + other.unconfirmed_usd,
             failed_requests=self.failed_requests + other.failed_requests,
+            refusals=self.refusals + other.refusals,
         )
 
 

@@ -3,6 +3,7 @@
 `task.json` is written last: until it says `complete`, nothing else in the folder counts.
 """
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from scout_gym._files import write_json
+from scout_gym._files import read_text, write_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
+from scout_gym.runs.journal import JOURNAL
 from scout_gym.runs.original import RunInfo, in_our_form, kind_of, read_info
 from scout_gym.runs.spending import Spending, saved_turns, task_journal
 from scout_gym.runs.trace import TRACE, is_finished, read_trace
@@ -56,6 +58,10 @@ class TaskRecord(BaseModel):
     error: str | None = None
     spending: Spending | None = None
     max_task_cost: float | None = None
+    advice: str | None = None
+    """Why a model submitted nothing, if that points to its server or the format."""
+    log_hashes: dict[str, str] = {}
+    """Of the trace and the journal as the task left them, by file name."""
 
 
 class _StoredObject(BaseModel):
@@ -147,8 +153,9 @@ def write_results(folder: Path, episode: Episode) -> None:
     predictions = [
         {"id": id, "category": categories[id], "xyz_m": xyz} for id, xyz in episode.submissions.items()
     ]
-    write_json(folder / GROUND_TRUTH, _ground_truth(folder.name, scene))
-    write_json(folder / PREDICTIONS, {"scene": folder.name, "predictions": predictions})
+    write_json(folder / GROUND_TRUTH, ground_truth_of(folder.name, scene))
+    # The original's evaluator refuses any `scene` but null, or its own name for the scene's source file.
+    write_json(folder / PREDICTIONS, {"scene": None, "predictions": predictions})
     if scene.layout is not None:
         write_json(folder / LAYOUT, scene.layout)
 
@@ -160,10 +167,16 @@ def discard_results(folder: Path) -> None:
 
 
 def write_record(folder: Path, record: TaskRecord) -> None:
-    write_json(folder / RECORD, record.model_dump())
+    write_json(folder / RECORD, record.model_dump() | {"log_hashes": log_hashes(folder)})
 
 
-def _ground_truth(name: str, scene: Scene) -> Json:
+def log_hashes(folder: Path) -> dict[str, str]:
+    """Line ends and byte order marks do not count, since version control and editors change them."""
+    paths = filter(Path.is_file, (folder / TRACE, folder / JOURNAL))
+    return {path.name: hashlib.sha256(read_text(path).strip().encode()).hexdigest() for path in paths}
+
+
+def ground_truth_of(name: str, scene: Scene) -> Json:
     start = scene.camera_start
     objects = [
         {

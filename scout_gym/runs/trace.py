@@ -11,7 +11,7 @@ from scout_gym._files import numbered_lines
 from scout_gym.agents.vlm.conversation import Played
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json, brief
-from scout_gym.task.turns import CallRecord
+from scout_gym.task.turns import CallRecord, thumbnail
 from scout_gym.world.limits import MAX_ARGUMENT_BYTES
 
 TRACE = "agent_trace.jsonl"
@@ -38,12 +38,15 @@ def trace_line(record: CallRecord) -> bytes:
     call = {key: _storable(record.call.name), "arguments": _storable(record.call.arguments)}
     if record.result.refused and len(json.dumps(call)) > MAX_ARGUMENT_BYTES:
         call = {key: brief(record.call.name).strip("'"), "arguments": "<too large>"}
-    return json.dumps({"turn": record.turn, **call, "result": record.result.data}).encode() + b"\n"
+    row = {"turn": record.turn, **call, "result": record.result.data}
+    if record.result.image is not None:
+        row["thumbnail"] = thumbnail(record.result.image).tobytes().hex()
+    return json.dumps(row).encode() + b"\n"
 
 
 def turn_lines(played: Played) -> bytes:
     """A model's words and their cost, then its calls, then any reminder that it was sent."""
-    reply = played.reply.model_dump(exclude={"calls", "native"})
+    reply = played.reply.model_dump(exclude={"calls", "native", "notes"})
     lines = [
         json.dumps({"turn": played.turn, "reply": reply}).encode() + b"\n",
         *map(trace_line, played.calls),
@@ -63,13 +66,6 @@ def read_trace(path: Path) -> list[Json]:
         if not isinstance(rows[-1], dict):
             raise ScoutError(f"{path}, line {number}, is not a JSON object.")
     return rows
-
-
-def field(value: Any, *keys: str) -> Any:
-    """`value[key][key]...`, or None where there is no such thing."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def is_finished(rows: list[Json]) -> bool:

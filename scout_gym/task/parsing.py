@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from scout_gym.errors import ScoutError
+from scout_gym.task.call_forms import HEAD, headed_calls, python_calls
 from scout_gym.task.calls import ToolCall, brief
 from scout_gym.task.dialogue import Unreadable, call_of, json_fault
 from scout_gym.task.tools import TOOL_NAMES
@@ -19,7 +20,11 @@ _LIST_KEYS = ("tool_calls", "calls", "content", "parts", "output")
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 _OBJECT_START = re.compile(r"""\{\s*["']""")
 _NAMED = re.compile(r"""\{\s*["'](?:name|tool|tool_name)["']\s*:\s*["']([\w.-]{1,80})""")
-_MAX_FAILURES = 2 * MAX_CALLS_PER_TURN  # Each may read to the end of the text.
+_THOUGHT_START = re.compile(r"<(?:seed:)?think>|\[THINK\]|<\|channel>thought")
+_THOUGHT_END = re.compile(r"</(?:seed:)?think>|\[/THINK\]|<channel\|>")
+_CALL_START = re.compile(r"""```|<[^<>\s]{0,20}(?:call|python|start|channel)|\[?\s?\{\s{0,9}"|\[\w{1,80}\(""")
+_MAX_FAILURES = 2 * MAX_CALLS_PER_TURN
+_REREADINGS = 8  # A call that was cut off is read once for each object that was open, which is at most four.
 _MAX_DEPTH = 6
 
 
@@ -34,28 +39,68 @@ def read_reply(reply: Any) -> list[ToolCall]:
     return calls or calls_in_text("\n".join(item for item in found if isinstance(item, str)))
 
 
-def calls_in_text(text: str) -> list[ToolCall]:
-    """Calls in `<tool_call>` tags; failing that, in code fences; failing that, bare JSON anywhere."""
-    text = text.rpartition("</think>")[2].partition("<think>")[0]  # A call that is only considered is none.
+def calls_in_text(text: str, json_only: bool = False) -> list[ToolCall]:
+    """Calls in `<tool_call>` tags; failing that, in code fences; failing that, anywhere.
+
+    At most one more than a turn may have is returned. `json_only` is for prompts of version 1.
+    """
+    text, scanner = _spoken(text), _Scanner(len(text))
+
+    def read(part: str, enclosed: bool) -> list[ToolCall]:
+        calls = scanner.scan(part)
+        return calls if calls or json_only else headed_calls(part) or python_calls(part, enclosed)
+
+    def read_tagged(part: str) -> list[ToolCall]:
+        if part.strip() in TOOL_NAMES and not json_only:  # GLM's form, with no arguments.
+            return [ToolCall(part.strip())]
+        return read(part, True) or [
+            ToolCall("", Unreadable(part, 'expected {"name": ..., "arguments": {...}}'))
+        ]
+
     if tagged := _TAGGED.findall(text)[: MAX_CALLS_PER_TURN + 1]:
-        fault = 'expected {"name": ..., "arguments": {...}}'
-        return [call for part in tagged for call in _scan(part) or [ToolCall("", Unreadable(part, fault))]]
-    return _scan("\n".join(text.split("```")[1::2])) or _scan(text)
+        calls = [call for part in tagged for call in read_tagged(part)]
+    else:
+        fenced = "\n".join(text.split("```")[1::2])
+        calls = read(fenced, True) or read(text, False)
+    return calls[: MAX_CALLS_PER_TURN + 1]
 
 
-def _scan(text: str) -> list[ToolCall]:
-    calls: list[ToolCall] = []
-    decoder, position, failures = json.JSONDecoder(), 0, 0
-    while failures < _MAX_FAILURES and (start := _OBJECT_START.search(text, position)):
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-            calls += [item for item in _walk(value) if isinstance(item, ToolCall)]
-        except (ValueError, RecursionError) as cause:
-            position, failures = start.end(), failures + 1
-            if named := _NAMED.match(text, start.start()):
-                excerpt = text[start.start() : start.start() + 500]
-                calls.append(ToolCall(named[1], Unreadable(excerpt, json_fault(cause))))
-    return calls
+def prose_in(text: str) -> str:
+    """A reply less the calls that are written in it. Without tags, it ends where the first call begins."""
+    if _TAGGED.search(text):
+        return re.sub(r"\n\s*\n\s*", "\n\n", _TAGGED.sub("", text)).strip()
+    starts = [found.start() for pattern in (_CALL_START, HEAD) if (found := pattern.search(text))]
+    return (text[: min(starts)] if starts and calls_in_text(text) else text).strip()
+
+
+def _spoken(text: str) -> str:
+    """A call that is only considered is none."""
+    return _THOUGHT_START.split(_THOUGHT_END.split(text)[-1])[0]
+
+
+class _Scanner:
+    """Finds JSON calls. Broken JSON is read again from each brace in it, so a reply has a budget."""
+
+    def __init__(self, length: int) -> None:
+        self._failures_left, self._characters_left = _MAX_FAILURES, _REREADINGS * length
+
+    def scan(self, text: str) -> list[ToolCall]:
+        calls: list[ToolCall] = []
+        decoder, position = json.JSONDecoder(), 0
+        while len(calls) <= MAX_CALLS_PER_TURN and (start := _OBJECT_START.search(text, position)):
+            if min(self._failures_left, self._characters_left) <= 0:
+                break
+            try:
+                value, position = decoder.raw_decode(text, start.start())
+                calls += [item for item in _walk(value) if isinstance(item, ToolCall)]
+            except (ValueError, RecursionError) as cause:
+                position = start.end()
+                self._failures_left -= 1
+                self._characters_left -= getattr(cause, "pos", len(text)) - start.start()
+                if named := _NAMED.match(text, start.start()):
+                    excerpt = text[start.start() : start.start() + 500]
+                    calls.append(ToolCall(named[1], Unreadable(excerpt, json_fault(cause))))
+        return calls
 
 
 def _walk(value: Any, depth: int = 0) -> Iterator[ToolCall | str]:

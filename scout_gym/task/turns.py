@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+import PIL.Image
+
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import ToolCall, ToolResult, refusal
 from scout_gym.task.episode import Episode
+from scout_gym.world.arrays import Image
 from scout_gym.world.limits import MAX_CALLS_PER_TURN
 
 DEFAULT_MAX_TURNS = 100
@@ -14,6 +18,8 @@ MAX_IDLE_TURNS = 3
 
 Ending = Literal["finished", "out_of_turns", "no_calls"]
 
+NO_TURNS_LEFT = "The task is over: no turns are left."
+TOO_MANY_CALLS = f"A turn may have {MAX_CALLS_PER_TURN} calls, and this had more. None of them ran."
 _NUDGE = "Your reply called no tool. Go on with a tool call, or call finish_mapping if you are done."
 
 
@@ -24,6 +30,14 @@ class CallRecord(NamedTuple):
     result: ToolResult
     late: bool
     """The episode had already finished."""
+
+
+def thumbnail(frame: Image) -> Image:
+    """A frame's mean colours in four rows and columns. Unlike a hash, it outlasts another CPU's rounding."""
+    step = max(
+        min(frame.shape[:2]) // 128, 1
+    )  # So many pixels are enough, and take a tenth of a millisecond.
+    return np.asarray(PIL.Image.fromarray(frame[::step, ::step]).resize((4, 4), PIL.Image.Resampling.BOX))
 
 
 class Turn(NamedTuple):
@@ -69,9 +83,9 @@ class Turns:
             self.used += 1
             self._idle = 0 if calls else self._idle + 1
         elif not self.episode.finished:
-            objection = "The task is over: no turns are left."
+            objection = NO_TURNS_LEFT
         if len(calls) > MAX_CALLS_PER_TURN:
-            objection = f"A turn may have {MAX_CALLS_PER_TURN} calls, not {len(calls)}. None of them ran."
+            objection = TOO_MANY_CALLS
         results = [self._run(call, objection or (veto(n) if veto else None)) for n, call in enumerate(calls)]
         return Turn(results, self._notice())
 

@@ -30,6 +30,13 @@ LOCAL = "--base-url", "http://127.0.0.1:9"
         (("--model", "openai:x", *LOCAL, "--protocol", "paper"), "full or published"),
         (("--model", "openai:x", *LOCAL, "--protocol", "published", "--resolution", 64), "512 px frames"),
         (("--model", "openai:x", *LOCAL, "--prompt", "nowhere.txt"), "nowhere.txt does not exist"),
+        (("--model", "openai:x", *LOCAL, "--top-p", 0), "over 0, and at most 1"),
+        (("--model", "openai:x", *LOCAL, "--extra-body", "{top_k: 2}"), "takes a JSON object"),
+        (("--model", "openai:x", *LOCAL, "--extra-body", '{"messages": []}'), "may not set 'messages'"),
+        (("--model", "openai:x", *LOCAL, "--extra-body", '{"seed": 1}'), "made from --seed"),
+        (("--model", "google:x", *LOCAL, "--extra-body", '{"a": 1}'), "not google"),
+        (("--model", "openai:x", *LOCAL, "--cache-ttl", "1h"), "for an anthropic: model"),
+        (("--keep-images", 3), "--keep-images is for a model"),
         (("--model", "hf:x", "--tool-mode", "native"), "its tools as text"),
     ],
 )
@@ -52,7 +59,7 @@ def test_a_missing_or_mangled_key_is_named_by_its_variable(key, monkeypatch):
 def test_azure_has_its_own_key_and_image_limit(monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-key\n")
     azure = Endpoint("openai:x", "https://example.openai.azure.com/openai/v1")
-    assert (azure.key(), azure.usual_max_images) == ("azure-key", 50)
+    assert (azure.key(), azure.usual_max_images(None)) == ("azure-key", 50)
 
 
 @pytest.mark.parametrize(("flavour", "provider"), [("azure", "openai"), ("openrouter", "openai-chat")])

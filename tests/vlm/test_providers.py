@@ -158,3 +158,42 @@ def test_the_sdks_own_variable_for_the_address_is_used_and_recorded(serve, scout
     monkeypatch.setenv("OPENAI_BASE_URL", server.url + "?api-version=2025-01-01")
     scores(scout("run", *server.options[:2], "--scene", blocks, "--out", "out", "--json"))
     assert json.loads(Path("out/run.json").read_text())["settings"]["base_url"].startswith(server.url)
+
+
+def test_anthropics_long_cache_is_asked_for_on_every_marker_and_costs_more(serve, run):
+    costs = {}
+    for ttl in ("5m", "1h"):
+        server = serve("anthropic")
+        costs[ttl] = scores(run(server, "--cache-ttl", ttl, "--json", out=ttl))["spending"]["cost_usd"]
+        body = json.dumps(server.answered[-1].body)
+        assert body.count(f'"ttl": "{ttl}"') == body.count("cache_control") == 3
+    assert costs["1h"] > costs["5m"]
+
+
+def test_a_stream_that_ends_early_is_asked_for_again(serve, run):
+    found = scores(run(serve("anthropic", faults={2: "unfinished"}), "--json"))
+    assert (found["tasks"]["blocks"]["turns"], found["spending"]["failed_requests"]) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("claude-opus-5-5", 600), ("claude-haiku-4-5", 100), ("new", 100)]
+)
+def test_each_claude_model_gets_its_own_image_limit(serve, run, name, limit):
+    server = serve("anthropic", photographer(1))
+    server.name = name
+    scores(run(server, "--context-tokens", 10**7, "--resolution", 16, "--json"))
+    assert rows("journal.jsonl")[1]["room"][0] == limit
+
+
+def test_our_prompt_gives_the_boxes_and_the_tilt_and_the_published_one_forbids_guessing(serve, scout):
+    def told(*options):
+        server = serve(model=photographer(1))
+        scout("run", *server.options, "--scene", "val/0", "--no-report", *options)
+        return server.answered[0].system + server.answered[0].latest
+
+    hints = "world's axes", "rough position", "12 degrees below level, so straight up is [-0.208, 0.0, 0.978]"
+    ours, published = told(), told("--protocol", "published")
+    assert all(hint in ours and hint not in published for hint in hints)
+    assert "do not guess" in published and "do not guess" not in ours
+    for predictions in Path("runs").glob("*/val_0/predictions.json"):
+        assert json.loads(predictions.read_text())["scene"] is None  # Or the original's evaluator refuses it.

@@ -236,8 +236,11 @@ def test_a_stored_run_that_stopped_in_mid_episode_resumes(serve, scout):
     stored = [row for row in rows("journal.jsonl", "run/blocks") if row["kind"] == "turn"]
 
     options = "--scene", "blocks.glb", "--coordinates", "yx1000", "--out", "run", "--json"
-    found = scores(scout("run", *server.options, *options))
-    assert server.turns == [3]
+    shutil.copy("blocks.glb", "added.glb")
+    found = scores(scout("run", *server.options, *options, "--scene", "added.glb"))
+    assert (sorted(server.turns), found["prompt_version"]) == ([1, 2, 3, 3], 1)
+    first = rows("journal.jsonl", "run/blocks")[0]["system"], stored[0]["sent"]["content"][0]
+    assert {(seen.system, seen.of("text")[0]) for seen in server.answered} == {first}
     signatures = [row["reply"]["native"]["parts"][0]["signature"] for row in stored]
-    assert [reply["signature"] for reply in server.answered[0].of("reply")] == signatures
+    assert [reply["signature"] for reply in server.answered[-1].of("reply")] == signatures
     assert found["macro"]["all_mean_iou"] > 0.75

@@ -1,6 +1,7 @@
 """Three small requests that show whether a model can take the task, and what a run would cost."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,15 +12,18 @@ from scout_gym.agents.vlm.settings import PUBLISHED_IMAGE_PX, ModelSettings
 from scout_gym.providers.client import Client
 from scout_gym.providers.costs import PriceFn
 from scout_gym.providers.messages import Picture, Reply, Request, ToolAnswer, Usage, UserMessage
-from scout_gym.task.dialogue import CONVENTIONS, call_of, describe, is_point, to_pixels
+from scout_gym.task.dialogue import CONVENTIONS, call_of, decoded, describe, is_point, to_pixels
 from scout_gym.task.parsing import calls_in_text
-from scout_gym.task.tools import Tool
+from scout_gym.task.prompt import Briefing
+from scout_gym.task.tools import TOOL_NAMES, Tool
 from scout_gym.world.camera import Intrinsics
 
 _COLOURS = {"green": (0, 170, 0), "red": (220, 0, 0), "blue": (0, 0, 220), "yellow": (240, 220, 0)}
 _DISCS = (("green", 0.5, 0.5), ("red", 0.8, 0.25), ("blue", 0.2, 0.85))
 """Placed so that no convention's answer is near another's."""
 _RADIUS, _TOLERANCE = 0.07, 0.1  # Of the frame's shorter side.
+
+_TEST_FIRST = "Before the task comes a short test. Do not begin the task yet: do only what each message asks."
 
 _LISTING_TOKENS, _RESULT_TOKENS, _LEAST_REPLY_TOKENS = 1000, 400, 500
 """Assumed for the estimate: the list of entities, and each turn's results and reply."""
@@ -36,27 +40,37 @@ class Estimate(NamedTuple):
 
 @dataclass
 class Findings:
-    sees_images: bool = False
+    """None stands for what the replies did not show either way."""
+
+    sees_images: bool | None = None
     calls_tools: bool = False
-    wrote_calls_as_text: bool = False
+    pointed: bool = False
     points_in: str | None = None
     """The convention that fits its answers; `image pixels` for those of the published protocol's image."""
     pointing_error_px: float | None = None
     replies: list[Reply] = field(default_factory=list)
 
 
-def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_turns: int) -> Findings:
+def check_model(
+    client: Client,
+    settings: ModelSettings,
+    briefing: Briefing,
+    size: Intrinsics,
+    max_turns: int,
+    note: Callable[[str], None],
+) -> Findings:
     """One conversation with the run's own prompt and tools, so that the provider sees what a run sends."""
-    briefing, pointer = settings.briefing, _pointer(describe(settings.coordinates, size))
-    system = briefing.prompt(size, max_turns, [pointer])
+    pointer = _pointer(describe(settings.coordinates, size))
+    system = f"{briefing.prompt(size, max_turns, [pointer])}\n\n{_TEST_FIRST}"
     tools = [*briefing.tools(size), pointer] if briefing.tool_mode == "native" else []
-    findings, history, points = (
-        Findings(),
-        list[UserMessage | Reply](),
-        list[tuple[Any, tuple[float, float]]](),
-    )
+    findings = Findings()
+    history: list[UserMessage | Reply] = []
+    points: list[tuple[Any, tuple[float, float]]] = []
 
     for number, (colour, x, y) in enumerate(_DISCS):
+        note(
+            f"Request {number + 1} of {len(_DISCS)}: {'pointing at a disc' if number else 'naming a colour'}."
+        )
         question = (
             f"Call {pointer.name} with the centre of the disc in this picture."
             if number
@@ -65,23 +79,31 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
         earlier = findings.replies[-1].calls if findings.replies else []
         answers = [ToolAnswer(call.id, call.name, '{"noted":true}') for call in earlier]
         history.append(UserMessage([question, _disc(settings, size, colour, x, y)], answers))
-        reply = client.ask(Request(system, list(history), tools))
+        reply = client.ask(Request(system, list(history), tools, seed=0 if settings.takes_seed else None))
         history.append(reply)
         findings.replies.append(reply)
 
-        written = calls_in_text(reply.text)
-        calls = [call_of(call.name, call.arguments) for call in reply.calls] if tools else written
-        findings.wrote_calls_as_text |= bool(tools and written and not calls)
+        calls = (
+            [call_of(call.name, call.arguments) for call in reply.calls]
+            if tools
+            else calls_in_text(reply.text)
+        )
+        calls = [call for call in calls if isinstance(call.arguments, dict)]
+        findings.calls_tools |= any(call.name in (*TOOL_NAMES, pointer.name) for call in calls)
         if not number:
-            findings.sees_images = [name for name in _COLOURS if name in reply.text.lower()] == [colour]
+            named = [name for name in _COLOURS if name in reply.text.lower()]
+            if named or (reply.text.strip() and not calls and reply.stop == "end"):
+                findings.sees_images = named == [colour]
             continue
-        for call in calls:
-            point = call.arguments.get("pixel_xy") if isinstance(call.arguments, dict) else None
-            if call.name == pointer.name and is_point(point):
-                points.append((point, (x * size.width, y * size.height)))
-                break
+        given = (
+            decoded(call, pointer.parameters).arguments.get("pixel_xy")
+            for call in calls
+            if call.name == pointer.name
+        )
+        if point := next(filter(is_point, given), None):
+            points.append((point, (x * size.width, y * size.height)))
 
-    findings.calls_tools = bool(points)
+    findings.pointed = bool(points)
     if points:
         errors_px = {
             units: max(math.dist(to_pixels(point, units, size), true) for point, true in points)
@@ -93,24 +115,34 @@ def check_model(client: Client, settings: ModelSettings, size: Intrinsics, max_t
         best = min(errors_px, key=errors_px.__getitem__)
         if errors_px[best] <= _TOLERANCE * min(size.width, size.height):
             findings.points_in, findings.pointing_error_px = best, errors_px[best]
-            findings.sees_images |= len(points) > 1
+            findings.sees_images = len(points) > 1 or findings.sees_images
     return findings
 
 
-def estimate_task(findings: Findings, price: PriceFn | None, max_turns: int) -> Estimate | None:
+def estimate_task(
+    findings: Findings, price: PriceFn | None, max_turns: int, keep_images: int | None
+) -> Estimate | None:
     """From the tokens that the check's prompt and pictures took. None if the server counts no tokens."""
     first, second = (reply.usage.input_tokens for reply in findings.replies[:2])
     if not first:
         return None
     reply_tokens = max(_LEAST_REPLY_TOKENS, *(reply.usage.output_tokens for reply in findings.replies))
-    growth = max(second - first, 0) + _RESULT_TOKENS + reply_tokens
-    prompts = [first, *(first + _LISTING_TOKENS + turn * growth for turn in range(1, max_turns))]
+    photo, words, more_photos = (
+        max(second - first, 0),
+        _RESULT_TOKENS + reply_tokens,
+        (keep_images or max_turns) - 1,
+    )
+    later = (_LISTING_TOKENS + turn * words + min(turn, more_photos) * photo for turn in range(1, max_turns))
+    prompts = [first, *(first + added for added in later)]
     plain = [Usage(input_tokens=prompt, output_tokens=reply_tokens) for prompt in prompts]
     cached = [
         usage.model_copy(update={"cache_read_tokens": seen, "cache_write_tokens": usage.input_tokens - seen})
         for usage, seen in zip(plain, [0, *prompts], strict=False)
     ]
-    costs = (sum(map(price, usages)) if price else None for usages in (cached, plain))
+    # A window changes the history on each turn, so most of it misses the cache.
+    costs = (
+        sum(map(price, usages)) if price else None for usages in (plain if keep_images else cached, plain)
+    )
     return Estimate(sum(prompts), reply_tokens * max_turns, *costs)
 
 

@@ -18,6 +18,9 @@ class Start(BaseModel):
     system: str
     tools: list[Tool]
     parameters: dict[str, Any]
+    prompt_version: int = 1
+    seed: int | None = None
+    """Sent with each request."""
 
 
 class Shown(BaseModel):

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor
 
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import Transient
-from scout_gym.providers.messages import Reply, Request
+from scout_gym.providers.messages import Abilities, Reply, Request
 from scout_gym.runs.cluster.connection import Cluster
 from scout_gym.runs.cluster.pool import WorkerLost, WorkerPool
 
@@ -25,9 +25,12 @@ class ClusterBackend:
     ) -> None:
         self._pool, self._model = WorkerPool(cluster, workers, note), (endpoint, timeout_s)
         try:
-            self.context_tokens, self.parameters = self._pool.call("describe", *self._model)
+            self._abilities, self.parameters = self._pool.call("describe", *self._model)
         except WorkerLost as cause:
             raise BrokenExecutor(str(cause)) from None
+
+    def abilities(self) -> Abilities:
+        return self._abilities
 
     def send(self, request: Request) -> Reply:
         try:

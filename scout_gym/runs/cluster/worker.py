@@ -14,7 +14,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.providers.client import connect
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import ProviderError
-from scout_gym.providers.messages import Backend, Reply, Request
+from scout_gym.providers.messages import Abilities, Backend, Reply, Request
 from scout_gym.runs.cluster.bundle import AgentBundle
 from scout_gym.runs.cluster.connection import import_ray
 from scout_gym.runs.job import TaskJob, TaskOutcome, run_job
@@ -54,9 +54,9 @@ class Worker:
             files = {path.name: path.read_bytes() for path in job.folder.glob("*")}
         return WorkerResult(outcome, files, printed.getvalue())
 
-    def describe(self, endpoint: Endpoint, timeout_s: float) -> tuple[int | None, dict[str, object]]:
+    def describe(self, endpoint: Endpoint, timeout_s: float) -> tuple[Abilities, dict[str, object]]:
         backend = self._connected(endpoint, timeout_s)
-        return backend.context_tokens, backend.parameters
+        return backend.abilities(), backend.parameters
 
     def send(self, endpoint: Endpoint, timeout_s: float, request: Request) -> Reply:
         return self._connected(endpoint, timeout_s).send(request)

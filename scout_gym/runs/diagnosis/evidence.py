@@ -6,8 +6,8 @@ A trace may be another harness's, so a row that lacks what is needed is passed o
 import math
 from typing import Any, NamedTuple
 
+from scout_gym._files import field_at
 from scout_gym.runs.task_folder import StoredTask
-from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
 
 SAME_POINT_M = 0.2
@@ -39,7 +39,7 @@ def numbers(value: Any, count: int) -> list[float] | None:
 
 
 def is_refused(row: Json) -> bool:
-    return field(row, "result", "error") is not None
+    return field_at(row, "result", "error") is not None
 
 
 def is_capture(row: Json) -> bool:
@@ -59,7 +59,7 @@ def accepted_in(row: Json) -> dict[str, list[float]]:
     """The positions that a row stored, by id."""
     if row.get("tool") != "submit_positions" or is_refused(row):
         return {}
-    lists = (field(row, "result", key) for key in ("rejected_unknown_ids", "rejected_outside_radius"))
+    lists = (field_at(row, "result", key) for key in ("rejected_unknown_ids", "rejected_outside_radius"))
     rejected = [id for ids in lists if isinstance(ids, list) for id in ids]
     return {
         entry["id"]: xyz_m
@@ -76,8 +76,8 @@ def triangulations(trace: list[Json]) -> list[Triangulation]:
     for number, row in enumerate(trace):
         if row.get("tool") != "triangulate_observations":
             continue
-        id = field(row, "result", "id") or field(row, "arguments", "id")
-        if isinstance(id, str) and (xyz_m := numbers(field(row, "result", "xyz_m"), 3)):
+        id = field_at(row, "result", "id") or field_at(row, "arguments", "id")
+        if isinstance(id, str) and (xyz_m := numbers(field_at(row, "result", "xyz_m"), 3)):
             rms = numbers([row["result"].get("ray_rms_m")], 1)
             cautioned = bool(row["result"].get("caution"))
             found.append(Triangulation(number, id, marks_of(row), xyz_m, rms[0] if rms else None, cautioned))
@@ -101,5 +101,5 @@ def backing(task: StoredTask) -> dict[str, Triangulation]:
 
 
 def _entries(row: Json, key: str) -> list[Json]:
-    entries = field(row, "arguments", key)
+    entries = field_at(row, "arguments", key)
     return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

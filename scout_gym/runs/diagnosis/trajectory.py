@@ -1,5 +1,6 @@
 """The paper's analysis of trajectories. It needs only the stored files, so it suits any harness's run."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -85,6 +86,7 @@ def _figures(counts: Sequence[_Counts]) -> Json:
         "backed_share": _share(total("backed"), len(errors_m)),
         "caution_share": _share(total("cautions"), total("triangulations")),
         "median_centre_error_m": statistics.median(errors_m) if errors_m else None,
+        "rms_centre_error_m": math.hypot(*errors_m) / math.sqrt(len(errors_m)) if errors_m else None,
         "confident_errors": total("confident_errors"),
         "successful_tasks": total("success"),
         "incomplete_tasks": total("incomplete"),

@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scout_gym.runs.diagnosis.causes import TargetDiagnosis
+from scout_gym.runs.repeats import repeat_margin
 from scout_gym.runs.report.entry import ReportedRun
-from scout_gym.runs.scores import bootstrap_interval
+from scout_gym.runs.scores import interval_over
 from scout_gym.runs.task_folder import StoredTask
 
 _SIZES_M = {"under 0.2 m": 0.2, "0.2 to 0.5 m": 0.5, "0.5 to 1 m": 1.0, "1 m and over": float("inf")}
@@ -24,6 +25,8 @@ class Difference(NamedTuple):
     interval: tuple[float, float] | None
     wins: int
     losses: int
+    margin: float | None
+    """What repeats alone leave uncertain."""
 
 
 class Cell(NamedTuple):
@@ -31,15 +34,17 @@ class Cell(NamedTuple):
     targets: int
 
 
-def scores_by_task(entry: ReportedRun) -> dict[tuple[str, frozenset[str]], float]:
-    """Two tasks are the same if their names and their targets' ids are, in whichever batch folder."""
-    tasks = entry.diagnosis.run.tasks
-    short = {name: name.rpartition("/")[2] for name in tasks}
+def scores_by_task(entry: ReportedRun) -> dict[tuple[str, frozenset[str]], list[float]]:
+    """One for each repeat. Tasks are the same if their names and targets' ids are, in any batch folder."""
+    tasks, homes = entry.diagnosis.run.tasks, entry.diagnosis.run.homes()
+    short = {name: name.rpartition("/")[2] for name in homes}
     uses = Counter(short.values())
-    names = {name: short[name] if uses[short[name]] == 1 else name for name in tasks}
+    names = {name: short[name] if uses[short[name]] == 1 else name for name in homes}
     return {
-        (names[name], frozenset(tasks[name].answer.ids)): figures["all_mean_iou"]
-        for name, figures in entry.scores["tasks"].items()
+        (names[home], frozenset(tasks[repeats[0]].answer.ids)): [
+            entry.scores["tasks"][name]["all_mean_iou"] for name in repeats
+        ]
+        for home, repeats in homes.items()
     }
 
 
@@ -47,10 +52,14 @@ def differences(entries: Sequence[ReportedRun]) -> list[Difference]:
     found = []
     for first, second in itertools.combinations(entries, 2):
         ours, theirs = scores_by_task(first), scores_by_task(second)
-        if gaps := [score - theirs[task] for task, score in ours.items() if task in theirs]:
+        if shared := [task for task in ours if task in theirs]:
+            gaps = [fmean(ours[task]) - fmean(theirs[task]) for task in shared]
+            margin = repeat_margin([ours[task] for task in shared], [theirs[task] for task in shared])
             wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
             found.append(
-                Difference(first, second, len(gaps), fmean(gaps), bootstrap_interval(gaps), wins, losses)
+                Difference(
+                    first, second, len(gaps), fmean(gaps), interval_over(gaps, margin), wins, losses, margin
+                )
             )
     return found
 

@@ -9,7 +9,9 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.run import Diagnosis
 from scout_gym.runs.scores import read_run, score_run
 from scout_gym.runs.settings import Settings
+from scout_gym.scenes.suites import suite_of
 from scout_gym.task.calls import Json
+from scout_gym.task.prompt import PROMPT_VERSION
 
 COLOURS = ("#2563eb", "#d9480f", "#0f9d76", "#9333ea", "#c2255c", "#0891b2", "#a16207", "#475569")
 _UNREMARKABLE = ("agent", "vlm", "seed", "max_turns")
@@ -33,11 +35,21 @@ class ReportedRun:
         if manifest is None:
             return ["another harness"]
         remarks = ["published protocol"] if self.scores["protocol"] == "published" else []
+        if self.scores["prompt_version"] not in (None, PROMPT_VERSION):
+            remarks.append(f"prompt version {self.scores['prompt_version']}")
+        if keep := manifest.settings.get("keep_images"):
+            remarks.append(f"keep_images {keep}")
         for field in fields(Settings):
             value = manifest.settings.get(field.name, field.default)
             if field.name not in _UNREMARKABLE and value != field.default:
                 remarks.append(field.name if value is True else f"{field.name} {value}")
         return remarks
+
+    @property
+    def on_published_tasks(self) -> bool:
+        manifest = self.diagnosis.run.manifest
+        suites = [suite_of(task.scene) for task in manifest.tasks.values()] if manifest else []
+        return any(suite and suite.source == "downloaded" for suite in suites)
 
     @property
     def left_out(self) -> dict[str, str]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from scout_gym._files import field_at
 from scout_gym.runs.diagnosis.evidence import accepted_in, is_refused, marks_of, numbers
 from scout_gym.runs.diagnosis.matching import to_world
 from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.task_folder import StoredTask
-from scout_gym.runs.trace import field
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
@@ -33,7 +33,7 @@ def timeline(task: StoredTask, visibility: Visibility | None) -> list[Json]:
         number = row["turn"] if type(row.get("turn")) is int else len(turns) + 1
         if not turns or turns[-1]["number"] != number:
             turns.append({"number": number, "calls": []})
-        words = {key: field(row, "reply", key) for key in ("thinking", "text")}
+        words = {key: field_at(row, "reply", key) for key in ("thinking", "text")}
         words["notice"] = row.get("notice")
         turns[-1] |= {key: _clipped(str(text), _MOST_WORDS) for key, text in words.items() if text}
         if "tool" in row or "late_tool" in row:
@@ -44,12 +44,12 @@ def timeline(task: StoredTask, visibility: Visibility | None) -> list[Json]:
 def _call(task: StoredTask, place: int, visibility: Visibility | None) -> Json:
     """Keys with nothing to say are left out: there are tens of thousands of calls in a report."""
     row = task.trace[place]
-    point_m = numbers(field(row, "result", "xyz_m"), 3)
-    frame, subject = field(row, "result", "frame"), field(row, "arguments", "id")
+    point_m = numbers(field_at(row, "result", "xyz_m"), 3)
+    frame, subject = field_at(row, "result", "frame"), field_at(row, "arguments", "id")
     call = {
         "tool": _clipped(str(row.get("tool", row.get("late_tool"))), _MOST_CALL),
         "arguments": _said(row.get("arguments", {})),
-        "result": _said(field(row, "result", "error") or row.get("result", {})),
+        "result": _said(field_at(row, "result", "error") or row.get("result", {})),
         "refused": is_refused(row),
         "frame": frame if isinstance(frame, str) else None,
         "camera": _camera_after(task, place, visibility),
@@ -64,8 +64,8 @@ def _call(task: StoredTask, place: int, visibility: Visibility | None) -> Json:
 def _camera_after(task: StoredTask, place: int, visibility: Visibility | None) -> list[float] | None:
     """For a call that reports a pose. A replay knows the true one, which differs under pose noise."""
     result = task.trace[place].get("result")
-    told = field(result, "pose") or result
-    position_m, rows = numbers(field(told, "xyz_m"), 3), field(told, "camera_to_task_rotation")
+    told = field_at(result, "pose") or result
+    position_m, rows = numbers(field_at(told, "xyz_m"), 3), field_at(told, "camera_to_task_rotation")
     rotation = [numbers(row, 3) for row in rows] if isinstance(rows, list) else []
     if not position_m or len(rotation) != 3 or not all(rotation):
         return None

@@ -16,6 +16,11 @@ _ERROR_TYPES = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
+_DELTAS = {
+    "thinking": ("thinking", "thinking_delta", "thinking"),
+    "text": ("text", "text_delta", "text"),
+    "tool_use": ("input", "input_json_delta", "partial_json"),
+}
 
 
 def _blocks(content):
@@ -41,7 +46,8 @@ class Anthropic:
             raise Reject("invalid x-api-key", 401)
         require(headers.get("anthropic-version"), "anthropic-version: header is required")
         only_keys(body, _PARAMETERS, "body")
-        require("max_tokens" in body and not body.get("stream"), "max_tokens: Field required")
+        require("max_tokens" in body, "max_tokens: Field required")
+        require(body.get("stream"), "This stand-in only streams")
         budget = body.get("thinking", {}).get("budget_tokens", 0)
         require(budget < body["max_tokens"], "`max_tokens` must be greater than `thinking.budget_tokens`")
         require(json.dumps(body).count('"cache_control"') <= 4, "A maximum of 4 blocks with cache_control")
@@ -116,3 +122,27 @@ class Anthropic:
                 "output_tokens": tokens_out,
             },
         }
+
+    def events(self, message):
+        """The message as a stream. Text and arguments come in two pieces each."""
+        usage = message["usage"]
+        opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+        events = [{"type": "message_start", "message": message | opening}, {"type": "ping"}]
+        for index, block in enumerate(message["content"]):
+            key, kind, field = _DELTAS[block["type"]]
+            whole = json.dumps(block[key]) if key == "input" else block[key]
+            deltas = [{"type": kind, field: piece} for piece in (whole[:3], whole[3:])]
+            empty = block | {key: {} if key == "input" else ""}
+            if key == "thinking":
+                deltas.append({"type": "signature_delta", "signature": block["signature"]})
+                empty["signature"] = ""
+            events.append({"type": "content_block_start", "index": index, "content_block": empty})
+            events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+            events.append({"type": "content_block_stop", "index": index})
+        delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        closing = {
+            "type": "message_delta",
+            "delta": delta,
+            "usage": {"output_tokens": usage["output_tokens"]},
+        }
+        return [*events, closing, {"type": "message_stop"}]

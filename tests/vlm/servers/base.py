@@ -40,6 +40,7 @@ class Said:
     stop: str = "end"
     thinks: bool = True
     image: bytes = b""
+    reasoning: str = ""
 
 
 @dataclass
@@ -88,6 +89,8 @@ class Server:
         self.wire, self.model, self.faults, self.name = wire, model, faults or {}, wire.model
         self.max_images, self.max_tokens, self.max_bytes = max_images, max_tokens, max_bytes
         self.arrivals, self.answered, self.rejected, self.billed = [], [], [], []
+        self.pages = {}
+        """What a GET finds, by path."""
         self.count_tokens, self.checks_signatures = Seen.tokens, True
         self._cache, self._lock, self.closing = set(), threading.Lock(), threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -136,7 +139,12 @@ class Server:
         usage = self._usage(seen, said)
         self.answered.append(seen)
         self.billed.append(usage)
-        return 200, {}, json.dumps(self.wire.write(seen, said, seen.signature(), *usage)).encode()
+        reply = self.wire.write(seen, said, seen.signature(), *usage)
+        if isinstance(seen.body, dict) and seen.body.get("stream"):
+            events = self.wire.events(reply)[: -2 if fault == "unfinished" else None]
+            stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+            return 200, {"Content-Type": "text/event-stream"}, stream.encode()
+        return 200, {}, json.dumps(reply).encode()
 
     def _check(self, seen):
         if seen.model != self.name:
@@ -186,7 +194,13 @@ class _Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(length := int(self.headers["Content-Length"]))
         if len(raw) < length:
             raise ConnectionError
-        status, headers, body = self.server.owner.answer(self.path, self.headers, raw)
+        self._answer(*self.server.owner.answer(self.path, self.headers, raw))
+
+    def do_GET(self):
+        page = self.server.owner.pages.get(self.path)
+        self._answer(200 if page else 404, {}, json.dumps(page).encode())
+
+    def _answer(self, status, headers, body):
         self.send_response(status or 200)
         length = len(body) + 100 * (status is None)
         for name, value in {"Content-Type": "application/json", "Content-Length": length, **headers}.items():

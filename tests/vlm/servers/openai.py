@@ -106,6 +106,8 @@ class Chat(_OpenAI):
 
     def write(self, seen, said, signature, tokens_in, cached, tokens_out):
         message = {"role": "assistant", "content": said.text or None, "refusal": None}
+        if said.reasoning:
+            message["reasoning"] = said.reasoning
         if said.stop == "refusal":
             message |= {"content": None, "refusal": said.text}
         if said.calls:
