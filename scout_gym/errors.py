@@ -1,7 +1,9 @@
 """The errors that a user's mistake raises. Each message names the cause and the way out."""
 
 import difflib
-from collections.abc import Iterable
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any
 
 
 class ScoutError(ValueError):
@@ -25,3 +27,14 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def install_extra(extra: str) -> str:
     """How to get an optional extra. The package is on no index, so its name would fetch a stranger's."""
     return f'pip install ".[{extra}]" in the scout_gym checkout'
+
+
+def check_choice(keyword: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise ScoutError(f"{keyword} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+def checked_count(keyword: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        raise ScoutError(f"{keyword} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

@@ -91,24 +91,13 @@ def prefetch(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
-def read_counter(typing: Any, field: Any) -> Any:
-    """A one-element int64 field, and with it all that was written before it last went up."""
+def claim(typing: Any, counter: Any) -> Any:
+    """Add one to a one-element int64 array, and return what it was. No two threads get the same number."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load_atomic(_data(context, builder, field, values[0]), "acquire", 8)
+        return builder.atomic_rmw("add", _data(context, builder, counter, values[0]), _I64(1), "monotonic")
 
-    return types.int64(field), lower
-
-
-@intrinsic
-def count_up(typing: Any, field: Any, expected: Any) -> Any:
-    """Add one to such a field, unless another thread has changed it. Returns whether it did."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place, raised = _data(context, builder, field, values[0]), builder.add(values[1], _I64(1))
-        return builder.extract_value(builder.cmpxchg(place, values[1], raised, "acq_rel", "acquire"), 1)
-
-    return types.boolean(field, types.int64), lower
+    return types.int64(counter), lower
 
 
 @intrinsic

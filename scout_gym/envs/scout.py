@@ -9,12 +9,12 @@ import pydantic_core
 
 from scout_gym.envs import codec
 from scout_gym.envs.actions import ACTION_MODES, MultiDiscreteActions
-from scout_gym.envs.keywords import check_choice, checked_count
 from scout_gym.envs.observations import Memory, Observation, observation_space
 from scout_gym.envs.overview import overview
 from scout_gym.envs.window import Window
-from scout_gym.errors import SceneError, ScoutError
+from scout_gym.errors import SceneError, ScoutError, check_choice, checked_count
 from scout_gym.render.backends import check_backend
+from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.scenes.library import category_codes
 from scout_gym.scenes.references import ScenePool, load_scene
 from scout_gym.task.calls import Refusal, ToolCall, ToolResult, refusal
@@ -63,8 +63,6 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
-    share_frames = False
-    """Set by the vector env, which copies frames itself once its threads have drawn them."""
 
     def __init__(
         self,
@@ -158,8 +156,12 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         return self._report("", listing)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        return self.step_with(action, None)
+
+    def step_with(self, action: Any, queue: FrameQueue | None) -> tuple[Observation, float, bool, bool, Info]:
+        """`step`. With a queue, a new photo is blank until that is drawn, and `rgb` is not a copy."""
         episode = self.episode
-        name, result = self._act(action)
+        name, result = self._act(action, queue)
         reward = 0.0
         if not self._over:
             self._steps += 1
@@ -167,7 +169,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             if self._over or (self._dense and result.data.get("accepted")):
                 score = all_mean_iou(episode.answer, episode.submissions)
                 reward, self._paid = score - self._paid, score
-        observation, info = self._report(name, result)
+        observation, info = self._report(name, result, share_frame=queue is not None)
         return observation, reward, self._over, False, info
 
     def encode(self, call: ToolCall) -> list[Any]:
@@ -205,7 +207,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
     def _source_of(self, scene: Any) -> Scene | ScenePool:
         return scene if isinstance(scene, Scene) else ScenePool(scene, data=self._scene_options["data"])
 
-    def _act(self, action: Any) -> tuple[str, ToolResult]:
+    def _act(self, action: Any, queue: FrameQueue | None) -> tuple[str, ToolResult]:
         if isinstance(action, ToolCall):
             name = action.name if isinstance(action.name, str) else ""
         else:
@@ -217,22 +219,22 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             call = action if isinstance(action, ToolCall) else codec.decode(action, self._memory)
         except Refusal as cause:
             return name, refusal(str(cause))
-        result = self._call(call.name, call.arguments)
+        result = self._call(call.name, call.arguments, queue)
         if name in _MOTIONS and not result.refused:
             self._path.append(self.episode.world_pose)
-            if self._auto_capture and not (capture := self._call("capture_image", {})).refused:
+            if self._auto_capture and not (capture := self._call("capture_image", {}, queue)).refused:
                 result.data["frame"] = capture.data["frame"]
         return name, result
 
-    def _call(self, name: str, arguments: Any) -> ToolResult:
-        result = self.episode.call(name, arguments)
+    def _call(self, name: str, arguments: Any, queue: FrameQueue | None) -> ToolResult:
+        result = self.episode.call_with(name, arguments, queue)
         if not result.refused:
             self._memory.note(name, result)
             if name == "submit_positions":
                 self._memory.note_submissions(self.episode.submissions)
         return result
 
-    def _report(self, name: str, result: ToolResult) -> tuple[Observation, Info]:
+    def _report(self, name: str, result: ToolResult, share_frame: bool = False) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
         data, episode = result.data, self.episode
@@ -246,7 +248,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "finished": episode.finished,
             "all_mean_iou": self._paid if self._over else 0.0,
         }
-        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps, self.share_frames), info
+        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps, share_frame), info
 
 
 def _as_json(data: Info) -> str:

@@ -1,7 +1,6 @@
 """The native vector env, which `gym.make_vec` returns."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
@@ -9,11 +8,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
-from scout_gym.envs.keywords import checked_count
+from scout_gym._jit.threads import ThreadPool, usable_cores
 from scout_gym.envs.observations import Observation
 from scout_gym.envs.scout import Info, SpatialScoutEnv
-from scout_gym.envs.threads import Crew, usable_cores
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, checked_count
+from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.world.arrays import Array
 
 _MAX_ENVS = 100_000
@@ -48,11 +47,9 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(first.action_space, self.num_envs)
 
         threads = min(usable_cores(), _USEFUL_THREADS) if num_threads is None else num_threads
-        self._crew = Crew(min(checked_count("num_threads", threads, 1, 1024), self.num_envs))
-        # A bare env never looks at its frames, so they can be drawn while other envs step.
-        self._draw_later = all(type(env) is SpatialScoutEnv for env in self.envs)
-        if self._draw_later:
-            self.set_attr("share_frames", True)
+        self._threads = ThreadPool(threads)
+        # A bare env never looks at its frames, so they can all be drawn in one batch, after the steps.
+        self._bare = all(type(env) is SpatialScoutEnv for env in self.envs)
         self._parts: Any = first.observation_space
         self._latest: list[Any] = [None] * self.num_envs
         self._ended = [False] * self.num_envs
@@ -84,17 +81,18 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             raise ScoutError(f"There are {self.num_envs} envs, but {len(actions)} actions.")
         if self.autoreset_mode is AutoresetMode.DISABLED and any(self._ended):
             raise gymnasium.error.ResetNeeded("An env has ended. Reset it with options={'reset_mask': ...}.")
-        finals = {}
+        finals, queue = {}, FrameQueue()
         outcomes: list[Any] = [None] * self.num_envs
 
         def advance(number: int) -> None:
-            env = self.envs[number]
+            env: Any = self.envs[number]
             if self._ended[number]:
                 observation, info = env.reset()
                 reward: Any = 0.0
                 terminated = truncated = False
             else:
-                observation, reward, terminated, truncated, info = env.step(actions[number])
+                outcome = env.step_with(actions[number], queue) if self._bare else env.step(actions[number])
+                observation, reward, terminated, truncated, info = outcome
             self._ended[number] = terminated or truncated
             if self._ended[number] and self.autoreset_mode is AutoresetMode.SAME_STEP:
                 finals[number] = {"final_obs": observation, "final_info": info}
@@ -102,16 +100,16 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
                 self._ended[number] = False
             self._latest[number], outcomes[number] = observation, (reward, terminated, truncated, info)
 
-        with self._crew.drawing() if self._draw_later else nullcontext():
-            if self._draw_later:
+        if self._bare:
+            try:
                 for number in range(self.num_envs):
                     advance(number)
-            else:
-                self._crew.run(advance, self.num_envs)
-            rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
-            infos = self._stacked(each_info)
-            batch: Any = {key: None if key == "rgb" else self._batch(key) for key in self._parts}
-        batch["rgb"] = self._batch("rgb")  # All the rest was done while the frames were being drawn.
+            finally:  # After a bad action too, or the envs before it would keep blank frames.
+                queue.draw(self._threads)
+        else:
+            self._threads.map(advance, self.num_envs)
+        rewards, terminations, truncations, each_info = zip(*outcomes, strict=True)
+        batch, infos = {key: self._batch(key) for key in self._parts}, self._stacked(each_info)
         for number in sorted(finals):
             infos = self._add_info(infos, finals[number], number)
         return batch, np.array(rewards, float), np.array(terminations), np.array(truncations), infos
@@ -133,8 +131,8 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             env.set_wrapper_attr(name, value)
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_crew"):  # Gymnasium 1.2 also closes an env whose constructor raised.
-            self._crew.close()
+        if hasattr(self, "_threads"):  # Gymnasium 1.2 also closes an env whose constructor raised.
+            self._threads.close()
         for env in self.envs:
             env.close()
 

@@ -15,23 +15,12 @@ Need = tuple[int, int, int]
 _PASSES_PER_CLUSTER = 2  # Blended materials are drawn as solid, then as glass.
 
 
-class JobRing:
-    """Room for so many frames between being posted and being drawn."""
-
-    def __init__(self, room: int) -> None:
-        self._jobs, self._record = np.zeros(room, records.JOB), aligned_zeros(1, records.JOB_RING)
-        self._record["jobs"], self._record["room"] = self._jobs.ctypes.data, room
-        self.address = self._record.ctypes.data
-
-
 class _Scratch(threading.local):
     """A thread's working memory, shared by all its renderers. It grows to the largest need."""
 
     def __init__(self) -> None:
         self.canvas = aligned_zeros(1, records.CANVAS)
         self.address = self.canvas.ctypes.data
-        self.ring = JobRing(1)
-        self.backlog: Any = None  # The Backlog that takes this thread's colour frames, if any.
         self.arrays: dict[str, Array] = {}
         self.last_need: tuple[int, ...] = ()
         self._grow("surfaces", records.SURFACES, records.CACHED_GROUPS)
@@ -48,6 +37,7 @@ class _Scratch(threading.local):
         if need != self.last_need:
             blocks, instances, clusters = need
             self._grow("blocks", records.BLOCK, blocks)
+            self._grow("label_blocks", records.BLOCK, blocks)
             self._grow("views", records.VIEW, instances)
             self._grow("ranks", records.RANK, clusters + 1)
             self._grow("visits", records.VISIT, clusters * _PASSES_PER_CLUSTER)

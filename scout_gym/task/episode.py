@@ -11,6 +11,7 @@ import numpy as np
 
 from scout_gym.errors import SceneError, ScoutError, did_you_mean
 from scout_gym.render import make_renderer
+from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json, Refusal, ToolResult, brief, checked_arguments, frame_name, refusal
 from scout_gym.task.collisions import stopping_place
@@ -73,6 +74,10 @@ class Episode:
 
     def call(self, name: str, arguments: Any = _NO_ARGUMENTS) -> ToolResult:
         """Run a tool. Whatever is passed, this returns; a refusal changes nothing."""
+        return self.call_with(name, arguments, None)
+
+    def call_with(self, name: str, arguments: Any, queue: FrameQueue | None) -> ToolResult:
+        """`call`, for a vector env. With a queue, a photo may be blank until that is drawn."""
         try:
             if self.finished:
                 raise Refusal("The task is over: finish_mapping has been called.")
@@ -80,7 +85,10 @@ class Episode:
             data = getattr(self, _METHODS[name])(**checked)
         except Refusal as cause:
             return refusal(str(cause))
-        return ToolResult(data, self.renderer.rgb(self._pose) if name == "capture_image" else None)
+        if name != "capture_image":
+            return ToolResult(data, None)
+        renderer, pose = self.renderer, self._pose
+        return ToolResult(data, renderer.rgb(pose) if queue is None else queue.rgb(renderer, pose))
 
     def score(self) -> dict[str, Any]:
         """The figures for what has been submitted so far. For harnesses, never for agents."""

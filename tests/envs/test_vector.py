@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from scout_gym import ScoutError, ToolCall
-from scout_gym.envs.threads import Crew
+from scout_gym._jit.threads import ThreadPool
 from scout_gym.envs.vector import ThreadedVectorEnv
 from scout_gym.sb3 import make_vec_env
 from tests.envs.test_contract import ACTION_MODES, ENV_ID
@@ -41,7 +41,7 @@ def test_results_are_exactly_those_of_sync_vector_env(mode, action_mode):
 
 
 @pytest.mark.parametrize("resolution", [32, (33, 17)])
-def test_frames_drawn_on_other_threads_are_whole_with_more_envs_than_the_backlog_holds(resolution):
+def test_frames_drawn_on_other_threads_are_whole(resolution):
     keywords = SMALL | {"resolution": resolution}
     turns = [ToolCall("rotate_camera", {"yaw_deg": number / 2, "pitch_deg": 0}) for number in range(300)]
     frames = []
@@ -88,7 +88,7 @@ def test_mistakes_are_named_and_closing_ends_the_threads():
             gym.make_vec(ENV_ID, 2, **{keyword: value})
 
 
-def test_a_crew_works_on_several_threads_at_once_and_passes_on_their_errors():
+def test_a_thread_pool_works_on_several_threads_at_once_and_passes_on_their_errors():
     together = threading.Barrier(3, timeout=30)
 
     def work(number):
@@ -97,7 +97,7 @@ def test_a_crew_works_on_several_threads_at_once_and_passes_on_their_errors():
             raise KeyError(number)
 
     with pytest.raises(KeyError):
-        Crew(3).run(work, 3)
+        ThreadPool(3).map(work, 3)
 
 
 def test_the_sb3_vec_env_gives_what_dummy_vec_env_gives():

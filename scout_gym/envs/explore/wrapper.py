@@ -9,11 +9,10 @@ from gymnasium.vector import AutoresetMode
 
 from scout_gym.envs.explore.actions import action_space, read_action
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey, observation_space
-from scout_gym.envs.keywords import check_choice, checked_count
 from scout_gym.envs.observations import Observation
 from scout_gym.envs.scout import Info, SpatialScoutEnv
 from scout_gym.envs.vector import ThreadedVectorEnv
-from scout_gym.errors import ScoutError
+from scout_gym.errors import ScoutError, check_choice, checked_count
 from scout_gym.mapping.factories import DetectorFactory, detector_factory, is_privileged
 from scout_gym.task.access import Tools, Truth
 from scout_gym.task.calls import ToolCall, ToolResult

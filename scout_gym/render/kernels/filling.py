@@ -27,6 +27,7 @@ from scout_gym.render.kernels.records import (
     CLUSTER,
     CLUSTER_SHIFT,
     CORNER_BYTES,
+    GLASS,
     LANE_SHIFT,
     NEVER,
     OVERLAY,
@@ -124,6 +125,9 @@ def _fill_queued(canvas: Record, length: int, material: Record, stage: int) -> N
             else:
                 share = to_ints(clamp(alpha * (256 / 255) + 0.5, 0.0, 256.0)) & hit
                 store(block.content, 0, mix(load(block.content, 0), colour, share))
+                if stage == GLASS and canvas.keeps_labels:
+                    label = block_at(canvas.label_blocks, queue.block[place])
+                    _take(label, triangle.number[0, 0], nearness, hit & (nearness > load(label.nearness, 0)))
 
 
 @flattened

@@ -7,16 +7,16 @@
 4. Blend overlays, then glass from far to near.
 5. Write the image, averaging 2x2 samples for anti-aliasing.
 
-Labels stop after the second stage, in which glass then counts as solid.
+Labels alone stop after the second stage, in which glass then counts as solid. Beside a photo they cost
+no pass of their own: they are a copy of the second stage's result, to which the fourth adds the glass.
 """
 
-from typing import Any
-
-from numba import types
+import numpy as np
+from numba import float32, float64, int32, int64, types, uint8
 
 from scout_gym._jit import entry_point, flattened, inline, kernel
 from scout_gym._jit.lanes import Ints, bits, floats, ints, lowest_bit, shuffler, where
-from scout_gym._jit.memory import Record, block_writer, count_up, load, read_counter, store
+from scout_gym._jit.memory import Record, block_writer, claim, load, store
 from scout_gym.render.kernels.filling import draw_rank
 from scout_gym.render.kernels.ranking import rank_views
 from scout_gym.render.kernels.records import (
@@ -29,16 +29,16 @@ from scout_gym.render.kernels.records import (
     SOLID,
     block_at,
     canvas_at,
-    job_at,
     rank_at,
-    ring_at,
     visit_at,
 )
 from scout_gym.render.kernels.shading import shade_blocks
 from scout_gym.render.kernels.texels import EVEN_BYTES
+from scout_gym.world.arrays import Array
 from scout_gym.world.camera import FAR_M, camera_axes
 
-COLOUR, SMOOTH_COLOUR, LABELS = range(3)
+Lens = tuple[int, int, float]
+"""Width, height and focal length, in pixels."""
 
 _camera_axes = kernel(camera_axes)
 _write_rgb, _write_words = block_writer(3), block_writer(4)
@@ -69,9 +69,8 @@ def _sum_of_four(blocks: int, first: int, columns: int, shift: int) -> Ints:
 
 
 @kernel
-def _write_colour(canvas: Record, image: int, scale: int) -> None:
+def _write_colour(canvas: Record, image: int, row_bytes: int, scale: int) -> None:
     blocks, columns = canvas.blocks, canvas.columns
-    row_bytes = columns // scale * BLOCK_WIDTH * 3
     for row in range(canvas.rows // scale):
         for column in range(columns // scale):
             first = (row * columns + column) * scale
@@ -85,79 +84,90 @@ def _write_colour(canvas: Record, image: int, scale: int) -> None:
 
 
 @kernel
-def _write_labels(canvas: Record, image: int) -> None:
-    """Two images of 4-byte pixels, one after the other: depth, then instance ids."""
-    row_bytes = canvas.columns * BLOCK_WIDTH * 4
+def _keep_labels(canvas: Record) -> None:
+    for number in range(canvas.rows * canvas.columns):
+        block, label = block_at(canvas.blocks, number), block_at(canvas.label_blocks, number)
+        store(label.nearness, 0, load(block.nearness, 0))
+        store(label.content, 0, load(block.content, 0))
+
+
+@kernel
+def _write_depth(canvas: Record, blocks: int, image: int, row_bytes: int) -> None:
     for row in range(canvas.rows):
         for column in range(canvas.columns):
-            block = block_at(canvas.blocks, row * canvas.columns + column)
+            block = block_at(blocks, row * canvas.columns + column)
+            depth = where(load(block.content, 0) >= 0, 1.0 / load(block.nearness, 0), 0.0)
+            _write_words(image + row * BLOCK_HEIGHT * row_bytes + column * BLOCK_WIDTH * 4, row_bytes, depth)
+
+
+@kernel
+def _write_ids(canvas: Record, blocks: int, image: int, row_bytes: int) -> None:
+    for row in range(canvas.rows):
+        for column in range(canvas.columns):
+            block = block_at(blocks, row * canvas.columns + column)
             triangles, ids = load(block.content, 0), ints(-1)
             visits, waiting = triangles >> CLUSTER_SHIFT, bits(triangles >= 0)
             while waiting:
                 visit = block.content[0, lowest_bit(waiting)] >> CLUSTER_SHIFT
                 ids = where(visits == visit, visit_at(canvas.visits, visit).instance, ids)
                 waiting &= ~bits(visits == visit)
-            place = image + row * BLOCK_HEIGHT * row_bytes + column * BLOCK_WIDTH * 4
-            _write_words(place, row_bytes, where(triangles >= 0, 1.0 / load(block.nearness, 0), 0.0))
-            _write_words(place + canvas.rows * BLOCK_HEIGHT * row_bytes, row_bytes, ids)
+            _write_words(image + row * BLOCK_HEIGHT * row_bytes + column * BLOCK_WIDTH * 4, row_bytes, ids)
 
 
 @flattened
-def _draw_job(canvas: Record, job: Record) -> None:
-    output, pose = job.output, job.pose
-    scale = 2 if output == SMOOTH_COLOUR else 1
-    canvas.scene = job.scene
-    canvas.columns, canvas.rows = -(-job.width // BLOCK_WIDTH) * scale, -(-job.height // BLOCK_HEIGHT) * scale
-    canvas.left, canvas.top = (1 - job.width * scale) / 2, (1 - job.height * scale) / 2
+def _draw_passes(canvas: Record, pose: Array, lens: Lens, scale: int, colour: bool) -> int:
+    """Returns the address of the blocks that hold the labels, if any were kept."""
+    width, height, focal_px = lens
+    canvas.columns, canvas.rows = -(-width // BLOCK_WIDTH) * scale, -(-height // BLOCK_HEIGHT) * scale
+    canvas.left, canvas.top = (1 - width * scale) / 2, (1 - height * scale) / 2
     _clear(canvas)
-    rank_views(canvas, (pose[0], pose[1], pose[2]), _camera_axes(pose[3], pose[4]), job.focal * scale)
-    for stage in range(LABEL, LABEL + 1) if output == LABELS else range(SOLID, GLASS + 1):
+    rank_views(canvas, (pose[0], pose[1], pose[2]), _camera_axes(pose[3], pose[4]), focal_px * scale)
+    for stage in range(SOLID, GLASS + 1) if colour else range(LABEL, LABEL + 1):
         for place in range(canvas.rank_count):
             rank = canvas.rank_count - 1 - place if stage == GLASS else place
             draw_rank(canvas, rank_at(canvas.ranks, rank), stage)
         if stage == SOLID:
+            if canvas.keeps_labels:
+                _keep_labels(canvas)
             shade_blocks(canvas)
-    if output == LABELS:
-        _write_labels(canvas, job.image)
-    else:
-        _write_colour(canvas, job.image, scale)
+    return canvas.label_blocks if colour else canvas.blocks
 
 
-_WHOLE, _REAL = types.int64, types.float64
+@inline
+def _place(strips: Array, frame: int, frames: int) -> tuple[int, int]:
+    """The address of a frame's first pixel, and the bytes from one of its rows to the next."""
+    across, row_bytes = frames // len(strips), strips.strides[1]
+    start = np.int64(strips.ctypes.data) + frame // across * strips.strides[0]
+    return start + frame % across * (row_bytes // across), row_bytes
 
 
 @entry_point(
-    *[_WHOLE] * 4,
-    *[_REAL] * 5,
-    _WHOLE,
-    _WHOLE,
-    _REAL,
-    _WHOLE,
-    types.uint8[:, :, ::1],
+    int64[::1], int64, int64[::1], float64[:, ::1], types.Tuple((int64, int64, float64)), int64,
+    uint8[:, :, :, ::1], float32[:, :, ::1], int32[:, :, ::1],
     compiles="the renderer",
-)
+)  # fmt: skip
 def draw(
-    canvas_address: int, ring_address: int, most: int, scene: int,
-    x: float, y: float, z: float, yaw_deg: float, pitch_deg: float,
-    width: int, height: int, focal: float, output: int, image: Any,
+    counter: Array, canvas_address: int, scenes: Array, poses: Array, lens: Lens, scale: int,
+    rgb: Array, depth: Array, ids: Array,
 ) -> None:  # fmt: skip
-    """Post a frame to a ring of jobs, unless `scene` is 0, and then draw up to `most` that wait there.
+    """Draw frames until none is left to claim. Each has a packed scene's address and a pose.
 
-    One thread may post, and any may draw. `image` is the result's bytes, padded to whole blocks.
+    An output is empty if it is not wanted. Otherwise it holds strips of equally many frames side by side,
+    each padded to whole blocks. A `scale` of 2 averages 2x2 samples, and then there can be no labels.
     """
-    canvas, ring = canvas_at(canvas_address, 0), ring_at(ring_address, 0)
-    if scene:
-        posted = read_counter(ring.posted)
-        job = job_at(ring.jobs, posted % ring.room)
-        job.scene, job.image, job.output = scene, image.ctypes.data, output
-        job.width, job.height, job.focal = width, height, focal
-        job.pose[0], job.pose[1], job.pose[2], job.pose[3], job.pose[4] = x, y, z, yaw_deg, pitch_deg
-        count_up(ring.posted, posted)
-    while most:
-        claimed = read_counter(ring.claimed)
-        if claimed >= read_counter(ring.posted):
-            return
-        if count_up(ring.claimed, claimed):
-            job = job_at(ring.jobs, claimed % ring.room)
-            _draw_job(canvas, job)
-            most -= 1
+    canvas, frames, colour = canvas_at(canvas_address, 0), len(scenes), len(rgb) > 0
+    canvas.keeps_labels = colour and len(depth) + len(ids) > 0
+    frame = claim(counter)
+    while frame < frames:
+        canvas.scene = scenes[frame]
+        labels = _draw_passes(canvas, poses[frame], lens, scale, colour)
+        if colour:
+            image, row_bytes = _place(rgb, frame, frames)
+            _write_colour(canvas, image, row_bytes, scale)
+        if len(depth):
+            image, row_bytes = _place(depth, frame, frames)
+            _write_depth(canvas, labels, image, row_bytes)
+        if len(ids):
+            image, row_bytes = _place(ids, frame, frames)
+            _write_ids(canvas, labels, image, row_bytes)
+        frame = claim(counter)

@@ -89,14 +89,6 @@ SCENE = _layout(
     background=np.int32,
 )
 
-# Frames that wait to be drawn, by whichever thread is free.
-
-JOB = _layout(
-    scene=ADDRESS, image=ADDRESS, pose=(np.float64, 5), focal=np.float64,
-    width=COUNT, height=COUNT, output=COUNT,
-)  # fmt: skip
-JOB_RING = _layout(posted=(COUNT, 1), claimed=(COUNT, 1), jobs=ADDRESS, room=COUNT)
-
 # A thread's scratch memory.
 
 BLOCK = _layout(nearness=_floats(1), content=_ints(1))
@@ -152,6 +144,8 @@ CANVAS = _layout(
     surfaces=ADDRESS,
     patches=ADDRESS,
     blocks=ADDRESS,
+    label_blocks=ADDRESS,  # A copy of the solid surfaces, to which glass is then added.
+    keeps_labels=np.bool_,
     views=ADDRESS,
     ranks=ADDRESS,
     visits=ADDRESS,
@@ -167,4 +161,4 @@ CANVAS = _layout(
 group_at, cluster_at, mip_at, material_at = map(accessor, (GROUP, CLUSTER, MIP, MATERIAL))
 instance_at, scene_at, block_at, view_at = map(accessor, (INSTANCE, SCENE, BLOCK, VIEW))
 rank_at, visit_at, surfaces_at, canvas_at = map(accessor, (RANK, VISIT, SURFACES, CANVAS))
-patch_at, bounds_at, batch_at, job_at, ring_at = map(accessor, (PATCH, BOUNDS, BATCH, JOB, JOB_RING))
+patch_at, bounds_at, batch_at = map(accessor, (PATCH, BOUNDS, BATCH))

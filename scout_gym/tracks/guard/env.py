@@ -7,9 +7,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from scout_gym.envs.keywords import check_choice
 from scout_gym.envs.window import Window
-from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.errors import ScoutError, check_choice, did_you_mean
 from scout_gym.tracks.guard.clips import Clip, check_families, clip_of
 from scout_gym.tracks.guard.families import families
 from scout_gym.tracks.guard.outcomes import RIGHT, timing

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scout_gym.envs.keywords import checked_count
+from scout_gym.errors import checked_count
 from scout_gym.tracks.guard.clips import Clip
 from scout_gym.tracks.guard.scenarios import Scenario, scenarios
 from scout_gym.tracks.guard.stage import StagedClip
