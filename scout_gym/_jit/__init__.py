@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. `lanes`, `vectors` and `memory` hold what they are written with.
+"""How kernels are compiled and cached. The other modules hold what they are written with, and run on.
 
 There is no `fastmath`, so every CPU rounds alike, and no `prange`, which breaks fork and threads.
 """
@@ -63,8 +63,11 @@ class EntryPoint:
     Numba caches beside the source, or in the user's cache folder when that is read-only.
     """
 
-    def __init__(self, function: Callable[..., Any], argument_types: tuple[Any, ...], compiles: str) -> None:
+    def __init__(
+        self, function: Callable[..., Any], argument_types: tuple[Any, ...], compiles: str, source: Path
+    ) -> None:
         self._function, self._argument_types, self._compiles = function, argument_types, compiles
+        self._source = source
         self._compiled: Any = None
         self._lock = threading.Lock()
 
@@ -79,8 +82,7 @@ class EntryPoint:
 
     def _compile(self) -> Any:
         # Numba watches only the function's own file, and names its cache after the function.
-        source = Path(self._function.__code__.co_filename)
-        self._function.__qualname__ = f"{self._function.__name__}_{cache_key(source)}"
+        self._function.__qualname__ = f"{self._function.__name__}_{cache_key(self._source)}"
         compiled, subject = numba.njit(**_OPTIONS, nogil=True)(self._function), self._compiles
         try:
             compiled.enable_caching()
@@ -117,7 +119,9 @@ class EntryPoint:
 
 def entry_point(*argument_types: Any, compiles: str = "") -> Callable[[Callable[..., Any]], EntryPoint]:
     """`compiles` names what the user is waiting for, in a notice that is printed only if there is a wait."""
-    return lambda function: EntryPoint(function, argument_types, compiles)
+    return lambda function: EntryPoint(
+        function, argument_types, compiles, Path(function.__code__.co_filename)
+    )
 
 
 def cache_key(source: Path, package: Path = _PACKAGE) -> str:

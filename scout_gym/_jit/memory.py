@@ -20,6 +20,11 @@ Record: TypeAlias = Any
 _I64 = ir.IntType(64)
 
 
+def layout(**fields: Any) -> np.dtype[Any]:
+    """The type of a record with these fields, aligned as in C."""
+    return np.dtype(list(fields.items()), align=True)
+
+
 def accessor(dtype: np.dtype[Any]) -> Any:
     """A kernel function `(address, index) -> record` for an array of `dtype`."""
     record = numba.from_dtype(dtype)

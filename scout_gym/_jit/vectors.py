@@ -23,8 +23,23 @@ def store3(field: Any, v: Triple) -> None:
 
 @inline
 def pick(field: Any, lane: int) -> Triple:
-    """One lane of a (3, 8) field."""
+    """One lane of a (3, 8) field, or one column of a matrix."""
     return field[0, lane], field[1, lane], field[2, lane]
+
+
+@inline
+def row_of(matrix: Any, row: int) -> Triple:
+    return matrix[row, 0], matrix[row, 1], matrix[row, 2]
+
+
+@inline
+def first3(values: Any) -> Triple:
+    return values[0], values[1], values[2]
+
+
+@inline
+def plus(a: Triple, b: Triple) -> Triple:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @inline
@@ -45,6 +60,18 @@ def dot(a: Triple, b: Triple) -> Any:
 @inline
 def cross(a: Triple, b: Triple) -> Triple:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def turned(m: Any, v: Triple) -> Triple:
+    """A vector through the first three columns of a matrix."""
+    return dot(row_of(m, 0), v), dot(row_of(m, 1), v), dot(row_of(m, 2), v)
+
+
+@inline
+def turned_back(m: Any, v: Triple) -> Triple:
+    """The same with its transpose, which undoes a rotation."""
+    return dot(pick(m, 0), v), dot(pick(m, 1), v), dot(pick(m, 2), v)
 
 
 @inline

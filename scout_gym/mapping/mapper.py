@@ -11,15 +11,9 @@ from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.kernels import records
 from scout_gym.mapping.kernels.loading import load_sightings
 from scout_gym.mapping.kernels.tracks import FIRST_TRACK
-from scout_gym.mapping.kernels.update import ADD, PLACE_AGAIN, REFINE, update_map
+from scout_gym.mapping.kernels.update import ADD, REFINE, START, update_map
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
-
-_YAW_BINS_EACH_WAY = np.arange(-2, 3)
-_YAW_SMOOTHING = np.array([1.0, 2.0, 3.0, 2.0, 1.0])
-_YAW_NEIGHBOURS = (np.arange(records.YAW_BINS)[:, None] + _YAW_BINS_EACH_WAY) % records.YAW_BINS
-_YAW_CHECK_GROWTH = 2
-_LEAST_TURN_PX = 3.0  # Turning means fitting everything again, so it must show in the frames.
 
 
 class Estimates(NamedTuple):
@@ -61,19 +55,17 @@ class Mapper:
         self.captures: list[Json] = []
         names = [entity["category"] for entity in listing["entities"]]
         self._codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
-        self._axes = level_axes(up)
-        self._count, self._next_yaw_check = 0, 8
         self._sightings = np.zeros(256, records.SIGHTING)
         self._tracks = np.zeros(256 + FIRST_TRACK, records.TRACK)
         self._categories = np.zeros(len(self._codes), records.CATEGORY)
-        self._categories["latest"] = records.NONE
         self._entities = np.zeros(len(names), records.ENTITY)
         self._entities["category"] = [self._codes[name] for name in names]
-        self._entities["track"] = records.NONE
         self._state = state = np.zeros(1, records.STATE)
         state["width"], state["height"] = intrinsics["width"], intrinsics["height"]
         state["focal_px"], state["noise_px"] = intrinsics["fx"], noise_px
-        state["radius_m"], state["track_count"] = self.radius_m, FIRST_TRACK
+        state["radius_m"], state["axes"] = self.radius_m, level_axes(up)
+        self._count = 0
+        self._run(START)
 
     def add(self, capture: Json, detections: Sequence[Detection]) -> None:
         """Take in a frame. `capture` has the `frame` and `pose` that `capture_image` gave."""
@@ -83,17 +75,14 @@ class Mapper:
             self._reserve(end)
             self._load(self._sightings[first:end], capture, listed)
             self._count = end
-            self._run(ADD, first, end)
-            if end >= self._next_yaw_check:
-                self._next_yaw_check = end * _YAW_CHECK_GROWTH
-                self._face_the_walls()
+            self._run(ADD, len(listed))
         self.captures.append(capture)
 
     def estimates(self, refine: bool = False) -> Estimates:
         """The map so far. `refine` fits lopsided shapes such as chairs better, at several times the cost."""
         if refine:
-            self._run(REFINE, 0, 0)
-        entities, axes = self._entities, self._axes
+            self._run(REFINE)
+        entities, axes = self._entities, self._axes.copy()
         centres_m, sizes_m = entities["centre"] @ axes.T, 2 * entities["half_size"]
         return Estimates(entities["views"].copy(), centres_m, sizes_m, entities["face_sigma"].copy(), axes)
 
@@ -101,6 +90,10 @@ class Mapper:
         """The positions in `captures` of the frames that showed an entity, by its position in `ids`."""
         sightings, track = self._sightings[: self._count], self._entities["track"][entity]
         return [] if track == records.NONE else sightings["frame"][sightings["track"] == track].tolist()
+
+    @property
+    def _axes(self) -> Array:
+        return self._state["axes"][0]
 
     def _load(self, sightings: Array, capture: Json, detections: list[Detection]) -> None:
         pose = np.array([*capture["pose"]["camera_to_task_rotation"], capture["pose"]["xyz_m"]], float)
@@ -123,37 +116,15 @@ class Mapper:
                 "(left, top, right, bottom), and an outline is None or an (N, 2) array of them."
             )
 
-    def _run(self, job: int, first: int, end: int) -> None:
+    def _run(self, job: int, count: int = 0) -> None:
         memory = self._sightings, self._tracks, self._categories, self._entities, self._state
-        update_map(job, first, end, *memory)
+        update_map(job, count, *memory)
 
     def _reserve(self, count: int) -> None:
         """A sighting starts one track at most, so the two grow together."""
         if count > len(self._sightings):
             self._sightings = np.concatenate([self._sightings, np.zeros(count, records.SIGHTING)])
             self._tracks = np.concatenate([self._tracks, np.zeros(count, records.TRACK)])
-
-    def _face_the_walls(self) -> None:
-        """Turn the map frame to the yaw with most votes. Scored boxes run along the world's axes."""
-        votes = self._state["yaw_votes"][0]
-        peak = int((votes[_YAW_NEIGHBOURS] @ _YAW_SMOOTHING).argmax())
-        near = votes[_YAW_NEIGHBOURS[peak]]
-        bins = round(
-            math.remainder(peak + near @ _YAW_BINS_EACH_WAY / max(near.sum(), 1e-9), records.YAW_BINS)
-        )
-        angle = bins / records.YAW_BINS * math.pi / 2
-        if abs(angle) * self.intrinsics["fx"] < _LEAST_TURN_PX:
-            return
-        votes[:] = np.roll(votes, -bins)
-        turn = np.array(
-            [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
-        )
-        self._axes = self._axes @ turn
-        sightings, tracks = self._sightings[: self._count], self._tracks[: self._state["track_count"][0]]
-        for vectors in (sightings["origin"], sightings["axes"], tracks["anchor"], tracks["shape"][:, :3]):
-            vectors[:] = vectors @ turn
-        tracks["stale"] = True
-        self._run(PLACE_AGAIN, 0, self._count)
 
 
 def level_axes(up: Sequence[float]) -> Array:

@@ -1,138 +1,116 @@
-"""How far the camera can fly in a straight line. It is a point, and stops short of what it would hit."""
+"""How far the camera can fly in a straight line. It is a point, and stops short of what it would hit.
+
+The search runs through the rasterizer's packed meshes, so a scene needs no second copy of its triangles.
+Glass is solid, and shadows and decals are not.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba import types
+from numba import float64, int64
 
 from scout_gym._jit import entry_point, kernel
+from scout_gym._jit.exact import length
+from scout_gym._jit.lanes import LANES
+from scout_gym._jit.memory import Record
+from scout_gym._jit.vectors import cross, dot, minus, pick, row_of, transformed, turned
+from scout_gym.render.kernels import records
+from scout_gym.render.kernels.records import bounds_at, cluster_at, group_at, instance_at, material_at
+from scout_gym.render.packing import pack_scene
 from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.scene import Scene
 
 CLEARANCE_M = 0.25
 _SEAM = 1e-6  # Triangles overlap by this share, so that no line slips between two of them.
-_RUN = 16  # Neighbours in a mesh's list are mostly neighbours in space, so runs of them share a box.
-
-_solids: WeakKeyDictionary[Scene, tuple[Array, Array, Array, Array]] = WeakKeyDictionary()
+_BOX_MARGIN_M = 1e-4  # Well above the rounding of a float32 coordinate within a building.
+_NO_FLIGHT_M = 1e-9
 
 
 def stopping_place(scene: Scene, start_m: Sequence[float], goal_m: Sequence[float]) -> Vec3 | None:
     """Where a flight between two world points is stopped, or None if it arrives."""
-    length_m = math.dist(start_m, goal_m)
-    hit_m = _first_surface_m(scene, start_m, goal_m, length_m, length_m + CLEARANCE_M)
-    if hit_m >= length_m + CLEARANCE_M:
-        return None
-    share = max(hit_m - CLEARANCE_M, 0.0) / length_m
-    x, y, z = (a + (b - a) * share for a, b in zip(start_m, goal_m, strict=True))
-    return x, y, z
+    stopped, place_m = _fly(pack_scene(scene).address, *start_m, *goal_m, CLEARANCE_M)
+    return place_m if stopped else None
 
 
 def is_clear(scene: Scene, start_m: Sequence[float], goal_m: Sequence[float]) -> bool:
     """Whether no surface is between two world points."""
-    length_m = math.dist(start_m, goal_m)
-    return _first_surface_m(scene, start_m, goal_m, length_m, length_m) >= length_m
+    return not _fly(pack_scene(scene).address, *start_m, *goal_m, 0.0)[0]
 
 
-def _first_surface_m(
-    scene: Scene, start_m: Sequence[float], goal_m: Sequence[float], length_m: float, reach_m: float
-) -> float:
-    if length_m < 1e-9:
-        return reach_m
+@entry_point(int64, *[float64] * 7)
+def _fly(
+    scene: int, x: float, y: float, z: float, to_x: float, to_y: float, to_z: float, clearance_m: float
+) -> tuple[bool, Vec3]:
+    return fly(scene, (x, y, z), (to_x, to_y, to_z), clearance_m)
+
+
+@kernel
+def fly(scene: int, start_m: Vec3, goal_m: Vec3, clearance_m: float) -> tuple[bool, Vec3]:
+    """Whether a flight through a packed scene is stopped, and where it ends."""
+    course = minus(goal_m, start_m)
+    length_m = length(course)
+    if length_m < _NO_FLIGHT_M:
+        return False, goal_m
+    direction = course[0] / length_m, course[1] / length_m, course[2] / length_m
+    header, hit_m = records.scene_at(scene, 0), length_m + clearance_m
+    for number in range(header.instance_count):
+        hit_m = _first_surface_m(instance_at(header.instances, number), start_m, direction, hit_m)
+    if hit_m >= length_m + clearance_m:
+        return False, goal_m
+    share = max(hit_m - clearance_m, 0.0) / length_m
     x, y, z = start_m
-    dx, dy, dz = (goal_m[0] - x) / length_m, (goal_m[1] - y) / length_m, (goal_m[2] - z) / length_m
-    if (solids := _solids.get(scene)) is None:
-        solids = _solids[scene] = _pack(scene)
-    return _cast(*solids, x, y, z, dx, dy, dz, reach_m)
-
-
-def _pack(scene: Scene) -> tuple[Array, Array, Array, Array]:
-    """World vertices, triangles, and the boxes of runs and of groups of runs.
-
-    Glass is solid, and shadows and decals are not.
-    """
-    positions, triangles, count = [], [], 0
-    for instance in scene.instances:
-        solid = np.array([material.alpha_mode != "overlay" for material in instance.materials])
-        own = instance.mesh.triangles
-        triangles.append((own if solid.all() else own[solid[instance.mesh.material_of]]) + count)
-        positions.append(instance.world_positions())
-        count += len(positions[-1])
-    corners = np.concatenate(triangles).astype(np.int32)
-    runs = -(-len(corners) // _RUN)
-    packed = np.ascontiguousarray(np.concatenate(positions), np.float32), corners
-    boxes = np.empty((runs, 6), np.float32), np.empty((-(-runs // _RUN), 6), np.float32)
-    _cast(*packed, *boxes, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0)
-    return *packed, *boxes
+    return True, (x + course[0] * share, y + course[1] * share, z + course[2] * share)
 
 
 @kernel
-def _bound(positions: Array, triangles: Array, boxes: Array, each: int) -> None:
-    for number in range(len(boxes)):
-        for axis in range(3):
-            low, high = math.inf, -math.inf
-            for triangle in range(number * each, min((number + 1) * each, len(triangles))):
-                for corner in range(3):
-                    value = positions[triangles[triangle, corner], axis]
-                    low, high = min(low, value), max(high, value)
-            boxes[number, axis], boxes[number, 3 + axis] = low - 1e-4, high + 1e-4
+def _first_surface_m(instance: Record, start_m: Vec3, direction: Vec3, reach_m: float) -> float:
+    back = instance.world_to_model
+    origin, heading = transformed(back, start_m), turned(back, direction)
+    inverse = 1 / (heading[0] or 1e-30), 1 / (heading[1] or 1e-30), 1 / (heading[2] or 1e-30)
+    x, y, z = row_of(back, 0), row_of(back, 1), row_of(back, 2)
+    margin = _BOX_MARGIN_M * math.sqrt(dot(x, x) + dot(y, y) + dot(z, z))  # In the model's units.
+    if _misses(instance.box, margin, origin, inverse, reach_m):
+        return reach_m
+    for index in range(instance.cluster_count):
+        bounds, cluster = bounds_at(instance.bounds, index), cluster_at(instance.clusters, index)
+        overlay = material_at(instance.materials, bounds.material).cutoff[records.OVERLAY] < records.NEVER
+        if overlay or _misses(bounds.box, margin, origin, inverse, reach_m):
+            continue
+        for triangle in range(cluster.group_count * LANES):
+            group, lane = group_at(cluster.groups, triangle // LANES), triangle % LANES
+            a = _corner(instance, pick(group.a, lane), start_m)
+            b = _corner(instance, pick(group.b, lane), start_m)
+            c = _corner(instance, pick(group.c, lane), start_m)
+            reach_m = min(reach_m, _distance_m(a, b, c, direction))
+    return reach_m
 
 
 @kernel
-def _crosses(boxes: Array, number: int, start: Vec3, inverse: Vec3, reach_m: float) -> bool:
+def _misses(box: Array, margin: float, origin: Vec3, inverse: Vec3, reach_m: float) -> bool:
+    """A flattened instance has no model frame, and its NaNs must miss nothing."""
     enter, leave = 0.0, reach_m
     for axis in range(3):
-        a = (boxes[number, axis] - start[axis]) * inverse[axis]
-        b = (boxes[number, 3 + axis] - start[axis]) * inverse[axis]
+        a = (box[0, axis] - margin - origin[axis]) * inverse[axis]
+        b = (box[1, axis] + margin - origin[axis]) * inverse[axis]
         enter, leave = max(enter, min(a, b)), min(leave, max(a, b))
-    return enter <= leave
+    return enter > leave
 
 
 @kernel
-def _from(positions: Array, vertex: int, start: Vec3) -> Vec3:
-    return positions[vertex, 0] - start[0], positions[vertex, 1] - start[1], positions[vertex, 2] - start[2]
+def _corner(instance: Record, position: Vec3, start_m: Vec3) -> Vec3:
+    """A vertex as seen from the start. Released results rest on its being rounded to float32 in the world."""
+    m = instance.model_to_world
+    x, y, z = turned(m, position)
+    return minus((np.float32(x + m[0, 3]), np.float32(y + m[1, 3]), np.float32(z + m[2, 3])), start_m)
 
 
 @kernel
-def _volume(a: Vec3, b: Vec3, c: Vec3) -> float:
-    x, y, z = b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]
-    return a[0] * x + a[1] * y + a[2] * z
-
-
-@kernel
-def _distance(positions: Array, triangles: Array, number: int, start: Vec3, direction: Vec3) -> float:
+def _distance_m(a: Vec3, b: Vec3, c: Vec3, direction: Vec3) -> float:
     """To either face of a triangle. The volumes that the line spans with its edges weigh its corners."""
-    a = _from(positions, triangles[number, 0], start)
-    b = _from(positions, triangles[number, 1], start)
-    c = _from(positions, triangles[number, 2], start)
-    u, v, w = _volume(direction, b, c), _volume(direction, c, a), _volume(direction, a, b)
+    u, v, w = dot(direction, cross(b, c)), dot(direction, cross(c, a)), dot(direction, cross(a, b))
     total = u + v + w
     if abs(total) < 1e-14 or min(u / total, v / total, w / total) < -_SEAM:
         return math.inf
-    distance_m = _volume(a, b, c) / total
+    distance_m = dot(a, cross(b, c)) / total
     return distance_m if distance_m >= 0 else math.inf
-
-
-_TABLE = types.float32[:, ::1]
-
-
-@entry_point(_TABLE, types.int32[:, ::1], _TABLE, _TABLE, *[types.float64] * 7)
-def _cast(
-    positions: Array, triangles: Array, runs: Array, groups: Array,
-    x: float, y: float, z: float, dx: float, dy: float, dz: float, reach_m: float,
-) -> Any:  # fmt: skip
-    """The distance to the first surface, or `reach_m`. A negative reach fills in the boxes instead."""
-    if reach_m < 0:
-        _bound(positions, triangles, runs, np.int64(_RUN))
-        _bound(positions, triangles, groups, np.int64(_RUN * _RUN))
-        return reach_m
-    start, inverse = (x, y, z), (1 / (dx or 1e-30), 1 / (dy or 1e-30), 1 / (dz or 1e-30))
-    for group in range(len(groups)):
-        if _crosses(groups, group, start, inverse, reach_m):
-            for run in range(group * _RUN, min((group + 1) * _RUN, len(runs))):
-                if _crosses(runs, run, start, inverse, reach_m):
-                    for number in range(run * _RUN, min((run + 1) * _RUN, len(triangles))):
-                        reach_m = min(reach_m, _distance(positions, triangles, number, start, (dx, dy, dz)))
-    return reach_m

@@ -27,10 +27,10 @@ Resolution = int | tuple[int, int]
 
 
 def camera_axes(yaw_deg: float, pitch_deg: float) -> tuple[Vec3, Vec3, Vec3]:
-    """Forward, left and up. The rasterizer compiles this, so it must stay plain arithmetic."""
+    """Forward, left and up. Kernels compile this, so it is plain arithmetic in its arguments' type."""
     yaw, pitch = math.radians(yaw_deg), math.radians(pitch_deg)
     cy, sy, cp, sp = math.cos(yaw), math.sin(yaw), math.cos(pitch), math.sin(pitch)
-    return (cy * cp, sy * cp, sp), (-sy, cy, 0.0), (-cy * sp, -sy * sp, cp)
+    return (cy * cp, sy * cp, sp), (-sy, cy, cy - cy), (-cy * sp, -sy * sp, cp)
 
 
 class Pose(NamedTuple):

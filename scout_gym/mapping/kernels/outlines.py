@@ -2,14 +2,12 @@
 
 from numba import boolean, float64, int32, int64
 
-from scout_gym._jit import entry_point
+from scout_gym._jit import entry_point, kernel
 from scout_gym.world.arrays import Array
 
 
-@entry_point(int32[:, ::1], boolean[::1], float64[:, ::1], int64[::1], int64[:, ::1], float64[:, :, ::1])
-def trace_outlines(
-    ids: Array, wanted: Array, directions: Array, places: Array, found: Array, points: Array
-) -> int:
+@kernel
+def trace(ids: Array, wanted: Array, directions: Array, places: Array, found: Array, points: Array) -> int:
     """Fill `found` with (instance, pixel count) and `points` with outlines, and return how many.
 
     Only the ends of a row's runs can be farthest in any direction, so the rest are just compared.
@@ -37,3 +35,10 @@ def trace_outlines(
                 if new or (u - points[place, k, 0]) * du + (v - points[place, k, 1]) * dv > 0:
                     points[place, k, 0], points[place, k, 1] = u, v
     return count
+
+
+@entry_point(int32[:, ::1], boolean[::1], float64[:, ::1], int64[::1], int64[:, ::1], float64[:, :, ::1])
+def trace_outlines(
+    ids: Array, wanted: Array, directions: Array, places: Array, found: Array, points: Array
+) -> int:
+    return trace(ids, wanted, directions, places, found, points)

@@ -1,10 +1,10 @@
-"""From an outline to planes that touch the object, and to votes on which way the walls run."""
+"""From an outline to planes that touch the object."""
 
 import math
 
 from scout_gym._jit import kernel
 from scout_gym.mapping.detection import OUTLINE_POINTS
-from scout_gym.mapping.kernels.records import BOX_PLANES, MOST_PLANES, YAW_BINS, Record
+from scout_gym.mapping.kernels.records import BOX_PLANES, MOST_PLANES, Record
 
 _EDGE_PX = 1.0
 _LEAST_AHEAD = 0.03
@@ -72,23 +72,3 @@ def _close_pair(sighting: Record, state: Record, x: float, y: float, z: float) -
         inside = (margin_px < u < state.width - margin_px) and (margin_px < v < state.height - margin_px)
         sighting.cut[plane] = not inside
         sighting.planes = plane + 1
-
-
-@kernel
-def vote_on_yaw(sighting: Record, state: Record) -> None:
-    """Long edges of furniture are mostly level and along the walls. Call this right after `place`."""
-    rays, pixels = state.rays, sighting.pixels
-    for k in range(OUTLINE_POINTS):
-        j = (k + 1) % OUTLINE_POINTS
-        du, dv = abs(pixels[k, 0] - pixels[j, 0]), abs(pixels[k, 1] - pixels[j, 1])
-        from_side_px = state.width / 2 - abs(pixels[k, 0] - state.width / 2)
-        from_end_px = state.height / 2 - abs(pixels[k, 1] - state.height / 2)
-        if du + dv < 4 or du + from_side_px < 2 or dv + from_end_px < 2:
-            continue
-        nx = rays[k, 1] * rays[j, 2] - rays[k, 2] * rays[j, 1]
-        ny = rays[k, 2] * rays[j, 0] - rays[k, 0] * rays[j, 2]
-        nz = rays[k, 0] * rays[j, 1] - rays[k, 1] * rays[j, 0]
-        # Upright edges have level normals, and edges at eye height have upright ones: neither tells.
-        weight = abs(nz) * math.sqrt((nx * nx + ny * ny) / (nx * nx + ny * ny + nz * nz))
-        turns = math.atan2(ny, nx) / (math.pi / 2) + 4
-        state.yaw_votes[int(turns * YAW_BINS + 0.5) % YAW_BINS] += weight * sighting.confidence

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from scout_gym._jit.memory import layout
 from scout_gym.mapping.detection import OUTLINE_POINTS
 
 Record = Any
@@ -21,11 +22,7 @@ YAW_BINS = 90
 NONE = -1
 
 
-def _record(**fields: Any) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
-
-
-SIGHTING = _record(
+SIGHTING = layout(
     category=int,
     frame=int,
     confidence=float,
@@ -44,7 +41,7 @@ SIGHTING = _record(
 )
 """A detection, placed in space."""
 
-TRACK = _record(
+TRACK = layout(
     category=int,  # NONE once it has been dropped.
     shape=(float, ALL_TERMS),
     covariance=(float, (QUICK_TERMS, QUICK_TERMS)),
@@ -55,9 +52,9 @@ TRACK = _record(
 )
 """The sightings that are taken for one object, and the shape that fits them."""
 
-CATEGORY = _record(latest=int, touched=bool, refined=bool)
+CATEGORY = layout(latest=int, touched=bool, refined=bool)
 
-ENTITY = _record(
+ENTITY = layout(
     category=int,
     track=int,
     views=int,
@@ -66,13 +63,16 @@ ENTITY = _record(
     face_sigma=(float, (2, 3)),
 )
 
-STATE = _record(
+STATE = layout(
     width=float,
     height=float,
     focal_px=float,
     noise_px=float,
     radius_m=float,
+    axes=(float, (3, 3)),  # The map frame's, as columns in the task frame.
+    sighting_count=int,
     track_count=int,
+    next_yaw_check=int,  # The count of sightings at which the walls' direction is next looked at.
     yaw_votes=(float, YAW_BINS),
     # The rest is working memory.
     rays=(float, (OUTLINE_POINTS, 3)),

@@ -7,13 +7,20 @@ import numpy as np
 
 from scout_gym._jit import entry_point, kernel
 from scout_gym.mapping.kernels import records
-from scout_gym.mapping.kernels.planes import place, vote_on_yaw
+from scout_gym.mapping.kernels.planes import place
 from scout_gym.mapping.kernels.records import ALL_TERMS, MOST_MEMBERS, NONE, Record
 from scout_gym.mapping.kernels.shapes import fit
 from scout_gym.mapping.kernels.tracks import BEST, FIRST_TRACK, propose, settle
+from scout_gym.mapping.kernels.walls import face_the_walls, vote_on_yaw
 from scout_gym.world.arrays import Array
 
-ADD, PLACE_AGAIN, REFINE = range(3)
+MAP_LAYOUTS = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
+MapMemory = tuple[Array, Array, Array, Array, Array]
+"""An array of each of those layouts, with one state. A sighting starts one track at most."""
+
+START, ADD, REFINE = range(3)
+# The walls' direction is looked at after this many sightings, and again whenever they have doubled.
+_FIRST_YAW_CHECK, _YAW_CHECK_GROWTH = 8, 2
 _REFINE_STEPS = np.int64(6)
 _SAME_OBJECT_SHARE = 0.4
 
@@ -89,30 +96,17 @@ def _refine(entity: Record, tracks: Array, sightings: Array, latest: int, state:
         _describe(entity, tracks[BEST])
 
 
-_MEMORY = records.SIGHTING, records.TRACK, records.CATEGORY, records.ENTITY, records.STATE
-
-
-@entry_point(
-    *[numba.int64] * 3, *(numba.from_dtype(layout)[::1] for layout in _MEMORY), compiles="the mapper"
-)
-def update_map(
-    job: int,
-    first: int,
-    end: int,
-    sightings: Array,
-    tracks: Array,
-    categories: Array,
-    entities: Array,
-    states: Array,
-) -> None:
-    """ADD sightings `first` to `end`; PLACE_AGAIN those, after the map has turned; or REFINE entities."""
+@kernel
+def _track(first: int, fresh: bool, memory: MapMemory) -> None:
+    """Place the sightings from `first` on, and settle their categories. `fresh` ones may start tracks."""
+    sightings, tracks, categories, entities, states = memory
     state = states[0]
-    for index in range(first, end):
+    for index in range(first, state.sighting_count):
         sighting = sightings[index]
         place(sighting, state)
         category = categories[sighting.category]
         category.touched = True
-        if job == ADD:
+        if fresh:
             sighting.earlier, sighting.track, sighting.hold = category.latest, NONE, 0.0
             category.latest = index
             if sighting.outlined:
@@ -121,17 +115,68 @@ def update_map(
         category = categories[code]
         if category.touched:
             settle(tracks, code, sightings, category.latest, state)
-            for index in range(first, end if job == ADD else first):
+            for index in range(first, state.sighting_count if fresh else first):
                 if sightings[index].category == code and propose(
                     tracks, index, sightings, category.latest, state
                 ):
                     settle(tracks, code, sightings, category.latest, state)
             _choose(entities, code, tracks, sightings, category.latest, state)
             category.touched, category.refined = False, False
-    if job == REFINE:
-        for slot in range(len(entities)):
-            entity = entities[slot]
-            if entity.track != NONE and not categories[entity.category].refined:
-                _refine(entity, tracks, sightings, categories[entity.category].latest, state)
-        for code in range(len(categories)):
-            categories[code].refined = True
+
+
+@kernel
+def start_map(memory: MapMemory) -> None:
+    """Forget everything. The caller sets the lens, the radius, the axes and the entities' categories."""
+    _, _, categories, entities, states = memory
+    state = states[0]
+    state.sighting_count, state.track_count, state.next_yaw_check = 0, FIRST_TRACK, _FIRST_YAW_CHECK
+    for number in range(len(state.yaw_votes)):
+        state.yaw_votes[number] = 0.0
+    for code in range(len(categories)):
+        categories[code].latest, categories[code].touched, categories[code].refined = NONE, False, False
+    for slot in range(len(entities)):
+        entities[slot].track, entities[slot].views = NONE, 0
+
+
+@kernel
+def add_sightings(count: int, memory: MapMemory) -> None:
+    """Take in one frame's sightings, which have been loaded after the earlier ones."""
+    sightings, tracks, _, _, states = memory
+    state = states[0]
+    first, fresh = state.sighting_count, count > 0
+    state.sighting_count += count
+    _track(first, fresh, memory)
+    if fresh and state.sighting_count >= state.next_yaw_check:
+        state.next_yaw_check = state.sighting_count * _YAW_CHECK_GROWTH
+        if face_the_walls(sightings, tracks, state):
+            _track(np.int64(0), not fresh, memory)
+
+
+@kernel
+def refine_entities(memory: MapMemory) -> None:
+    sightings, tracks, categories, entities, states = memory
+    for slot in range(len(entities)):
+        entity = entities[slot]
+        if entity.track != NONE and not categories[entity.category].refined:
+            _refine(entity, tracks, sightings, categories[entity.category].latest, states[0])
+    for code in range(len(categories)):
+        categories[code].refined = True
+
+
+@entry_point(
+    numba.int64,
+    numba.int64,
+    *(numba.from_dtype(layout)[::1] for layout in MAP_LAYOUTS),
+    compiles="the mapper",
+)
+def update_map(
+    job: int, count: int, sightings: Array, tracks: Array, categories: Array, entities: Array, states: Array
+) -> None:
+    """START a map, ADD `count` sightings to it, or REFINE its entities."""
+    memory = sightings, tracks, categories, entities, states
+    if job == START:
+        start_map(memory)
+    elif job == ADD:
+        add_sightings(count, memory)
+    else:
+        refine_entities(memory)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from scout_gym._jit.lanes import LANES
-from scout_gym._jit.memory import accessor
+from scout_gym._jit.memory import accessor, layout
 from scout_gym.world.limits import MAX_FRAME_PX
 
 ADDRESS = COUNT = np.int64
@@ -24,10 +24,6 @@ LABEL, SOLID, OVERLAY, GLASS = range(4)
 ALWAYS, NEVER = -1.0, 1e9  # Cut-offs that need no look at alpha.
 
 
-def _layout(**fields: Any) -> np.dtype[Any]:
-    return np.dtype(list(fields.items()), align=True)
-
-
 def _floats(rows: int) -> Any:
     return np.float32, (rows, LANES)
 
@@ -38,7 +34,7 @@ def _ints(rows: int) -> Any:
 
 # What is packed once, and only read while drawing.
 
-GROUP = _layout(
+GROUP = layout(
     # Eight triangles, one in each lane. Rows are x, y, z for a corner, and corners for the rest.
     a=_floats(3), b=_floats(3), c=_floats(3),
     u=_floats(3), v=_floats(3),
@@ -47,17 +43,17 @@ GROUP = _layout(
     spare=_ints(1),  # Makes a group a whole number of cache lines.
 )  # fmt: skip
 CORNER_BYTES = 3 * GROUP["a"].itemsize
-CLUSTER = _layout(
+CLUSTER = layout(
     # Up to eight neighbouring groups of one material, each in a lane, as its box and its normals' box.
     centre=_floats(3), half_size=_floats(3), normal=_floats(3), normal_spread=_floats(3),
     inset=_floats(1),  # The least height of a triangle's plane over the centre.
     groups=ADDRESS, group_count=COUNT, spare=(COUNT, 2),
 )  # fmt: skip
-BOUNDS = _layout(box=(np.float32, (2, 3)), material=COUNT)
+BOUNDS = layout(box=(np.float32, (2, 3)), material=COUNT)
 """Of a cluster. They are kept apart, since most clusters are culled by these alone."""
-MIP = _layout(texels=ADDRESS, stride=COUNT, width=np.float32, height=np.float32)
+MIP = layout(texels=ADDRESS, stride=COUNT, width=np.float32, height=np.float32)
 """One level of a texture, with a border of one texel so that filtering never wraps."""
-MATERIAL = _layout(
+MATERIAL = layout(
     colour=(np.float32, 4),
     cutoff=(np.float32, 4),  # For each pass, the alpha (0 to 255) from which a pixel is drawn.
     mips=ADDRESS,
@@ -67,7 +63,7 @@ MATERIAL = _layout(
     double_sided=np.bool_,
     unlit=np.bool_,
 )
-INSTANCE = _layout(
+INSTANCE = layout(
     model_to_world=(np.float64, (3, 4)),
     world_to_model=(np.float64, (3, 4)),  # NaN if there is none.
     normal_to_world=(np.float32, (3, 3)),
@@ -79,7 +75,7 @@ INSTANCE = _layout(
     materials=ADDRESS,
     passes=COUNT,  # A bit for each pass that draws any of it.
 )
-SCENE = _layout(
+SCENE = layout(
     instances=ADDRESS,
     instance_count=COUNT,
     ambient=(np.float32, (2, 3)),  # The mean, and the gain for facing up.
@@ -91,21 +87,21 @@ SCENE = _layout(
 
 # A thread's scratch memory.
 
-BLOCK = _layout(nearness=_floats(1), content=_ints(1))
+BLOCK = layout(nearness=_floats(1), content=_ints(1))
 """4x2 samples in one cache line. Nearness is 1 / depth, which is linear across the screen.
 
 Content is the nearest triangle's number, or -1, until shading replaces it with a packed colour.
 """
-VIEW = _layout(
+VIEW = layout(
     # An instance in this frame.
     model_to_screen=(np.float32, (3, 4)),  # To (x, y, 1) * depth, in samples from the centre, y down.
     eye=(np.float32, 4),  # The camera, in the model's frame.
 )
-RANK = _layout(distance=np.float32, instance=np.int32, first=np.int32, end=np.int32)
+RANK = layout(distance=np.float32, instance=np.int32, first=np.int32, end=np.int32)
 """A run of an instance's clusters, in the order of drawing."""
-VISIT = _layout(instance=COUNT, groups=ADDRESS, material=ADDRESS, textured=COUNT)
+VISIT = layout(instance=COUNT, groups=ADDRESS, material=ADDRESS, textured=COUNT)
 """A cluster that was drawn."""
-BATCH = _layout(
+BATCH = layout(
     # A group, ready to fill. A plane's rows are its gain in x, its gain in y and its constant.
     edge_a=_floats(3), edge_b=_floats(3), edge_c=_floats(3), nearness=_floats(3),
     nearest=_floats(1),
@@ -114,28 +110,28 @@ BATCH = _layout(
     inverse_columns=_floats(1),
     area=_ints(1), number=_ints(1),
 )  # fmt: skip
-SPANS = _layout(first=_ints(1), count=_ints(1), first_x=_floats(1), y=_floats(1))
+SPANS = layout(first=_ints(1), count=_ints(1), first_x=_floats(1), y=_floats(1))
 """The run of blocks that a triangle touches in each of eight rows."""
-RECTANGLES = _layout(columns=_ints(2), rows=_ints(2), nearest=_floats(1))
+RECTANGLES = layout(columns=_ints(2), rows=_ints(2), nearest=_floats(1))
 """The first and last blocks of eight groups."""
-QUEUE = _layout(
+QUEUE = layout(
     # Blocks that wait to be filled, each with its triangle as a byte offset into the batches.
     block=(np.int32, QUEUE_ROOM), triangle=(np.int32, QUEUE_ROOM),
     x=(np.float32, QUEUE_ROOM), y=(np.float32, QUEUE_ROOM),
 )  # fmt: skip
-SURFACES = _layout(
+SURFACES = layout(
     # A group, ready to shade. Each attribute is a plane that gives its value over depth.
     red=_floats(3), green=_floats(3), blue=_floats(3), alpha=_floats(3), u=_floats(3), v=_floats(3),
     texel_area=_floats(1),  # Under one sample, at a depth of 1 m.
 )  # fmt: skip
-PATCH = _layout(
+PATCH = layout(
     # The samples of one block that show one textured triangle, on their way through shading.
     mask=_ints(1), tint=_floats(3),
     place=_ints(3),  # The texel's index, and 256ths of a texel across and down.
     block=ADDRESS, texels=ADDRESS, next_texels=ADDRESS,  # The mip level's first row, and its second.
     spare=COUNT,
 )  # fmt: skip
-CANVAS = _layout(
+CANVAS = layout(
     spans=SPANS,
     rectangles=RECTANGLES,
     queue=QUEUE,

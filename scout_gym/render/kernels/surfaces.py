@@ -14,7 +14,7 @@ from scout_gym._jit.lanes import (
     where,
 )
 from scout_gym._jit.memory import Record, address_of, load, prefetch, store
-from scout_gym._jit.vectors import Triple, cross, dot, edge, load3, minus, scaled, store3
+from scout_gym._jit.vectors import Triple, cross, dot, edge, load3, minus, row_of, scaled, store3, turned
 from scout_gym.render.kernels.records import (
     ALWAYS,
     CACHE_LINE,
@@ -39,22 +39,16 @@ _GROUP_BYTES = GROUP.itemsize
 
 
 @inline
-def _row(matrix: Any, row: int) -> Triple:
-    return matrix[row, 0], matrix[row, 1], matrix[row, 2]
-
-
-@inline
 def _light(scene: Record, instance: Record, bytes_: Ints, side: Floats) -> Triple:
     """The light on a corner, from its packed normal. `side` is -1 where the back is seen."""
     normal = to_floats((bytes_ << 24) >> 24), to_floats((bytes_ << 16) >> 24), to_floats((bytes_ << 8) >> 24)
-    m = instance.normal_to_world
-    normal = dot(normal, _row(m, 0)), dot(normal, _row(m, 1)), dot(normal, _row(m, 2))
+    normal = turned(instance.normal_to_world, normal)
     normal = scaled(normal, side / sqrt(maximum(dot(normal, normal), 1e-30)))
     red = normal[2] * scene.ambient[1, 0] + scene.ambient[0, 0]
     green = normal[2] * scene.ambient[1, 1] + scene.ambient[0, 1]
     blue = normal[2] * scene.ambient[1, 2] + scene.ambient[0, 2]
     for sun in range(scene.sun_count):
-        share = maximum(dot(normal, _row(scene.sun_direction, sun)), 0.0)
+        share = maximum(dot(normal, row_of(scene.sun_direction, sun)), 0.0)
         red = red + share * scene.sun_colour[sun, 0]
         green = green + share * scene.sun_colour[sun, 1]
         blue = blue + share * scene.sun_colour[sun, 2]
