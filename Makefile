@@ -63,3 +63,14 @@ bench:  ## Measure speed and rewrite docs/speed.md. Pass options as ARGS="--quic
 $(VENV)/.benchmarks: setup.cfg constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[benchmarks]'
 	@touch $@
+
+# The tests on a GPU, and a compile to PTX that needs none. Then, with a GPU, its speed beside moderngl's.
+.PHONY: gpu
+gpu:  ## Check and measure device="cuda". The CUDA wheels are a large download.
+	$(MAKE) VENV=$(VENV)-gpu $(VENV)-gpu/.gpu
+	$(VENV)-gpu/bin/python -m pytest tests/batched
+	$(VENV)-gpu/bin/python -m benchmarks.gpu $(ARGS)
+
+$(VENV)/.gpu: setup.cfg constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[cuda,train,window]' hypothesis moderngl pytest trimesh
+	@touch $@

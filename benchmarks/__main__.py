@@ -19,7 +19,7 @@ from benchmarks.worker import ROOT, WorkerFailed
 from scout_gym import ScoutError, load_scene
 from scout_gym._files import write_atomic
 
-SECTIONS = ("captures", "steps", "vector", "triangles", "startup")
+SECTIONS = ("captures", "steps", "vector", "batched", "triangles", "startup")
 PAGE, PLOT = ROOT / "docs" / "speed.md", ROOT / "docs" / "images" / "speed.png"
 LAST_RUN = ROOT / "build" / "benchmarks" / "last.json"
 

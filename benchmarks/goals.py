@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks.agreement import LEAST_DEPTH_SHARE
+from benchmarks.contestants.batched import V0, V1
 from benchmarks.peers import OURS, PEERS
+from benchmarks.sections.batched import BARE
 from benchmarks.sections.steps import BLIND, CAPTURING, CARTPOLE, MINIWORLD
 from benchmarks.settings import Json
 from benchmarks.timing import Clock, mixed_rate, rate
+from benchmarks.views import ROOM_SCALE
 
-ROOM_SCALE = ("rooms", "flats")
 _CAPTURE_GOALS = {"64": (10, 30), "128": (6, 12), "512": (3, 5)}
+_BATCH_GOALS = {"64": (10, 30), "128": (7, 12), "512": (3.3, 5)}
 
 
 class Goal(NamedTuple):
@@ -57,7 +60,8 @@ def disagreements(sections: Json) -> list[str]:
     """Peers that did not draw what we drew, which makes their ratios meaningless."""
     return [
         f"{name} matches only {figures['depth_share']:.1%} of our depths on {workload}."
-        for workload, peers in sections.get("captures", {}).get("agreement", {}).items()
+        for frames in (sections.get("captures", {}), sections.get("batched", {}).get("frames", {}))
+        for workload, peers in frames.get("agreement", {}).items()
         for name, figures in peers.items()
         if not figures["depth_share"] >= LEAST_DEPTH_SHARE
     ]
@@ -90,6 +94,8 @@ def goals(sections: Json) -> Iterator[Goal]:
         memory = vector["memory"]
         label = f"Resident memory of {memory['envs']} envs on {memory['homes']} homes"
         yield Goal(label, memory["resident_bytes"] / 1e9, 1, at_most=True, unit=" GB")
+    if batched := sections.get("batched"):
+        yield from _batched_goals(batched)
     if triangles := sections.get("triangles"):
         for size, samples in triangles["samples"].items():
             cost = rate(samples["plain"]) / rate(samples["finer"])
@@ -100,3 +106,30 @@ def goals(sections: Json) -> Iterator[Goal]:
             yield Goal(
                 f"New process to first frame, {cache} cache", seconds, limit_s, at_most=True, unit=" s"
             )
+
+
+def _batched_goals(batched: Json) -> Iterator[Goal]:
+    for size in sizes_of(batched["frames"]):
+        if best := lead(capture_rates(batched["frames"], ROOM_SCALE, size)):
+            yield Goal(
+                f"Batched frames against the fastest peer ({best[0]}), {size} px",
+                best[1],
+                *_BATCH_GOALS[size],
+            )
+    photos = {name: rate(samples) for name, samples in batched["photos"].items()}
+    yield Goal(
+        "Batched env's photos against those of `SpatialScoutExplore-v0`", photos[V1] / photos[V0], 3, 6
+    )
+    yield Goal("Batched env's photos against `BatchRenderer` alone", photos[V1] / photos[BARE], 0.5, 0.8)
+    one, two = (rate(batched["threads"][count], "wall_s") for count in "12")
+    yield Goal("Batched env, two threads against one, by wall time", two / one, 1.8, 1.95)
+    gil = batched["gil"]
+    held = 100 * (1 - gil["released_s"] / gil["cpu_s"])
+    yield Goal(
+        f"Batched env's time with the GIL, {gil['envs']} envs, new homes included", held, 3, 1, True, "%"
+    )
+    (few, fast), (many, slow) = ((count, rate(samples)) for count, samples in batched["envs"].items())
+    yield Goal(f"Time of a batched step, {many} envs against {few}", fast / slow, 11, at_most=True)
+    memory = batched["memory"]
+    label = f"Peak memory of {memory['envs']:,} batched envs on {memory['homes']} homes"
+    yield Goal(label, memory["resident_bytes"] / 1e9, 3, at_most=True, unit=" GB")

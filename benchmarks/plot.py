@@ -4,9 +4,10 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.goals import ROOM_SCALE, capture_rates, sizes_of
+from benchmarks.goals import capture_rates, sizes_of
 from benchmarks.peers import OURS, OURS_SMOOTH
 from benchmarks.settings import Json
+from benchmarks.views import ROOM_SCALE
 
 _COLOURS = {OURS: "#1769aa", OURS_SMOOTH: "#8dbbe0"}
 _PEER_COLOUR = "#a3a8ad"

@@ -14,6 +14,7 @@ from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics, Pose
 
 PAPER_TASK = "paper80/replicacad_apt_0"
+ROOM_SCALE = ("rooms", "flats")
 _CLEARANCE_M = 0.2
 _ROOM_SCALE_M = 1.5
 _CLOSE_UP_SHARES = 0.1, 0.5

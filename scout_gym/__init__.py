@@ -4,6 +4,7 @@ Importing this package registers the environments; the rest loads on first use. 
 give are public, and `docs/api.md` lists them. All else is private, with or without an underscore.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from scout_gym import mapping as mapping
     from scout_gym import sb3 as sb3
     from scout_gym import wrappers
+    from scout_gym.render.batch import BatchRenderer
     from scout_gym.scenes.references import list_scenes, load_scene
     from scout_gym.task.access import Tools, Truth
     from scout_gym.task.calls import ToolCall, ToolResult
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from scout_gym.world.scene import Scene
 
 __all__ = [
+    "BatchRenderer",
     "Conditions",
     "Episode",
     "Scene",
@@ -43,6 +46,7 @@ __all__ = [
 
 _SUBMODULES = ("explorers", "mapping", "sb3", "wrappers")
 _MODULE_OF = {
+    "BatchRenderer": "render.batch",
     "Conditions": "task.conditions",
     "Episode": "task.episode",
     "Scene": "world.scene",
@@ -64,6 +68,13 @@ gymnasium.register(
     entry_point="scout_gym.envs.explore.wrapper:make_explore_env",
     vector_entry_point="scout_gym.envs.explore.wrapper:make_explore_vector_env",
 )
+gymnasium.register(
+    "SpatialScoutExplore-v1",
+    entry_point="scout_gym.envs.ring.env:RingExploreEnv",
+    vector_entry_point="scout_gym.envs.ring.vector:BatchedVectorEnv",
+)
+# Gymnasium takes a higher version to replace a lower one, but these are two problems, and both stay.
+warnings.filterwarnings("ignore", ".*SpatialScoutExplore-v0 is out of date", DeprecationWarning)
 gymnasium.register("SpatialScoutGuard-v0", entry_point="scout_gym.tracks.guard.env:GuardEnv")
 
 

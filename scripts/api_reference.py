@@ -16,12 +16,15 @@ PUBLIC = {
     "scout_gym": (
         "load_scene list_scenes Scene Scene.targets Scene.digest Episode Episode.start_image Episode.call "
         "Episode.score Conditions ToolCall ToolResult ToolResult.refused Tools Tools.call Tools.turn Truth "
-        "Truth.scene Truth.centres Truth.labels ScoutError SceneError SceneWarning __version__"
+        "Truth.scene Truth.centres Truth.labels BatchRenderer BatchRenderer.render "
+        "ScoutError SceneError SceneWarning __version__"
     ),
     "scout_gym.envs.scout": (
         "SpatialScoutEnv SpatialScoutEnv.reset SpatialScoutEnv.encode SpatialScoutEnv.action_masks "
         "SpatialScoutEnv.render SpatialScoutEnv.episode"
     ),
+    "scout_gym.envs.ring.env": "RingExploreEnv RingExploreEnv.reset RingExploreEnv.render",
+    "scout_gym.envs.ring.vector": "BatchedVectorEnv BatchedVectorEnv.reset BatchedVectorEnv.scenes",
     "scout_gym.wrappers": "VLMWrapper",
     "scout_gym.sb3": "make_vec_env",
     "scout_gym.explorers": (
@@ -61,7 +64,9 @@ compatible between releases.
 
 Make the environments with `gymnasium.make`. `SpatialScout-v0` is a [`SpatialScoutEnv`](#spatialscoutenv),
 `SpatialScoutExplore-v0` is an [`ExploreWrapper`](#explorewrapper) round one, and `SpatialScoutGuard-v0` is a
-[`GuardEnv`](#guardenv). In the signatures, `Array` is a NumPy array, `Image` is one of uint8 RGB, `Json` and
+[`GuardEnv`](#guardenv). `SpatialScoutExplore-v1` is a [`RingExploreEnv`](#ringexploreenv), and
+`gymnasium.make_vec` gives a [`BatchedVectorEnv`](#batchedvectorenv) for it.
+In the signatures, `Array` is a NumPy array, `Image` is one of uint8 RGB, `Json` and
 `Info` are dicts, and `Resolution` is a side or `(width, height)`.
 
 `python -m scripts.api_reference` writes this page from the docstrings."""

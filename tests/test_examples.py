@@ -40,3 +40,11 @@ def test_the_architecture_page_names_only_files_that_exist():
     assert [
         path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "scout_gym"))
     ] == []
+
+
+def test_the_batched_simulators_page_runs():
+    renderer, env, _ = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "batched.md").read_text(), re.DOTALL
+    )
+    shapes, score = python(renderer + env).splitlines()
+    assert shapes == "(8, 64, 64, 3) (8, 64, 64) (8, 64, 64)" and 0.2 < float(score) < 0.6

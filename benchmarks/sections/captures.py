@@ -3,13 +3,14 @@
 import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.agreement import agreement
 from benchmarks.contestants.renderer import Case
-from benchmarks.peers import OURS, OURS_SMOOTH, PEERS
+from benchmarks.peers import OURS, OURS_SMOOTH, PEERS, Peer
 from benchmarks.rounds import interleave
 from benchmarks.settings import Json, Settings
 from benchmarks.views import Views, workloads
@@ -21,14 +22,19 @@ FRAMES_FOLDER = ROOT / "build" / "benchmarks"
 
 
 def run(settings: Settings) -> Json:
-    views = workloads(settings)
+    return compare(
+        {OURS: ("scout:Scout",), OURS_SMOOTH: ("scout:Scout", True)}, PEERS, workloads(settings), settings
+    )
+
+
+def compare(
+    ours: dict[str, tuple[Any, ...]], peers: dict[str, Peer], views: dict[str, Views], settings: Settings
+) -> Json:
+    """Each of `ours` is a contestant's factory, and its arguments after the views."""
     with ExitStack() as stack:
-        workers = {
-            OURS: stack.enter_context(Worker("scout:Scout", views)),
-            OURS_SMOOTH: stack.enter_context(Worker("scout:Scout", views, True)),
-        }
+        workers = {name: stack.enter_context(Worker(how[0], views, *how[1:])) for name, how in ours.items()}
         absent = {}
-        for name, peer in PEERS.items():
+        for name, peer in peers.items():
             if settings.peers and name.lower() not in settings.peers:
                 absent[name] = "left out with --peer"
             elif not find_spec(peer.package):

@@ -2,9 +2,11 @@
 
 from functools import cache
 from importlib.util import find_spec
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import is_jitted
 from numpy.typing import DTypeLike
 
 from scout_gym._jit.devices import STACK_DEPTH, Buffer, Device, Parallel
@@ -33,9 +35,6 @@ class Gpu(Device):
 
         return torch.tensor(array, device=self._place)
 
-    def to_host(self, array: Any) -> Any:
-        return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
-
     def view(self, buffer: Buffer, dtype: np.dtype[Any] | None = None) -> Any:
         from numba import cuda
 
@@ -57,10 +56,10 @@ class Gpu(Device):
 
 @cache
 def grid_kernel(work: Parallel) -> Any:
-    """A CUDA kernel with a thread for each item. Numba compiles the body again as a device function."""
+    """A CUDA kernel with a thread for each item."""
     from numba import cuda
 
-    body = work.body
+    body = _device_function(work.body)
 
     def for_each(count: int, data: Any) -> None:
         item = cuda.grid(1)
@@ -68,6 +67,21 @@ def grid_kernel(work: Parallel) -> Any:
             body(item, cuda.local.array(STACK_DEPTH, np.int32), data)
 
     return cuda.jit(for_each, fastmath=True)
+
+
+@cache
+def _device_function(compiled: Any) -> Any:
+    """The source of a CPU kernel, and of all that it calls, as CUDA device functions.
+
+    Numba would convert them itself, but without `fastmath`, and then a sine brings in 64-bit arithmetic.
+    """
+    from numba import cuda
+
+    source = compiled.py_func
+    used = {name: source.__globals__.get(name) for name in source.__code__.co_names}
+    callees = {name: _device_function(value) for name, value in used.items() if is_jitted(value)}
+    twin = FunctionType(source.__code__, source.__globals__ | callees, source.__name__)
+    return cuda.jit(twin, device=True, fastmath=True, forceinline=True)
 
 
 def gpu_obstacle() -> str | None:

@@ -75,7 +75,17 @@ class Device:
         return array
 
     def to_host(self, array: Any) -> Any:
-        return np.asarray(array)
+        return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
+
+    def numbers(self, given: Any, name: str) -> Any:
+        """A user's list, array or tensor, as a NumPy array of integers or floats."""
+        try:
+            array = self.to_host(given)
+        except (ValueError, TypeError, RuntimeError) as cause:
+            raise ScoutError(f"{name} must be an array of numbers: {cause}") from None
+        if array.dtype.kind not in "iuf":
+            raise ScoutError(f"{name} must be an array of numbers, not {given!r:.200}.")
+        return array
 
     def view(self, buffer: Buffer, dtype: np.dtype[Any] | None = None) -> Any:
         """A buffer as kernels take it. With a `dtype`, its last axis is the bytes of one such record."""
@@ -112,7 +122,7 @@ def choose_device(device: Any, num_threads: int | None) -> Device:
     return find_gpu(int(number) if colon else None)
 
 
-class Table:
+class DeviceTable:
     """Records on a device, to which more can be added."""
 
     def __init__(self, device: Device, dtype: np.dtype[Any]) -> None:

@@ -85,6 +85,24 @@ def store_from(typing: Any, field: Any, start: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def add_scaled(typing: Any, row: Any, factor: Any, other: Any, first: Any) -> Any:
+    """`row += factor * other`, for four float64 from `first`. LLVM vectorises only longer loops."""
+    four = ir.VectorType(ir.DoubleType(), 4)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        target, source = (
+            builder.bitcast(builder.gep(_data(context, builder, kind, array), [values[3]]), four.as_pointer())
+            for kind, array in ((row, values[0]), (other, values[2]))
+        )
+        factors = builder.insert_element(ir.Constant(four, ir.Undefined), values[1], I32(0))
+        factors = builder.shuffle_vector(factors, factors, indices([0] * 4))
+        product = builder.fmul(factors, builder.load(source, align=8))
+        builder.store(builder.fadd(builder.load(target, align=8), product), target, align=8)
+
+    return types.void(row, types.float64, other, types.int64), lower
+
+
+@intrinsic
 def prefetch(typing: Any, address: Any) -> Any:
     """Start to load a cache line. Any address is safe."""
 

@@ -25,6 +25,7 @@ def doctor(as_json: AsJson = False) -> None:
         ),
         *_packages(),
         _renderer(),
+        _cuda(),
         _habitat(),
         _published_data(),
     ]
@@ -84,6 +85,17 @@ def _renderer() -> dict[str, Any]:
         return _check("renderer", False, f"{type(cause).__name__}: {cause}")
     rate = views / (time.perf_counter() - started)
     return _check("renderer", True, f"{rate:,.0f} anti-aliased captures a second at 128 px")
+
+
+def _cuda() -> dict[str, Any]:
+    caveat = "This path has been compiled and tested on a CPU only; `make gpu` checks it on a GPU"
+    try:
+        from scout_gym._jit.cuda import gpu_obstacle
+
+        obstacle = gpu_obstacle()
+    except Exception as cause:  # Whatever is broken, naming it is this command's job.
+        obstacle = f"{type(cause).__name__}: {cause}"
+    return _check("cuda", not obstacle, f"{obstacle or 'a GPU was found'}. {caveat}", required=False)
 
 
 def _habitat() -> dict[str, Any]:

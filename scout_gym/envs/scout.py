@@ -1,10 +1,11 @@
 """`SpatialScout-v0`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
 import pydantic_core
 
 from scout_gym.envs import codec
@@ -102,7 +103,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "data": data,
             "distractors": distractors,
         }
-        self._episode_options: dict[str, Any] = {
+        self.episode_options: dict[str, Any] = {
             "resolution": resolution,
             "backend": backend,
             "antialias": antialias,
@@ -130,12 +131,15 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         options = options or {}
         if unknown := options.keys() - {"scene"}:
             raise ScoutError(f"reset has no option {unknown.pop()!r}; the only one is 'scene'.")
-        source = self._source_of(options["scene"]) if "scene" in options else self._source
-        if not isinstance(source, Scene):
-            source = load_scene(source.draw(self.np_random), **self._scene_options)
-        if self._episode_options["conditions"].noisy:
+        scene = self.draw_scene(self.np_random, *options.values())
+        if self.episode_options["conditions"].noisy:
             changes.setdefault("seed", int(self.np_random.integers(2**63)))
-        return Episode(source, **self._episode_options | changes)
+        return Episode(scene, **self.episode_options | changes)
+
+    def draw_scene(self, rng: np.random.Generator, *scene: Any) -> Scene:
+        """From this env's `scene`, or from the one that is given, with this env's scene keywords."""
+        source = self._source_of(*scene) if scene else self._source
+        return source if isinstance(source, Scene) else load_scene(source.draw(rng), **self._scene_options)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start on a scene drawn from `scene`, or on `options["scene"]`. The info lists the entities."""
@@ -186,16 +190,20 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Image | None:
         """The live view beside a map of the path and the submissions."""
-        return self.draw(None, "")
+        return self.show(self.episode, self._path, f"step {self._steps} of {self.max_steps}")
 
-    def draw(self, path: Sequence[Pose] | None, caption: str) -> Image | None:
-        """`render`, for a wrapper that calls the episode itself, and so has its own path and count."""
+    def show(
+        self,
+        episode: Episode,
+        path: Sequence[Pose],
+        caption: str,
+        finish: Callable[[Image], Image] = np.asarray,
+    ) -> Image | None:
+        """`render`, for an env that calls the episode itself, and so has its own path and count."""
         if self.render_mode is None:
             gymnasium.logger.warn('render() draws nothing without a render_mode, such as "rgb_array".')
             return None
-        episode = self.episode
-        caption = caption or f"step {self._steps} of {self.max_steps}"
-        image = overview(episode, path or self._path, caption, self._episode_options["backend"])
+        image = finish(overview(episode, path, caption, self.episode_options["backend"]))
         if self.render_mode == "rgb_array":
             return image
         self._window.show(image)

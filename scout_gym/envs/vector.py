@@ -15,8 +15,29 @@ from scout_gym.errors import ScoutError, checked_count
 from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.world.arrays import Array
 
-_MAX_ENVS = 100_000
+MAX_ENVS = 100_000
 _USEFUL_THREADS = 8  # The Python part of a step holds the GIL, so more would only queue for it.
+
+
+def checked_autoreset_mode(autoreset_mode: Any, render_mode: str | None) -> AutoresetMode:
+    if render_mode == "human":
+        raise ScoutError('A vector env has no window. Use render_mode="rgb_array".')
+    try:
+        return AutoresetMode(autoreset_mode)
+    except ValueError:
+        modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
+        raise ScoutError(f"autoreset_mode must be {modes}, not {autoreset_mode!r}.") from None
+
+
+def checked_reset(seed: Any, reset_mask: Any, count: int) -> tuple[list[Any], Array]:
+    """A seed or None for each env, and whether each is to be reset."""
+    mask = np.ones(count, bool) if reset_mask is None else np.asarray(reset_mask)
+    if isinstance(seed, int | np.integer):
+        seed = range(int(seed), int(seed) + count)
+    seeds = [None] * count if seed is None else list(seed)
+    if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
+        raise ScoutError(f"A list of seeds, or a boolean reset_mask, must have {count} items.")
+    return seeds, mask
 
 
 class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
@@ -33,13 +54,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.envs, self.num_envs, first = list(envs), len(envs), envs[0]
-        try:
-            self.autoreset_mode = AutoresetMode(autoreset_mode)
-        except ValueError:
-            modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
-            raise ScoutError(f"autoreset_mode must be {modes}, not {autoreset_mode!r}.") from None
-        if first.render_mode == "human":
-            raise ScoutError('A vector env has no window. Use render_mode="rgb_array".')
+        self.autoreset_mode = checked_autoreset_mode(autoreset_mode, first.render_mode)
         self.metadata = {**first.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = first.render_mode
         self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
@@ -56,13 +71,8 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Observation, Info]:
         """`seed` is one number, counted up from env to env, or one for each. `reset_mask` is an option."""
-        count, options = self.num_envs, dict(options or {})
-        mask = np.asarray(options.pop("reset_mask", [True] * count))
-        if isinstance(seed, int | np.integer):
-            seed = range(int(seed), int(seed) + count)
-        seeds = [None] * count if seed is None else list(seed)
-        if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
-            raise ScoutError(f"A list of seeds, or a boolean reset_mask, must have {count} items.")
+        options = dict(options or {})
+        seeds, mask = checked_reset(seed, options.pop("reset_mask", None), self.num_envs)
         if any(latest is None and not wanted for latest, wanted in zip(self._latest, mask, strict=True)):
             raise gymnasium.error.ResetNeeded("Reset all the envs before using reset_mask.")
 
@@ -154,5 +164,5 @@ def make_scout_vector_env(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **keywords: Any,
 ) -> ThreadedVectorEnv:
-    envs = [SpatialScoutEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, _MAX_ENVS))]
+    envs = [SpatialScoutEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, MAX_ENVS))]
     return ThreadedVectorEnv(envs, num_threads, autoreset_mode)

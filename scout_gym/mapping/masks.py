@@ -5,9 +5,17 @@ import numpy as np
 from scout_gym.mapping.detection import DIRECTIONS, OUTLINE_POINTS, Detection
 from scout_gym.mapping.kernels.outlines import trace_outlines
 from scout_gym.task.access import Truth
-from scout_gym.world.arrays import Image
+from scout_gym.world.arrays import Array, Image
+from scout_gym.world.scene import Scene
 
+LEAST_PIXELS = 3  # Fewer have no outline to speak of.
 _QUARTER = OUTLINE_POINTS // 4
+
+
+def detectable(scene: Scene) -> Array:
+    """Whether each instance is an object of a listed category."""
+    listed = {target.category for target in scene.targets}
+    return np.array([one.role != "structure" and one.category in listed for one in scene.instances])
 
 
 class MaskDetector:
@@ -18,11 +26,11 @@ class MaskDetector:
 
     privileged = True
 
-    def __init__(self, truth: Truth, least_pixels: int = 3) -> None:
+    def __init__(self, truth: Truth, least_pixels: int = LEAST_PIXELS) -> None:
         self._truth, self._least_pixels = truth, least_pixels
-        instances, listed = truth.scene.instances, {target.category for target in truth.scene.targets}
+        instances = truth.scene.instances
         self._categories = [instance.category for instance in instances]
-        self._wanted = np.array([i.role != "structure" and i.category in listed for i in instances])
+        self._wanted = detectable(truth.scene)
         self._places = np.empty(len(instances), np.int64)
         self._found = np.empty((len(instances), 2), np.int64)
         self._points = np.empty((len(instances), OUTLINE_POINTS, 2))

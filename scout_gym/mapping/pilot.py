@@ -74,10 +74,13 @@ class Pilot:
         yaw, pitch = math.atan2(y, x), math.atan2(z, math.hypot(x, y))
         return Pose._make([*_rotated(task_to_level, pose["xyz_m"]), math.degrees(yaw), math.degrees(pitch)])
 
-    def _flight(self, position_m: Sequence[float], turn_deg: float, tilt_deg: float) -> list[ToolCall]:
+    def move_to(self, position_m: Sequence[float]) -> ToolCall:
+        """The call that flies to a point in the level frame."""
         x, y, z = _rotated(self.level_to_task.tolist(), position_m)
-        move = ToolCall("set_camera_position", {"x": x, "y": y, "z": z})
-        return [move, _rotate(turn_deg, tilt_deg), ToolCall("capture_image")]
+        return ToolCall("set_camera_position", {"x": x, "y": y, "z": z})
+
+    def _flight(self, position_m: Sequence[float], turn_deg: float, tilt_deg: float) -> list[ToolCall]:
+        return [self.move_to(position_m), _rotate(turn_deg, tilt_deg), ToolCall("capture_image")]
 
     def _fly(self, calls: list[ToolCall]) -> list[Capture]:
         results, captures = self._tools.turn(calls), []

@@ -26,11 +26,12 @@ def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
     return raw[start : start + count * dtype.itemsize].view(dtype)
 
 
-def _packed_normals(normals: Array) -> Array:
+def packed_normals(normals: Array) -> Array:
+    """(V, 4) signed bytes, of which the last is spare."""
     unit = normals / np.maximum(np.abs(normals).max(axis=1, keepdims=True), 1e-20)
     packed = np.zeros((len(normals), 4), np.int8)
     packed[:, :3] = np.rint(unit * 127)
-    return packed.view(np.int32)[:, 0]
+    return packed
 
 
 def pack_mesh(mesh: Mesh) -> PackedMesh:
@@ -53,7 +54,7 @@ def pack_mesh(mesh: Mesh) -> PackedMesh:
     positions = mesh.positions[corners].transpose(1, 0, 3, 2)  # Corner, group, axis, lane.
     groups["a"], groups["b"], groups["c"] = positions
     groups["u"], groups["v"] = mesh.uvs[:, 0][corners], mesh.uvs[:, 1][corners]
-    groups["normal"] = _packed_normals(mesh.normals)[corners]
+    groups["normal"] = packed_normals(mesh.normals).view(np.int32)[:, 0][corners]
     groups["colour"] = mesh.colours.view(np.int32)[:, 0][corners]
 
     starts = np.flatnonzero(within % GROUPS_PER_CLUSTER == 0)

@@ -26,7 +26,7 @@ _MAX_TEXTURE_PX = 8192  # Keeps texel places exact in float32.
 CLEAR_ALPHA, SOLID_ALPHA = 2.0, 250.0
 
 
-def _once(pack: Callable[[_Source], _Packed]) -> Callable[[_Source], _Packed]:
+def once(pack: Callable[[_Source], _Packed]) -> Callable[[_Source], _Packed]:
     done: WeakKeyDictionary[_Source, _Packed] = WeakKeyDictionary()
 
     def cached(source: _Source) -> _Packed:
@@ -47,8 +47,11 @@ class PackedScene(NamedTuple):
     address: int
     instance_count: int
     cluster_count: int
+    record: Array
+    instances: Array
+    materials: Array
     owners: tuple[Any, ...]
-    """Every array that an address points into."""
+    """The other arrays that an address points into."""
 
 
 def _halved(pixels: Image) -> Image:
@@ -56,8 +59,8 @@ def _halved(pixels: Image) -> Image:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-@_once
-def _pack_texture(texture: Texture) -> PackedTexture:
+@once
+def pack_texture(texture: Texture) -> PackedTexture:
     pixels = texture.pixels
     while max(pixels.shape) > _MAX_TEXTURE_PX:
         pixels = _halved(pixels)
@@ -104,9 +107,9 @@ class _PackedMaterial(NamedTuple):
     texture: PackedTexture | None
 
 
-@_once
+@once
 def _pack_material(material: Material) -> _PackedMaterial:
-    texture = _pack_texture(material.texture) if material.texture else None
+    texture = pack_texture(material.texture) if material.texture else None
     wraps = material.texture.wrap if material.texture else ("clamp", "clamp")
     cutoffs = _cutoffs(material)
     fields = (
@@ -123,7 +126,7 @@ def _pack_material(material: Material) -> _PackedMaterial:
     return _PackedMaterial(np.array(fields, MATERIAL).tobytes(), passes, texture)
 
 
-_pack_mesh = _once(pack_mesh)
+_pack_mesh = once(pack_mesh)
 
 
 def _set_lighting(record: Array, lighting: Lighting) -> None:
@@ -138,7 +141,7 @@ def _set_lighting(record: Array, lighting: Lighting) -> None:
     )
 
 
-@_once
+@once
 def pack_scene(scene: Scene) -> PackedScene:
     meshes = [_pack_mesh(instance.mesh) for instance in scene.instances]
     looks = [_pack_material(material) for instance in scene.instances for material in instance.materials]
@@ -167,5 +170,5 @@ def pack_scene(scene: Scene) -> PackedScene:
     record = np.zeros((), SCENE)
     record["instances"], record["instance_count"] = instances.ctypes.data, len(instances)
     _set_lighting(record, scene.lighting)
-    owners = record, instances, materials, meshes, looks
-    return PackedScene(record.ctypes.data, len(instances), int(instances["cluster_count"].sum()), owners)
+    counts = len(instances), int(instances["cluster_count"].sum())
+    return PackedScene(record.ctypes.data, *counts, record, instances, materials, (meshes, looks))

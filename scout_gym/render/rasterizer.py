@@ -27,6 +27,9 @@ class BatchRasterizer:
     take a pass of their own.
     """
 
+    prepare = staticmethod(pack_scene)
+    """The slow part of adding a scene, which any thread may do beforehand."""
+
     def __init__(self, intrinsics: Intrinsics, antialias: bool, threads: ThreadPool = _THIS_THREAD) -> None:
         self.addresses = np.empty(0, np.int64)
         """Of each scene's SCENE record."""

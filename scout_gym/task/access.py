@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scout_gym.errors import ScoutError
@@ -58,6 +59,16 @@ def tools_for(turns: Turns) -> Tools:
         return turns.take(calls).results
 
     return Tools(turns.episode.start_image, turns.episode.start_pose, play)
+
+
+def untimed_tools(episode: Episode, start_image: Image | None = None) -> Tools:
+    """For an env, whose budget is not one of turns. They can be pickled."""
+    image = episode.start_image if start_image is None else start_image
+    return Tools(image, episode.start_pose, partial(_call_each, episode))
+
+
+def _call_each(episode: Episode, calls: list[ToolCall]) -> list[ToolResult]:
+    return [episode.call(call.name, call.arguments) for call in calls]
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def test_moving_or_repainting_an_instance_packs_no_mesh_again():
     before, after = renderer_of(box), renderer_of(changed)
     assert after.rgb(AHEAD)[16, 16].tolist() == [0, 255, 0]
     assert after.labels(AHEAD).depth[16, 16] == pytest.approx(4.5)
-    addresses = [packing.pack_scene(r.scene).owners[1]["clusters"].tolist() for r in (before, after)]
+    addresses = [packing.pack_scene(r.scene).instances["clusters"].tolist() for r in (before, after)]
     assert addresses[0] == addresses[1]
 
 

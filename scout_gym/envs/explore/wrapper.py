@@ -1,7 +1,6 @@
 """`SpatialScoutExplore-v0`."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import gymnasium
@@ -14,9 +13,7 @@ from scout_gym.envs.scout import Info, SpatialScoutEnv
 from scout_gym.envs.vector import ThreadedVectorEnv
 from scout_gym.errors import ScoutError, check_choice, checked_count
 from scout_gym.mapping.factories import DetectorFactory, detector_factory, is_privileged
-from scout_gym.task.access import Tools, Truth
-from scout_gym.task.calls import ToolCall, ToolResult
-from scout_gym.task.episode import Episode
+from scout_gym.task.access import Truth, untimed_tools
 from scout_gym.task.running_score import RunningScore
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.limits import MAX_CAPTURES
@@ -88,7 +85,7 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
         """Start on a scene drawn from `scene`, or on `options["scene"]`. The start photo is free."""
         first, _ = self.env.reset(seed=seed, options=options)
         episode = self._base.episode
-        tools = Tools(first["rgb"], episode.start_pose, partial(_play, episode))
+        tools = untimed_tools(episode, first["rgb"])
         settings = self.max_captures, self._base.max_targets, self._forecasts
         self._survey = Survey(
             tools, self._factory, int(self.np_random.integers(2**63)), Truth(episode), *settings
@@ -117,7 +114,8 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
     def render(self) -> Any:
         """The live view beside a map of the path and the submissions."""
         caption = f"capture {self.max_captures - self.survey.captures_left} of {self.max_captures}"
-        return self._base.draw(list(self._base.episode.frames.values()), caption)
+        episode = self._base.episode
+        return self._base.show(episode, list(episode.frames.values()), caption)
 
     def _info(self) -> Info:
         survey = self.survey
@@ -127,11 +125,6 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
             "privileged": self.privileged,
             "all_mean_iou": 0.0 if survey.captures_left else self._score,
         }
-
-
-def _play(episode: Episode, calls: list[ToolCall]) -> list[ToolResult]:
-    """Past the inner env's `step`, whose own observations nobody would read."""
-    return [episode.call(call.name, call.arguments) for call in calls]
 
 
 def make_explore_env(scene: Any = "train", **keywords: Any) -> ExploreWrapper:

@@ -106,7 +106,7 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
         """The live view beside a map of the path and the submissions."""
         if self.render_mode is None:
             return self._base.render()
-        turns, backend = self._playing(), self._base._episode_options["backend"]
+        turns, backend = self._playing(), self._base.episode_options["backend"]
         image: Image = overview(turns.episode, self._path, f"turn {turns.used}", backend)
         return image if self.render_mode == "rgb_array" else self._base._window.show(image)
 

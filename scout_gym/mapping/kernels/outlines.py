@@ -1,5 +1,6 @@
 """Outlines from an image of instance ids."""
 
+import numpy as np
 from numba import boolean, float64, int32, int64
 
 from scout_gym._jit import entry_point, kernel
@@ -16,10 +17,12 @@ def trace(ids: Array, wanted: Array, directions: Array, places: Array, found: Ar
     for instance in range(len(places)):
         places[instance] = -1
     for row in range(ids.shape[0]):
-        end = 0
+        end, line = 0, ids[row]
         while end < width:
-            start, instance = end, ids[row, end]
-            while end < width and ids[row, end] == instance:
+            start, instance = end, line[end]
+            while (
+                end < width and line[np.uint64(end)] == instance
+            ):  # Unsigned, it needs no test for wrapping.
                 end += 1
             if instance < 0 or not wanted[instance]:
                 continue

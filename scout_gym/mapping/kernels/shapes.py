@@ -9,7 +9,8 @@ import math
 
 import numpy as np
 
-from scout_gym._jit import kernel
+from scout_gym._jit import inline, kernel
+from scout_gym._jit.memory import add_scaled
 from scout_gym.mapping.kernels.records import ALL_TERMS, BOX_PLANES, QUICK_PLANES, QUICK_TERMS, Record
 from scout_gym.world.arrays import Array
 
@@ -31,7 +32,7 @@ _HIDDEN_SCORE, _CUT_SCORE = 0.7, 0.85
 _MATCH_TOLERANCE = 0.35
 
 
-@kernel
+@inline
 def _overshoot(
     shape: Array, sighting: Record, plane: int, terms: int, slopes: Array
 ) -> tuple[float, float, float]:
@@ -58,7 +59,7 @@ def _overshoot(
     return gap_m, box, box - max(x, max(y, z))
 
 
-@kernel
+@inline
 def depth_of(shape: Array, sighting: Record) -> float:
     depth_m = 0.0
     for i in range(3):
@@ -164,8 +165,18 @@ def _add_planes(
             pull = weight * slopes[i]
             if pull != 0:
                 gradient[i] += pull * gap_m
-                for j in range(terms):
-                    matrix[i, j] += pull * slopes[j]
+                _add_row(matrix[i], pull, slopes, terms)
+
+
+@inline
+def _add_row(row: Array, factor: float, other: Array, terms: int) -> None:
+    """Without a loop, whose end would be mispredicted. Both counts of terms are multiples of four."""
+    add_scaled(row, factor, other, 0)
+    add_scaled(row, factor, other, 4)
+    if terms > QUICK_TERMS:
+        add_scaled(row, factor, other, 8)
+        add_scaled(row, factor, other, 12)
+        add_scaled(row, factor, other, 16)
 
 
 @kernel
@@ -179,6 +190,5 @@ def _invert(matrix: Array, size: int) -> None:
         for i in range(size):
             if i != k:
                 factor = matrix[i, k]
-                matrix[i, k] = 0.0
-                for j in range(size):
-                    matrix[i, j] -= factor * matrix[k, j]
+                _add_row(matrix[i], -factor, matrix[k], size)
+                matrix[i, k] = 0.0 - factor * scale

@@ -11,6 +11,8 @@ Labels alone stop after the second stage, in which glass then counts as solid. B
 no pass of their own: they are a copy of the second stage's result, to which the fourth adds the glass.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import float32, float64, int32, int64, types, uint8
 
@@ -137,7 +139,7 @@ def _draw_passes(canvas: Record, pose: Array, lens: Lens, scale: int, colour: bo
 def _place(strips: Array, frame: int, frames: int) -> tuple[int, int]:
     """The address of a frame's first pixel, and the bytes from one of its rows to the next."""
     across, row_bytes = frames // len(strips), strips.strides[1]
-    start = np.int64(strips.ctypes.data) + frame // across * strips.strides[0]
+    start: Any = np.int64(strips.ctypes.data) + frame // across * strips.strides[0]
     return start + frame % across * (row_bytes // across), row_bytes
 
 
