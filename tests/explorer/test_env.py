@@ -41,6 +41,7 @@ def test_gymnasiums_checker_passes(action_mode, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     with warnings.catch_warnings(action="error"):
         warnings.filterwarnings("ignore", ".*different from the unwrapped")
+        warnings.filterwarnings("ignore", ".*-v0 is out of date")  # As of any id that has a v1.
         check_env(make(action_mode=action_mode, render_mode="rgb_array"))
 
 
