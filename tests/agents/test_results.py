@@ -18,7 +18,8 @@ def test_the_docs_give_the_mean_of_the_committed_scores(name):
     label = f"`{run['command']}`"
     if "scout80" in run["command"]:
         assert set(run["tasks"]) == {reference.replace("/", "_") for reference in list_scenes("scout80")}
-        label = f"`{name}`" + " (privileged)" * run["privileged"]
+    if "scout80" in run["command"] or name.endswith("-noise"):
+        label = f"`{name.removesuffix('-noise')}`" + " (privileged)" * run["privileged"]
     mean = np.mean([scores[0] for scores in run["tasks"].values()])
     assert any(f"| {label} | {mean:.3f} |" in row or f"| {mean:.3f} | {label} |" in row for row in ROWS)
 
