@@ -4,17 +4,14 @@ import json
 import re
 import runpy
 import shlex
-import shutil
 import sys
-from pathlib import Path
 
 from tests.cli.conftest import scout  # noqa: F401 (a fixture)
-from tests.support import ROOM, ROOT
+from tests.support import ROOT
 
 
-def test_it_leads_from_an_export_and_from_a_data_set_to_scores(scout, monkeypatch, capsys):  # noqa: F811
+def test_it_leads_from_a_data_set_to_scores(scout, monkeypatch, capsys):  # noqa: F811
     page = (ROOT / "docs" / "habitat.md").read_text().split("\n## ")[1]
-    shutil.copy(ROOM, "room.glb")
     for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
         program, *arguments = shlex.split(line)
         if program == "python":
@@ -23,10 +20,8 @@ def test_it_leads_from_an_export_and_from_a_data_set_to_scores(scout, monkeypatc
         else:
             done = scout(*arguments, *(["--resolution", 128] if arguments[0] == "run" else []))
             assert done.status == 0, done.err
-    for run, tasks in (("room", ["room"]), ("my_home", ["tidy", "untidy"])):
-        scores = json.loads(scout("score", Path("runs") / run, "--json").out)
-        assert list(scores["tasks"]) == tasks
-        assert scores["macro"]["all_mean_iou"] > 0.5
+    scores = json.loads(scout("score", "runs/my_home", "--json").out)
+    assert list(scores["tasks"]) == ["tidy", "untidy"] and scores["macro"]["all_mean_iou"] > 0.5
 
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert "('carton-1', 'box')" in capsys.readouterr().out

@@ -187,12 +187,14 @@ def map_homes(
     """Let an image model take SpatialScout itself: it paints what it sees, and the mapper does the rest."""
     from scout_gym.scenes.references import expand_references
     from scout_gym.tracks.draw.episodes import Episodes
+    from scout_gym.tracks.folder import default_folder
 
     if model and drawer:
         raise ScoutError("Give --model or --drawer, not both.")
     references = expand_references(scene or "scout80", data=data, limit=limit or (None if scene else 1))
     painter = server.endpoint(model, answers="image")
     episodes = Episodes(references, captures, data, painter, None if painter else drawer or "reference")
+    episodes.read_scenes_as(options.out or default_folder(episodes.manifest(), paid=bool(painter)))
     out = tracks.execute(episodes, {"model": painter} if painter else {}, "scenes", options, spend)
     tracks.finish(out, options.as_json, report)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scout_gym.cli.model_options import Coordinates
-from scout_gym.cli.options import CameraStart, Data, Distractors, Limit, TargetCount, start_pose
+from scout_gym.cli.options import CameraStart, Data, Distractors, Limit, Scale, TargetCount, Up, start_pose
 from scout_gym.cli.output import INCOMPLETE, say
 from scout_gym.errors import ScoutError, install_extra
 
@@ -29,6 +29,8 @@ def mcp(
     distractors: Distractors = False,
     target_count: TargetCount = None,
     camera_start: CameraStart = None,
+    scale: Scale = None,
+    up: Up = None,
 ) -> None:
     """Serve the ten tools to an MCP client on stdin and stdout, and save its calls as a run."""
     try:
@@ -52,6 +54,8 @@ def mcp(
         distractors=distractors,
         target_count=target_count,
         camera_start=start_pose(camera_start),
+        scale=scale,
+        up=up,
     )
     prepare_backend(settings.backend)
     with open_session(settings, references, out, data) as session:

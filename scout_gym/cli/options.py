@@ -24,6 +24,13 @@ TargetCount = Annotated[
 CameraStart = Annotated[
     str | None, typer.Option(metavar="X,Y,Z,YAW,PITCH", help="Start here (world metres and degrees).")
 ]
+Scale = Annotated[
+    float | None,
+    typer.Option(metavar="METRES", help="One unit of a scene file, such as 0.01 for centimetres."),
+]
+Up = Annotated[
+    str | None, typer.Option(metavar="AXIS", help="The axis of a scene file that points up. [default: y]")
+]
 WithReport = Annotated[bool, typer.Option(help="End by writing report.html in the run folder.")]
 
 DEFAULT_SUITE = "scout80"

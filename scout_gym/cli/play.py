@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from scout_gym.cli.options import DEFAULT_SUITE, Data, Distractors, Limit, TargetCount, WithReport
+from scout_gym.cli.options import DEFAULT_SUITE, Data, Distractors, Limit, Scale, TargetCount, Up, WithReport
 from scout_gym.cli.output import INCOMPLETE, say
 from scout_gym.cli.report import end_with_report
 from scout_gym.cli.score import print_run
@@ -27,6 +27,8 @@ def play(
     data: Data = None,
     distractors: Distractors = False,
     target_count: TargetCount = None,
+    scale: Scale = None,
+    up: Up = None,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="On 127.0.0.1; 0 takes any that is free.")
     ] = 0,
@@ -43,7 +45,7 @@ def play(
     from scout_gym.scenes.references import expand_references
 
     references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit or (None if scene else 1))
-    settings = Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count)
+    settings = Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count, scale=scale, up=up)
     with listen(port) as listener, open_session(settings, references, out, data) as session:
         if session.attempt:
             server = PlayServer(session, listener)

@@ -23,7 +23,9 @@ from scout_gym.cli.options import (
     Data,
     Distractors,
     Limit,
+    Scale,
     TargetCount,
+    Up,
     WithReport,
     grouped,
     option,
@@ -55,6 +57,8 @@ class SceneOptions:
     distractors: Distractors = False
     target_count: TargetCount = None
     camera_start: CameraStart = None
+    scale: Scale = None
+    up: Up = None
 
 
 @dataclass
@@ -139,7 +143,7 @@ def run(
     """
     from scout_gym.agents.vlm.settings import ModelSettings
     from scout_gym.runs.settings import MODEL_AGENT, Settings
-    from scout_gym.scenes.references import expand_references
+    from scout_gym.scenes.references import check_frame, expand_references
     from scout_gym.task.turns import DEFAULT_MAX_TURNS
 
     if model is None:
@@ -163,10 +167,14 @@ def run(
         distractors=scenes.distractors,
         target_count=scenes.target_count,
         camera_start=start_pose(scenes.camera_start),
+        scale=scenes.scale,
+        up=scenes.up,
         vlm=vlm,
         **asdict(episodes),
         **asdict(conditions),
     )
+    for reference in references:
+        check_frame(reference, settings.scene_options())
     if check:
         raise typer.Exit(_check(settings, len(references) * scenes.repeats, spend.limits(), output.as_json))
     _evaluate(settings, references, scenes, workers, output, spend.limits())

@@ -58,7 +58,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         reward_mode: "sparse" or "dense".
         auto_capture: take a photo after each move or turn, in the same step.
         render_mode: None, "rgb_array" or "human".
-        camera_start, target_count, data, distractors: as for `load_scene`.
+        camera_start, target_count, data, distractors, scale, up: as for `load_scene`.
         backend, antialias: as for `Episode`.
         collisions, pose_noise_m, pose_noise_deg, withhold_radius: as for `Conditions`.
     """
@@ -87,6 +87,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         pose_noise_m: float = 0.0,
         pose_noise_deg: float = 0.0,
         withhold_radius: bool = False,
+        scale: float | None = None,
+        up: str | None = None,
     ) -> None:
         check_choice("action_mode", action_mode, ACTION_MODES)
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
@@ -102,6 +104,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "target_count": target_count,
             "data": data,
             "distractors": distractors,
+            "scale": scale,
+            "up": up,
         }
         self.episode_options: dict[str, Any] = {
             "resolution": resolution,

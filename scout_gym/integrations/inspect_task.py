@@ -53,14 +53,22 @@ def spatial_scout(
     max_images: int | None = None,
     target_count: int | None = None,
     distractors: bool = False,
+    scale: float | None = None,
+    up: str | None = None,
 ) -> Task:
     """The Inspect task, with a sample for each scene. Each argument is the `scout run` option of its name."""
     check_max_turns(max_turns)
-    Options.parse(None, target_count, distractors)
+    Options.parse(None, target_count, distractors, scale, up)
     if max_images is not None and not (isinstance(max_images, int) and max_images >= 1):
         raise ScoutError(f"max_images must be a whole number from 1, not {max_images!r}.")
     prompt = Briefing(coordinates).prompt(Intrinsics.of(resolution), max_turns)
-    options = {"data": data, "target_count": target_count, "distractors": distractors}
+    options = {
+        "data": data,
+        "target_count": target_count,
+        "distractors": distractors,
+        "scale": scale,
+        "up": up,
+    }
     samples = [
         Sample(
             [ChatMessageSystem(content=prompt)], id=reference, metadata={"reference": reference, **options}
@@ -126,7 +134,7 @@ def box_iou() -> Scorer:
 
 
 def _scene(state: TaskState) -> Scene:
-    options = {key: state.metadata.get(key) for key in ("data", "target_count")}
+    options = {key: state.metadata.get(key) for key in ("data", "target_count", "scale", "up")}
     return load_scene(state.metadata["reference"], distractors=state.metadata["distractors"], **options)
 
 

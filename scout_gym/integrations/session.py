@@ -4,6 +4,7 @@ import io
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import PIL.Image
@@ -114,4 +115,4 @@ def open_session(
             if name in manifest.tasks and (out / name / TRACE).exists():
                 manifest.tasks[name].scene_hash = entry.scene_hash
         write_manifest(out, manifest)
-        yield Session(out, manifest, settings, data)
+        yield Session(out, manifest, replace(settings, reading=manifest.scene_reading), data)

@@ -18,6 +18,8 @@ from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import is_started
+from scout_gym.runs.trace import TRACE
+from scout_gym.scenes.folder import LATEST_READING
 from scout_gym.scenes.suites import suite_of
 from scout_gym.task.prompt import PROMPT_VERSION
 
@@ -54,6 +56,8 @@ class Manifest(BaseManifest):
     agent_hash: str = ""
     generator_version: int | None = None
     """Of the home generator, if any task is from `train` or `val`."""
+    scene_reading: int = Field(default=1, ge=1)
+    """How scene files became scenes. The first release had only reading 1, and did not record it."""
     max_task_cost: float | None = None
     prompt_version: int = 1
     """Of the prompt that a model or an MCP client is given."""
@@ -96,6 +100,8 @@ def read_manifest(folder: Path) -> Manifest | None:
     manifest = read_model(folder / MANIFEST, Manifest)
     if manifest.prompt_version > PROMPT_VERSION:
         raise ScoutError(f"{folder} was run with a prompt that this scout-gym does not know. Upgrade it.")
+    if manifest.scene_reading > LATEST_READING:
+        raise ScoutError(f"{folder} read its scenes as only a newer release does. Upgrade scout-gym.")
     for name in manifest.tasks:
         if Path(name).name != name or name in ("", ".."):
             raise ScoutError(f"{folder / MANIFEST} lists the task {name!r}, which is not a folder's name.")
@@ -133,6 +139,9 @@ def merged(
     stored = read_manifest(folder)
     begun = {n: task for n, task in stored.tasks.items() if is_started(folder / n)} if stored else {}
     manifest = fresh.model_copy(update={"prompt_version": PROMPT_VERSION})
+    # A client's task that is not saved yet still has its trace, and goes on in the same scene.
+    has_trace = stored and any((folder / name / TRACE).exists() for name in stored.tasks)
+    manifest.scene_reading = stored.scene_reading if stored and has_trace else settings.reading
     if stored and begun:
         changes = settings.differences(stored.settings)
         # A lower cap on the run only stops it sooner. One on each task would make scores unlike.

@@ -31,7 +31,7 @@ def stored_episode(task: Path, data: str | None = None) -> Episode:
     if (task / LAYOUT).exists():
         scene = build_home(read_json(task / LAYOUT), settings.distractors)
     else:
-        scene = settings.scene(entry.scene, data)
+        scene = replace(settings, reading=manifest.scene_reading).scene(entry.scene, data)
     if entry.scene_hash not in (None, scene.digest):
         raise ScoutError(f"{entry.scene} has changed since it was run in {task}.")
     return replace(settings.for_repeat(entry.repeat), backend="raster").episode(scene)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from scout_gym.agents.registry import agent_class, is_privileged, source_digest
@@ -84,6 +85,7 @@ def run(
         prepare_backend(settings.backend)  # Once, and not in every worker.
         stack.enter_context(locked(out))
         manifest = merged(out, fresh, settings, references, repeats)
+        settings = replace(settings, reading=manifest.scene_reading)
         if manifest.agent_hash != fresh.agent_hash:
             watcher.note(AGENT_EDITED)
         jobs = [

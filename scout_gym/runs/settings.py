@@ -10,7 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from scout_gym._files import differences
 from scout_gym.agents.vlm.settings import PUBLISHED_FRAME_PX, ModelSettings
 from scout_gym.errors import ScoutError
-from scout_gym.scenes.references import load_scene
+from scout_gym.scenes.folder import LATEST_READING
+from scout_gym.scenes.references import load_with
+from scout_gym.scenes.selection import Options
 from scout_gym.task.conditions import Conditions
 from scout_gym.task.episode import Episode
 from scout_gym.world.camera import Pose
@@ -41,9 +43,14 @@ class Settings:
     withhold_radius: bool = False
     vlm: ModelSettings | None = None
     """Stored beside the other fields, if there is a model."""
+    scale: float | None = None
+    up: str | None = None
+    reading: int = LATEST_READING
+    """No option: a run keeps the one that it began with, as its manifest's `scene_reading`."""
 
     def __post_init__(self) -> None:
         self.conditions()
+        self.scene_options()
         if self.vlm and self.vlm.protocol == "published" and self.resolution != PUBLISHED_FRAME_PX:
             raise ScoutError(
                 f"--protocol published has {PUBLISHED_FRAME_PX} px frames. Leave out --resolution."
@@ -60,6 +67,7 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         values = asdict(self)
+        del values["reading"]
         model = values.pop("vlm") or {}
         model.pop("answers", None)  # Always text here.
         return json.loads(json.dumps(values | model))
@@ -84,9 +92,12 @@ class Settings:
         """Counted from 1. Each has other pose noise, and other seeds for its agents."""
         return replace(self, seed=self.seed + repeat - 1)
 
+    def scene_options(self) -> Options:
+        options = Options.parse(self.camera_start, self.target_count, self.distractors, self.scale, self.up)
+        return options._replace(reading=self.reading)
+
     def scene(self, reference: str, data: str | None) -> Scene:
-        options = {"camera_start": self.camera_start, "target_count": self.target_count}
-        return load_scene(reference, data=data, distractors=self.distractors, **options)  # type: ignore[arg-type]
+        return load_with(reference, self.scene_options(), data)
 
     def conditions(self) -> Conditions:
         return Conditions(self.collisions, self.pose_noise_m, self.pose_noise_deg, self.withhold_radius)

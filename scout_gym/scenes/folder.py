@@ -11,6 +11,9 @@ from scout_gym.errors import SceneError, did_you_mean
 
 MAX_FILE_BYTES = 2**31
 MAX_TEXT_BYTES = 2**29
+# How files become scenes. Whatever changes the scene that a file gives is a new reading, and the old ones
+# stay, for the runs that used them. `docs/own_scenes.md` lists them.
+LATEST_READING = 2
 _LFS_POINTER = b"version https://git-lfs"
 
 Stamp = tuple[int, int, int, int] | None
@@ -39,9 +42,10 @@ def names_in_folder(folder: Path) -> list[str]:
 
 
 class LoadLog:
-    """The record of one load: the files that it depends on, and where it strayed from them."""
+    """The record of one load: its reading, the files that it depends on, and where it strayed from them."""
 
-    def __init__(self) -> None:
+    def __init__(self, reading: int = LATEST_READING) -> None:
+        self.reading = reading
         self.stamps: dict[str, Stamp] = {}
         self.warnings: list[str] = []
 

@@ -14,6 +14,7 @@ from scout_gym.scenes.folder import LoadLog, absolute, names_in_folder, stamp_of
 from scout_gym.scenes.habitat.files import SCENE_SUFFIX, scene_files_in
 from scout_gym.scenes.selection import Options, narrowed_layout
 from scout_gym.scenes.suites import (
+    FILE_KINDS,
     SUITES,
     PathLike,
     find_suite,
@@ -36,23 +37,31 @@ def load_scene(
     target_count: int | None = None,
     data: PathLike | None = None,
     distractors: bool = False,
+    scale: float | None = None,
+    up: str | None = None,
 ) -> Scene:
     """Load a scene. Recent scenes are cached until one of their files changes.
 
     Args:
-        reference: `SUITE/NAME`, such as `val/3`, or the path of a `.glb`, `.gltf` or Habitat
-            `.scene_instance.json` file.
+        reference: `SUITE/NAME`, such as `val/3`, or the path of a `.glb`, `.gltf`, `.obj`, `.ply` or
+            Habitat `.scene_instance.json` file.
         camera_start: `(x, y, z, yaw_deg, pitch_deg)` in the world frame, in place of the scene's own.
         target_count: keep only this many targets, those nearest the start. A Habitat scene keeps 40
             by default.
         data: the folder of the published data set, for `paper80`; by default `$SCOUT_DATA`.
         distractors: also draw objects that are not targets.
+        scale: for a file, the metres in one of its units, such as 0.01 for centimetres.
+        up: for a file, its axis that points up: "y" by default, or "x", "z", "-x", "-y" or "-z".
 
     Raises:
         SceneError: the scene is unknown, damaged or past a limit.
     """
+    return load_with(reference, Options.parse(camera_start, target_count, distractors, scale, up), data)
+
+
+def load_with(reference: PathLike, options: Options, data: PathLike | None) -> Scene:
+    """`load_scene`, for callers that also choose the reading."""
     text = _text(reference)
-    options = Options.parse(camera_start, target_count, distractors)
     suite, name = suite_of(text), text.partition("/")[2]
     place = "" if suite else _anchored(text)
     if suite and suite.source == "downloaded":
@@ -67,16 +76,13 @@ def load_scene(
         raise SceneError(
             f"{suite.name!r} is a suite. Name one of its scenes, such as '{suite.name}/{example}'."
         )
-    _check(text, data)
-    log = LoadLog()
-    if text.lower().endswith(SCENE_SUFFIX):
-        from scout_gym.scenes.habitat.scene import load_habitat_scene
+    check_reference(text, data)
+    check_frame(text, options)
+    log = LoadLog(options.reading)
+    if suite is None:
+        from scout_gym.scenes.own.task import OwnScene
 
-        scene = load_habitat_scene(absolute(text), options, log)
-    elif suite is None:
-        from scout_gym.scenes.gltf.objects import load_gltf_scene
-
-        scene = load_gltf_scene(absolute(text), options, log)
+        scene = OwnScene(absolute(text), options, log).scene()
     elif suite.source == "downloaded":
         from scout_gym.scenes.paper.task import load_task
 
@@ -90,7 +96,7 @@ def load_scene(
         layout = narrowed_layout(home, options.camera_start or home.camera_start, options.target_count)
         scene = homes.build_home(layout, options.distractors)
     for message in scene.warnings:
-        warnings.warn(message, SceneWarning, stacklevel=2)
+        warnings.warn(message, SceneWarning, stacklevel=3)
     _scenes.put(key, scene, log, bytes_of(instance.mesh for instance in scene.instances))
     return scene
 
@@ -150,11 +156,19 @@ def _is_endless(text: str) -> bool:
 def _scenes_of(text: str, data: PathLike | None) -> list[str]:
     if text in SUITES or _is_folder(text):
         return list_scenes(text, data=data)
-    _check(text, data)
+    check_reference(text, data)
     return [text]
 
 
-def _check(text: str, data: PathLike | None) -> None:
+def check_frame(reference: str, options: Options) -> None:
+    if suite_of(reference) and (options.scale or options.up):
+        raise SceneError(
+            f"scale and up are for scene files, and {reference} is already upright and in metres. To mix it "
+            "with files, put them in each file's side file: `scout scenes inspect FILE --scale N --write`."
+        )
+
+
+def check_reference(text: str, data: PathLike | None) -> None:
     """Refuse a reference to one scene that is not there."""
     if suite := suite_of(text):
         return suite.check(text.partition("/")[2], data)
@@ -167,7 +181,7 @@ def _check(text: str, data: PathLike | None) -> None:
         raise SceneError(f"{path} is a folder. Name one scene file in it.")
     if not is_scene_file(text):
         if exists:
-            raise SceneError(f"{path} is not a .glb, .gltf or {SCENE_SUFFIX} file. Export it as glTF 2.0.")
+            raise SceneError(f"{path} is not a {FILE_KINDS} file. Export it as glTF 2.0.")
         raise unknown_reference(text)
     return None
 

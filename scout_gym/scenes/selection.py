@@ -2,24 +2,33 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from scout_gym.errors import SceneError
+from scout_gym.scenes.folder import LATEST_READING
 from scout_gym.world.camera import Pose
 from scout_gym.world.limits import MAX_TARGETS
 from scout_gym.world.scene import Instance, Scene
+
+Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+MAX_SCALE = 1e6
+_RESTING_GAP_M = 0.05  # People place things by eye, and data sets leave them hovering.
 
 
 class Options(NamedTuple):
     camera_start: Pose | None = None
     target_count: int | None = None
     distractors: bool = False
+    scale: float | None = None
+    up: Up | None = None
+    reading: int = LATEST_READING
 
     @classmethod
-    def parse(cls, camera_start: Any, target_count: Any, distractors: Any) -> "Options":
+    def parse(
+        cls, camera_start: Any, target_count: Any, distractors: Any, scale: Any = None, up: Any = None
+    ) -> "Options":
         if target_count is not None:
             whole = isinstance(target_count, numbers.Integral) and not isinstance(target_count, bool)
             if not whole or not 1 <= target_count <= MAX_TARGETS:
@@ -29,9 +38,17 @@ class Options(NamedTuple):
             target_count = int(target_count)
         if not isinstance(distractors, int | np.bool_):
             raise SceneError(f"distractors must be True or False, not {distractors!r}.")
-        return cls(
-            None if camera_start is None else Pose.parse(camera_start), target_count, bool(distractors)
-        )
+        is_number = isinstance(scale, numbers.Real) and not isinstance(scale, bool)
+        if scale is not None and not (is_number and 1 / MAX_SCALE <= scale <= MAX_SCALE):
+            raise SceneError(
+                "scale must be the metres in one of the file's units, such as 0.01 for centimetres, "
+                f"from {1 / MAX_SCALE:g} to {MAX_SCALE:g}; not {scale!r}."
+            )
+        axis: Any = up.lower().removeprefix("+") if isinstance(up, str) else up
+        if up is not None and not (isinstance(up, str) and axis in get_args(Up)):
+            raise SceneError(f"up must be one of {', '.join(get_args(Up))}, not {up!r}.")
+        start = None if camera_start is None else Pose.parse(camera_start)
+        return cls(start, target_count, bool(distractors), scale and float(scale), axis)
 
 
 def distance_m(instance: Instance, start: Pose) -> float:
@@ -42,16 +59,18 @@ def nearest_first(instances: Iterable[Instance], start: Pose) -> list[Instance]:
     return sorted(instances, key=lambda instance: (distance_m(instance, start), instance.id))
 
 
-def keep_targets(
-    instances: Iterable[Instance], kept: Iterable[Instance], distractors: bool
-) -> tuple[Instance, ...]:
-    """The instances in their order, with targets other than `kept` hidden or made distractors."""
-    chosen = set(kept)
-    return tuple(
-        instance if instance.role != "target" or instance in chosen else replace(instance, role="distractor")
-        for instance in instances
-        if instance.role != "target" or instance in chosen or distractors
-    )
+def supports_of(kept: Iterable[Instance], others: Sequence[Instance]) -> set[Instance]:
+    """Those of `others` that hold up one of `kept`, directly or through each other, judging by boxes."""
+    low, high = np.array([other.box for other in others]).reshape(-1, 2, 3).transpose(1, 0, 2)
+    found, stack = np.zeros(len(others), bool), list(kept)
+    while stack and others:
+        (*near, bottom), (*far, _) = stack.pop().box
+        overlaps = ((low[:, :2] < far) & (near < high[:, :2])).all(axis=1)
+        # On its top or inside it, as on a shelf. What stands on the same floor holds nothing up.
+        under = overlaps & (low[:, 2] < bottom - 0.005) & (bottom <= high[:, 2] + _RESTING_GAP_M) & ~found
+        found |= under
+        stack += [others[index] for index in np.flatnonzero(under).tolist()]
+    return {others[index] for index in np.flatnonzero(found).tolist()}
 
 
 def narrowed_layout(home: Scene, start: Pose, target_count: int | None) -> dict[str, Any]:

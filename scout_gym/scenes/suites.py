@@ -9,7 +9,8 @@ from scout_gym.scenes.habitat.files import SCENE_SUFFIX
 
 PathLike = str | os.PathLike[str]
 
-_FILE_SUFFIXES = (".glb", ".gltf", SCENE_SUFFIX)
+_FILE_SUFFIXES = (".glb", ".gltf", ".obj", ".ply", SCENE_SUFFIX)
+FILE_KINDS = f"{', '.join(_FILE_SUFFIXES[:-1])} or {SCENE_SUFFIX}"
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
@@ -102,5 +103,5 @@ def unknown_reference(reference: str) -> SceneError:
             near = f"{home[:-1]}, in the suite {suite.name!r}?"
     return SceneError(
         f"There is no scene or suite {reference[:200]!r}.{near} "
-        f"Give SUITE/NAME, or the path of a .glb, .gltf or .scene_instance.json file. {_THE_SUITES}"
+        f"Give SUITE/NAME, or the path of a {FILE_KINDS} file. {_THE_SUITES}"
     )

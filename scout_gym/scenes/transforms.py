@@ -4,11 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scout_gym.world.arrays import Array, frozen
-from scout_gym.world.mesh import unit
+from scout_gym.world.mesh import Mesh, unit
 
 # glTF and Habitat are Y-up: their (x, y, z) is the world's (x, -z, y).
 Y_UP_TO_WORLD = frozen([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
 IDENTITY = frozen(np.eye(4), np.float64)
+# For each axis of a file, the rotation that makes it the world's Z.
+UP_TO_WORLD = {"x": IDENTITY[[1, 2, 0, 3]], "y": Y_UP_TO_WORLD, "z": IDENTITY}
+UP_TO_WORLD |= {f"-{axis}": np.diag([1, -1, -1, 1]) @ turn for axis, turn in UP_TO_WORLD.items()}
+MAX_REACH_M = 1e6
 
 
 def compose(
@@ -26,3 +30,9 @@ def compose(
 def turn(axis: int, angle_rad: float) -> Array:
     """A rotation about X (0), Y (1) or Z (2)."""
     return compose(xyzw=[*np.eye(3)[axis] * np.sin(angle_rad / 2), np.cos(angle_rad / 2)])
+
+
+def is_within_reach(mesh: Mesh, matrix: Array) -> bool:
+    if not (np.abs(matrix) < 1e12).all():
+        return False
+    return bool(np.abs(matrix[:3, :3] @ mesh.positions.T + matrix[:3, 3:]).max() <= MAX_REACH_M)

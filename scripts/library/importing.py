@@ -10,13 +10,13 @@ import numpy as np
 import PIL.Image
 
 from scout_gym.errors import ScoutError
+from scout_gym.scenes.wavefront import Obj, parse_mtl, parse_obj
 from scout_gym.world.arrays import Image
 from scout_gym.world.mesh import Material, Texture
 from scripts.library.colours import BODY, plain
 from scripts.library.package import Source
 from scripts.library.recipes import Recipe
 from scripts.library.soup import Soup
-from scripts.library.wavefront import Obj, parse_mtl, parse_obj
 
 TEXTURE_PX = 256
 _SMALL_TEXTURE_PX = 128

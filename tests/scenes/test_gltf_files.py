@@ -107,8 +107,6 @@ def test_a_bad_side_file_is_named_too(tmp_path, content, cause):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["extensionsRequired"], ["KHR_draco_mesh_compression"], "Draco-compressed"),
-        (["extensionsRequired"], ["EXT_meshopt_compression"], "meshopt-compressed"),
         (["extensionsRequired"], ["ACME_holograms"], "ACME_holograms"),
         (["nodes", 0, "children"], [0], "cycle"),
         (["nodes", 0, "children"], [1, 1], "two parents"),

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -126,8 +128,7 @@ def test_gpu_instances_are_drawn_and_invisible_nodes_are_not(tmp_path):
     copies = {"attributes": {"TRANSLATION": file.accessor(np.float32([[0, 0, 0], [3, 0, 0]]))}}
     file.node("fence", mesh=file.mesh(), extensions={"EXT_mesh_gpu_instancing": copies})
     file.node("ghost", mesh=0, extensions={"KHR_node_visibility": {"visible": False}})
-    (fence,) = file.load(tmp_path).instances
-    assert (fence.box_min[0], fence.box_max[0]) == (-0.5, 3.5)
+    assert [(i.id, i.centre[0]) for i in file.load(tmp_path).instances] == [("fence", 0), ("fence_2", 3)]
 
 
 def test_lines_are_left_out_with_a_warning(tmp_path):
@@ -187,7 +188,11 @@ def test_random_node_trees_agree_with_trimesh(tmp_path, seed):
 
 
 def test_real_exporters_files_agree_with_trimesh(outside_cases):
-    paths = [path for path in sorted(outside_cases.rglob("*.glb")) if "skinned" not in path.name]
+    paths = [
+        path
+        for path in sorted(outside_cases.rglob("*.glb"))
+        if not re.search("skinned|compressed_", str(path))
+    ]
     assert len(paths) > 100
     for path in paths:
         assert_agrees_with_trimesh(path)

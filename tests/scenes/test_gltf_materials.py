@@ -3,13 +3,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from scout_gym.errors import SceneError, SceneWarning
 from scout_gym.render import Rasterizer
-from scout_gym.world.camera import Intrinsics
-from tests.scenes.gltf_files import QUAD_UVS, File, encoded, four_colours, textured
+from scout_gym.scenes.references import load_with
+from scout_gym.scenes.selection import Options
+from scout_gym.world.camera import Intrinsics, Pose
+from tests.scenes.gltf_files import QUAD_UVS, START, File, encoded, four_colours, textured
 
 KTX2 = Path(__file__).parents[1] / "data" / "scenes" / "four_colours.ktx2"
+SPECULAR = "KHR_materials_pbrSpecularGlossiness"
 UNLIT = {"extensions": {"KHR_materials_unlit": {}}}
 
 
@@ -143,5 +147,46 @@ def test_ktx2_textures_are_a_recorded_warning_without_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "opengl_basisu", None)
     with pytest.warns(SceneWarning, match=r"\.\[basis\]") as caught:
         scene = with_ktx2(KTX2.read_bytes()).load(tmp_path)
-    assert scene.warnings == (str(caught[0].message),)
+    assert scene.warnings == tuple(str(warning.message) for warning in caught)
     assert quadrants(scene) == "wwww"
+
+
+@pytest.mark.parametrize("name", ["rgb.basis", "rgb-noflip.basis", "rgb.ktx2", "rgb-noflip.ktx2"])
+def test_basis_textures_are_the_right_way_up_however_they_are_stored(tmp_path, outside_cases, name):
+    pytest.importorskip("opengl_basisu")
+    scene = with_ktx2((outside_cases / "basis" / name).read_bytes()).load(tmp_path)
+    true = np.asarray(Image.open(outside_cases / "basis" / "rgb-63x27.png").convert("RGB"), float)
+    ours = scene.targets[0].materials[0].texture.pixels[..., :3]
+    assert np.abs(ours - true).mean() < 12 < np.abs(ours[::-1] - true).mean()
+
+
+def test_a_flipped_texture_is_turned_back_except_in_reading_1(tmp_path):
+    pytest.importorskip("opengl_basisu")
+    content = KTX2.read_bytes().replace(b"KTXwriter\0Basis Univ", b"KTXorientation\0ru\0\0\0")
+    path = with_ktx2(content).save(tmp_path / "flipped.glb")
+    seen = [quadrants(load_with(path, Options(Pose(*START), reading=n), None)) for n in (1, 2)]
+    assert seen == ["rgbw", "bwrg"]
+
+
+@pytest.mark.parametrize("layer", ["emission", "sheen", "specular"])
+def test_another_layers_picture_fills_only_the_black_parts_of_the_base(tmp_path, layer):
+    file = File()
+    base = {"index": file.texture(encoded(np.uint8([[[0, 0, 0], [200, 0, 0]]])))}
+    other = {"index": file.texture(encoded(np.full((4, 4, 3), (0, 255, 0), np.uint8)))}
+    material = {"pbrMetallicRoughness": {"baseColorTexture": base}} | {
+        "emission": {"emissiveFactor": [1, 1, 1], "emissiveTexture": other},
+        "sheen": {
+            "extensions": {"KHR_materials_sheen": {"sheenColorFactor": [1, 1, 1], "sheenColorTexture": other}}
+        },
+        "specular": {"extensions": {SPECULAR: {"diffuseTexture": base, "specularGlossinessTexture": other}}},
+    }[layer]
+    ((was_black, red),) = file.quad(material).load(tmp_path).targets[0].materials[0].texture.pixels.tolist()
+    assert red == [200, 0, 0, 255] and was_black[1] > 150 and was_black[0] == 0
+
+
+def test_black_plastic_and_a_red_sofa_with_a_white_sheen_keep_their_colours(tmp_path):
+    plastic = {"extensions": {SPECULAR: {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [0.04] * 3}}}
+    sofa = {"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}}
+    sofa["extensions"] = {"KHR_materials_sheen": {"sheenColorFactor": [1, 1, 1]}}
+    targets = File().quad(plastic).quad(sofa).load(tmp_path).targets
+    assert [target.materials[0].colour for target in targets] == [(0, 0, 0), (1, 0, 0)]

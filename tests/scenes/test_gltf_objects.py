@@ -12,8 +12,8 @@ def ids(instances):
 
 
 def test_the_category_is_the_name_less_its_number(tmp_path):
-    expected = {"chair_2": "chair", "Chair.001": "Chair", "lamp_3.002": "lamp", "Mug (4)": "Mug", "TV2": "TV"}
-    expected |= {"3d_printer": "3d_printer", "42": "42", "canapé 1": "canapé", "shelf_1_2": "shelf_1"}
+    expected = {"chair_2": "chair", "Chair.001": "chair", "lamp_3.002": "lamp", "Mug (4)": "mug", "TV2": "tv"}
+    expected |= {"3d_printer": "3d_printer", "canapé 1": "canapé", "shelf_1_2": "shelf"}
     targets = cubes(*expected).load(tmp_path).targets
     assert {target.id: target.category for target in targets} == expected
     assert all(target.group == target.category for target in targets)
@@ -24,7 +24,7 @@ def test_names_that_look_alike_are_alike(tmp_path):
     assert [(target.id, target.group) for target in targets] == [(f"canapé {n}", "canapé") for n in (1, 2, 3)]
 
 
-def test_only_a_whole_category_makes_structure(tmp_path):
+def test_a_buildings_parts_are_structure_and_things_named_after_them_are_not(tmp_path):
     structure = ["Floor", "WALLS", "wall_3", "ceiling", "Stage.001", "doors", "Window 2"]
     objects = ["FloorLamp", "wall_cabinet", "doormat"]
     scene = cubes(*structure, *objects).load(tmp_path)

@@ -129,7 +129,7 @@ VARIANT = "objects", "configs", 0
     [
         (CUP, ["render_asset"], "cup.glb", r"cup_02.object_config.json: render_asset needs .*cup.glb"),
         (CUP, ["render_asset"], "", r"cup_02.object_config.json: render_asset is missing"),
-        (CUP, ["render_asset"], f"../../{LEXICON}", r"render_asset names .*only .glb and .gltf"),
+        (CUP, ["render_asset"], f"../../{LEXICON}", r"render_asset names .*only glTF, OBJ and PLY"),
         (CUP, ["render_asset"], "../../../cube.glb", r"config.json: render_asset .* outside its folder"),
         (CUP, ["scale"], [1, 2], r"cup_02.object_config.json: scale\[2\] is missing"),
         (SCENE, [*FIRST, "template_name"], "cup_20", r"\[0\].template_name is 'cup_20'.*mean 'cup_02'"),

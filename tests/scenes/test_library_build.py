@@ -80,7 +80,7 @@ def test_simplifying_keeps_the_shape_and_drops_what_is_hidden():
 
 def test_a_concave_face_keeps_its_area_and_its_winding():
     pytest.importorskip("mapbox_earcut", reason="needs the library extra")
-    from scripts.library.wavefront import parse_obj
+    from scout_gym.scenes.wavefront import parse_obj
 
     points = "".join(f"v {x} {y} 0\n" for x, y in [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)])
     a, b, c = parse_obj(f"{points}l 1 2\nf 1 2 3 -3 -2 -1\n").corners.swapaxes(0, 1)

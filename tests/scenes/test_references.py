@@ -36,7 +36,7 @@ def test_train_cannot_be_listed(call):
         ("train/-1", "train/0, train/1"),
         ("train/007", "train/0, train/1"),
         ("rom.glb", "Did you mean 'room.glb'"),
-        ("room.obj", "Export it as glTF"),
+        ("room.fbx", "Export it as glTF"),
         (".", "is a folder"),
         ("flat.scene_instance.json", "does not exist"),
         ("", "must be a name or a path"),
@@ -47,7 +47,7 @@ def test_train_cannot_be_listed(call):
 def test_a_bad_reference_is_refused_with_advice(call, reference, advice, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "room.glb").touch()
-    (tmp_path / "room.obj").touch()
+    (tmp_path / "room.fbx").touch()
     with pytest.raises(SceneError, match=advice):
         call(reference)
 

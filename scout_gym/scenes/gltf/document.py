@@ -1,14 +1,16 @@
 """A `.glb` or `.gltf` file: its checked JSON, and the bytes that the JSON points at."""
 
 import base64
+import importlib
 import struct
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
 from scout_gym._files import parse_json
-from scout_gym.errors import SceneError
+from scout_gym.errors import SceneError, install_extra
 from scout_gym.scenes.folder import MAX_FILE_BYTES, MAX_TEXT_BYTES, DataFolder
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.validation import validated
@@ -17,26 +19,37 @@ from scout_gym.world.glb import BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK
 T = TypeVar("T")
 
 MAX_NODES = 200_000
-DRACO = "KHR_draco_mesh_compression"
-_COMPRESSIONS = {DRACO: "Draco", "EXT_meshopt_compression": "meshopt", "KHR_meshopt_compression": "meshopt"}
 # Extensions that are either read, or change neither shape nor base colour.
 _HARMLESS = (
     *("KHR_materials_", "KHR_lights_", "EXT_lights_", "KHR_animation_", "KHR_xmp", "KHR_mesh_quantization"),
     *schema.TextureExtensions.model_fields,
     *schema.TextureUseExtensions.model_fields,
     *schema.NodeExtensions.model_fields,
+    *schema.PrimitiveExtensions.model_fields,
+    *schema.BufferViewExtensions.model_fields,
 )
 _AGAIN = "Download or export it again."
 
 
-class Document:
-    """One open file. Buffers are read when first needed."""
+def meshes_library(name: str, path: Path, needed_since: str) -> ModuleType:
+    """A module of the `meshes` extra."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise SceneError(
+            f"{path}: {needed_since}, which needs the meshes extra: {install_extra('meshes')}."
+        ) from None
 
-    def __init__(self, path: Path, folder: DataFolder) -> None:
+
+class Document:
+    """One open file. Buffers are read when first needed. `content` stands in for that of the file."""
+
+    def __init__(self, path: Path, folder: DataFolder, content: bytes | None = None) -> None:
         self.path, self.folder = path, folder
         self._buffers: dict[int, memoryview] = {}
+        self._unpacked: dict[int, memoryview] = {}
         self._files: dict[Path, bytes] = {}
-        text, self._binary = self._split(folder.read_bytes(path))
+        text, self._binary = self._split(content or folder.read_bytes(path))
         if len(text) > MAX_TEXT_BYTES:
             raise self.error(f"its JSON is over the limit of {MAX_TEXT_BYTES:,} bytes", "Export it as .glb.")
         tree = parse_json(text, path, SceneError)
@@ -48,18 +61,17 @@ class Document:
         self.gltf = validated(schema.Gltf, tree, path)
         for extension in self.gltf.extensionsRequired:
             if not extension.startswith(_HARMLESS):
-                raise self.unsupported(extension)
+                raise self.error(
+                    f"it requires the extension {extension!r:.80}", "Export it again without that."
+                )
+        packed = filter(None, map(self._meshopt, self.gltf.bufferViews))
+        if (size := sum(view.count * view.byteStride for view in packed)) > MAX_FILE_BYTES:
+            raise self.error(
+                f"it unpacks to {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}", "Decimate its meshes."
+            )
 
     def error(self, cause: str, way_out: str = _AGAIN) -> SceneError:
         return SceneError(f"{self.path}: {cause}. {way_out}")
-
-    def unsupported(self, extension: str) -> SceneError:
-        if extension in _COMPRESSIONS:
-            return self.error(
-                f"its meshes are {_COMPRESSIONS[extension]}-compressed, which cannot be read",
-                "Export it again with compression off (in Blender: import it, then export glTF 2.0).",
-            )
-        return self.error(f"it requires the extension {extension!r:.80}", "Export it again without that.")
 
     def item(self, items: Sequence[T], index: int, kind: str) -> T:
         """`items[index]`, where `kind` is the list's name in the file."""
@@ -68,8 +80,23 @@ class Document:
         return items[index]
 
     def view(self, index: int) -> memoryview:
-        """The bytes of a buffer view."""
-        view = self.item(self.gltf.bufferViews, index, "bufferViews")
+        """The bytes of a buffer view, unpacked if meshopt packed them."""
+        stored, packed = self.stored(index), self._meshopt(self.gltf.bufferViews[index])
+        if packed and index not in self._unpacked:
+            meshopt = meshes_library("meshopt", self.path, "its meshes are meshopt-compressed")
+            try:
+                rows = meshopt.decode_gltf_buffer(
+                    stored, packed.count, packed.byteStride, packed.mode, packed.filter
+                )
+            except (ValueError, RuntimeError):
+                raise self.error(f"the meshopt data of bufferViews[{index}] is damaged") from None
+            self._unpacked[index] = memoryview(rows.tobytes())
+        return self._unpacked.get(index, stored)
+
+    def stored(self, index: int) -> memoryview:
+        """The bytes that the file holds for a buffer view."""
+        plain = self.item(self.gltf.bufferViews, index, "bufferViews")
+        view = self._meshopt(plain) or plain
         buffer, end = self._buffer(view.buffer), view.byteOffset + view.byteLength
         if end > len(buffer):
             uri = self.gltf.buffers[view.buffer].uri
@@ -97,6 +124,15 @@ class Document:
             left = MAX_FILE_BYTES - sum(map(len, self._files.values()))
             self._files[path] = self.folder.read_bytes(path, left)
         return self._files[path]
+
+    def _meshopt(self, view: schema.BufferView) -> schema.Meshopt | None:
+        """How a view is packed, unless the file also has it plain."""
+        packed = view.extensions.EXT_meshopt_compression or view.extensions.KHR_meshopt_compression
+        if packed is None or view.buffer == packed.buffer:
+            return packed
+        uri = self.item(self.gltf.buffers, view.buffer, "buffers").uri
+        is_required = any("meshopt" in name for name in self.gltf.extensionsRequired)
+        return packed if is_required or (uri is None and view.buffer) else None
 
     def _buffer(self, index: int) -> memoryview:
         if index not in self._buffers:

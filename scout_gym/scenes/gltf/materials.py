@@ -1,32 +1,30 @@
-"""glTF's physically based materials and their textures, reduced to what the renderer draws."""
+"""glTF's physically based materials, reduced to the diffuse ones that the renderer draws."""
 
-import io
-import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
-from scout_gym.errors import install_extra
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.colour import to_display
 from scout_gym.scenes.gltf.document import Document
 from scout_gym.scenes.gltf.extras import MaterialExtras, read_extras
+from scout_gym.scenes.gltf.textures import Textures
 from scout_gym.world.arrays import Array
-from scout_gym.world.glb import WRAPS
-from scout_gym.world.limits import MAX_FRAME_PX
-from scout_gym.world.mesh import AlphaMode, Material, Texture, Wrap
+from scout_gym.world.mesh import AlphaMode, Material, Texture
 
 ALPHA_MODES: dict[str, AlphaMode] = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 # There are no reflections to show clear glass by, so it keeps some of its colour.
 _CLEAR_GLASS_OPACITY = 0.25
 _BLACK = 0.02  # A linear colour this dark is taken for black. Set by eye, like the next.
 _SELF_LIT = 0.5  # Emission this bright is drawn unlit.
-MAX_IMAGE_PIXELS = 2**27
-MAX_TEXELS = 2**29
-_BASIS_MAGIC = (b"\xabKTX 20\xbb", b"sB")
-# Pillow knows formats whose decoders start other programs, so name the ones that scenes use.
-_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "DDS", "TIFF", "TGA")
+_DARK_SCREEN = 0.1  # A screen that is switched off is a dark grey.
+_SHEEN_SHARE = 0.4  # Sheen shows only at grazing angles.
+_LEAST_METAL = 0.25  # Other materials reflect about 0.04, and metals over 0.5.
+_SOME, _NEARLY_ALL = 0.01, 0.9  # Shares of a texture.
 
 
 class ConvertedMaterial(NamedTuple):
@@ -49,16 +47,17 @@ class Materials:
             self._converted[index] = self._convert(index)
         return self._converted[index]
 
+    def check(self, indices: Iterable[int]) -> None:
+        """Refuse materials whose base colours' images are past a limit, judging by their headers."""
+        if self._textures:
+            sources = (self._document.item(self._document.gltf.materials, i, "materials") for i in indices)
+            self._textures.check(use.index for source in sources if (use := _base_colour(source)[1]))
+
     def _convert(self, index: int) -> ConvertedMaterial:
         source = self._document.item(self._document.gltf.materials, index, "materials")
         ours = read_extras(self._document, MaterialExtras, source.extras, f"materials[{index}]")
         extensions = source.extensions
-        factor, use = (
-            source.pbrMetallicRoughness.baseColorFactor,
-            source.pbrMetallicRoughness.baseColorTexture,
-        )
-        if diffuse := extensions.KHR_materials_pbrSpecularGlossiness:
-            factor, use = diffuse.diffuseFactor, diffuse.diffuseTexture
+        factor, use = _base_colour(source)
         linear, opacity = np.array(factor[:3], float), float(np.clip(factor[3], 0, 1))
 
         unlit = extensions.KHR_materials_unlit is not None
@@ -89,87 +88,70 @@ class Materials:
             unlit=unlit,
             name=source.name or "",
         )
-        return ConvertedMaterial(material, use if texture else None)
+        converted = ConvertedMaterial(material, use if texture else None)
+        if self._document.folder.log.reading > 1 and self._textures and not unlit and not ours.colour:
+            for layer in _other_layers(source, glow):
+                converted = _showing_through(converted, layer, self._textures)
+        return converted
 
 
-class Textures:
-    """A file's textures, each decoded once."""
-
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self._textures: dict[tuple[int, tuple[Wrap, Wrap]], Texture | None] = {}
-        self._texels = 0
-
-    def get(self, index: int) -> Texture | None:
-        """`textures[index]`, or None, with a warning, where it cannot be decoded here."""
-        document, gltf = self._document, self._document.gltf
-        texture = document.item(gltf.textures, index, "textures")
-        sampler = schema.Sampler()
-        if texture.sampler is not None:
-            sampler = document.item(gltf.samplers, texture.sampler, "samplers")
-        wrap = WRAPS.get(sampler.wrapS, "repeat"), WRAPS.get(sampler.wrapT, "repeat")
-        sources = [texture.source, *(extension.source for _, extension in texture.extensions)]
-        source = next((source for source in sources if source is not None), None)
-        if source is None:
-            document.folder.log.warn(f"{document.path.name} has a texture with no image; it is left out.")
-            return None
-        if (source, wrap) not in self._textures:
-            pixels = self._pixels(source)
-            self._textures[source, wrap] = None if pixels is None else Texture(pixels, wrap)
-        return self._textures[source, wrap]
-
-    def _pixels(self, index: int) -> Array | None:
-        document, field = self._document, f"images[{index}]"
-        entry = document.item(document.gltf.images, index, "images")
-        if entry.bufferView is not None:
-            content = bytes(document.view(entry.bufferView))
-        elif entry.uri is not None:
-            content = document.read_uri(entry.uri, f"{field}.uri")
-            field += "" if entry.uri.startswith("data:") else f" ({entry.uri})"
-        else:
-            raise document.error(f"{field} has no data")
-        try:
-            image = self._transcode(content) if content.startswith(_BASIS_MAGIC) else _decode(content)
-        except (Image.DecompressionBombError, MemoryError):
-            raise document.error(
-                f"{field} is past the limit of {MAX_IMAGE_PIXELS:,} pixels",
-                "Shrink it.",
-            ) from None
-        except Exception as cause:  # Decoders raise nearly every type of exception on damaged data.
-            raise document.error(f"{field} is damaged, or is not a PNG, JPEG or WebP image") from cause
-        if image is None:
-            return None
-        image.thumbnail((MAX_FRAME_PX, MAX_FRAME_PX), Image.Resampling.BOX)
-        self._texels += image.width * image.height
-        if self._texels > MAX_TEXELS:
-            raise document.error(f"its textures are past the limit of {MAX_TEXELS:,} pixels", "Shrink them.")
-        return np.asarray(image)
-
-    def _transcode(self, content: bytes) -> Image.Image | None:
-        try:
-            import opengl_basisu
-        except ImportError:
-            self._document.folder.log.warn(
-                "KTX2/Basis textures are drawn as plain colours, since their decoder is not installed. "
-                f"Run {install_extra('basis')}."
-            )
-            return None
-        texture = opengl_basisu.open(content)
-        _check_size(texture.width, texture.height)
-        return Image.fromarray(texture.transcode(opengl_basisu.Target.RGBA8).data)
+def _base_colour(source: schema.GltfMaterial) -> tuple[Sequence[float], schema.TextureUse | None]:
+    if older := source.extensions.KHR_materials_pbrSpecularGlossiness:
+        return older.diffuseFactor, older.diffuseTexture
+    return source.pbrMetallicRoughness.baseColorFactor, source.pbrMetallicRoughness.baseColorTexture
 
 
-def _decode(content: bytes) -> Image.Image:
-    Image.init()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Pillow warns of large images and odd metadata; we have limits.
-        image = Image.open(io.BytesIO(content), formats=[name for name in _FORMATS if name in Image.OPEN])
-        _check_size(*image.size)
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
-            return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
-        return image.convert("RGBA" if image.has_transparency_data else "RGB")
+class _Layer(NamedTuple):
+    """Colour that is not in the base. It shows where it is over `least` and the base is under `dark`."""
+
+    factor: Array
+    use: schema.TextureUse | None
+    dark: float = _BLACK
+    least: float = 0.0
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_IMAGE_PIXELS:
-        raise Image.DecompressionBombError
+def _other_layers(source: schema.GltfMaterial, glow: Array) -> Iterator[_Layer]:
+    sheen = source.extensions.KHR_materials_sheen
+    if source.emissiveTexture:
+        yield _Layer(glow, source.emissiveTexture, dark=_DARK_SCREEN)
+    yield _Layer(_SHEEN_SHARE * np.array(sheen.sheenColorFactor), sheen.sheenColorTexture)
+    if older := source.extensions.KHR_materials_pbrSpecularGlossiness:
+        yield _Layer(np.array(older.specularFactor), older.specularGlossinessTexture, least=_LEAST_METAL)
+
+
+def _showing_through(base: ConvertedMaterial, layer: _Layer, textures: Textures) -> ConvertedMaterial:
+    """The material with its black parts in the layer's colour, as screens, velvet and metal need."""
+    material = base.material
+    if layer.factor.max() <= layer.least:
+        return base
+    if (
+        base.use
+        and layer.use
+        and (base.use.texCoord, base.use.extensions) != (layer.use.texCoord, layer.use.extensions)
+    ):
+        return base  # Their texels do not line up.
+    below = _texels(material.colour, material.texture)
+    dark, least = 255 * to_display([layer.dark, layer.least])
+    is_dark = below.max(axis=2) <= dark
+    if is_dark.mean() < (_SOME if layer.use else _NEARLY_ALL):  # One colour would fill a picture's shadows.
+        return base
+    texture = textures.get(layer.use.index) if layer.use else None
+    size = below.shape[1::-1] if material.texture else None
+    above = _texels(to_display(layer.factor), texture, size)
+    shows = is_dark & (above.max(axis=2) > np.maximum(below.max(axis=2), least))
+    if not shows.any():
+        return base
+    pixels = np.where(shows[..., None], above, below)
+    if (pattern := material.texture or texture) is None:
+        return ConvertedMaterial(replace(material, colour=tuple((pixels[0, 0] / 255).tolist())))
+    if material.texture:
+        pixels = np.dstack([pixels, material.texture.pixels[..., 3]])
+    mixed = replace(material, colour=(1.0, 1.0, 1.0), texture=Texture(pixels, pattern.wrap))
+    return ConvertedMaterial(mixed, base.use or layer.use)
+
+
+def _texels(colour: ArrayLike, texture: Texture | None, size: tuple[int, ...] | None = None) -> Array:
+    """(H, W, 3) display values of a texture times a colour. With no texture, it is one texel."""
+    image = Image.fromarray(texture.pixels[..., :3]) if texture else Image.new("RGB", (1, 1), "white")
+    levels = np.rint(np.outer(np.asarray(colour), np.arange(256))).astype(int).ravel().tolist()
+    return np.asarray(image.resize((size[0], size[1]) if size else image.size).point(levels))

@@ -29,9 +29,8 @@ class NodeTree:
         self._materials = Materials(document, textured)
         self._meshes: dict[Hashable, Mesh] = {}
         self._triangles: dict[int, int] = {}
-        self._local = [_local_matrix(node) for node in self.nodes]
-        self.to_file: dict[int, Array] = {}
-        tops = self._place_nodes()
+        parents = self._parents()
+        tops = tuple(index for index in range(len(self.nodes)) if index not in parents)
         gltf = document.gltf
         self.scene = (
             document.item(gltf.scenes, gltf.scene, "scenes") if gltf.scenes else schema.GltfScene(nodes=tops)
@@ -46,6 +45,12 @@ class NodeTree:
         self.children: dict[int, list[int]] = {}
         shown = [index for root in roots for index in self._branch(root, visible_only=True)]
         self._check_size(shown)
+        self._check_data()
+        self._local = [_local_matrix(node) for node in self.nodes]
+        self.to_file: dict[int, Array] = {}
+        for index in (index for top in tops for index in self._branch(top)):
+            above = self.to_file[parents[index]] if index in parents else IDENTITY
+            self.to_file[index] = above @ self._local[index]
         for index in reversed(shown):
             children = [child for child in self.nodes[index].children if child in self.children]
             if children or self.draws(index):
@@ -81,6 +86,19 @@ class NodeTree:
             self._meshes[key] = self.joined(parts)
         return self._meshes[key], frame
 
+    def own_copies(self, index: int) -> list[tuple[Mesh, Array]]:
+        """A node without its children, as `mesh_of` gives it, but with each of its GPU instances apart."""
+        if not self.draws(index):
+            return []
+        if self.nodes[index].skin is not None:
+            return [self.mesh_of([index], with_children=False)]
+        return [(self._own_mesh(index), self.to_file[index] @ copy) for copy in self._copies(index)]
+
+    def own_box(self, index: int) -> Array:
+        """(2, 3) corners in the file's frame, around a node that draws. It need not be tight."""
+        boxes = [_moved_box(mesh.positions, matrix) for mesh, matrix in self.own_copies(index)]
+        return _moved_box(np.vstack(boxes), IDENTITY)
+
     def loose_box(self) -> Array:
         """(2, 3) corners in the file's frame, as a scene graph finds them: boxed again at each node."""
         boxes: dict[int, Array] = {}
@@ -98,8 +116,7 @@ class NodeTree:
         except SceneError:
             raise self.document.error("a node's transform is NaN or enormous") from None
 
-    def _place_nodes(self) -> tuple[int, ...]:
-        """Fill `to_file`, and give the nodes that have no parent."""
+    def _parents(self) -> dict[int, int]:
         parents: dict[int, int] = {}
         for index, node in enumerate(self.nodes):
             for child in node.children:
@@ -107,14 +124,10 @@ class NodeTree:
                 if child in parents:
                     raise self.document.error(f"nodes[{child}] has two parents, or is part of a cycle")
                 parents[child] = index
-        tops = tuple(index for index in range(len(self.nodes)) if index not in parents)
-        for index in (index for top in tops for index in self._branch(top)):
-            above = self.to_file[parents[index]] if index in parents else IDENTITY
-            self.to_file[index] = above @ self._local[index]
-        if len(self.to_file) < len(self.nodes):
-            stray = min(set(parents) - set(self.to_file))
-            raise self.document.error(f"its nodes form a cycle, at or above nodes[{stray}]")
-        return tops
+        tops = set(range(len(self.nodes))) - set(parents)
+        if strays := set(parents).difference(index for top in tops for index in self._branch(top)):
+            raise self.document.error(f"its nodes form a cycle, at or above nodes[{min(strays)}]")
+        return parents
 
     def _branch(self, top: int, visible_only: bool = False) -> Iterator[int]:
         """Parents come before their children. There is no recursion, since chains can be very long."""
@@ -133,6 +146,17 @@ class NodeTree:
             )
         if sum(map(self._copy_count, shown)) > MAX_NODES:
             raise self.document.error(f"it has over the limit of {MAX_NODES:,} parts", "Join the small ones.")
+
+    def _check_data(self) -> None:
+        """Refuse buffers that are cut short and images that are too large, before any is decoded."""
+        document, gltf = self.document, self.document.gltf
+        meshes = (gltf.meshes[mesh] for mesh in self._triangles)
+        drawn = [part for mesh in meshes for part in mesh.primitives if triangle_count(document, part)]
+        for part in drawn:
+            for index in {part.attributes["POSITION"], part.indices} - {None}:
+                if (view := document.item(gltf.accessors, index or 0, "accessors").bufferView) is not None:
+                    document.stored(view)
+        self._materials.check({part.material for part in drawn if part.material is not None})
 
     def _triangle_count(self, index: int) -> int:
         mesh = self.nodes[index].mesh
@@ -189,7 +213,8 @@ class NodeTree:
 
 def _moved_box(points: Array, matrix: Array) -> Array:
     """The box around the box of `points`, once that has been moved."""
-    low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
+    columns = np.ascontiguousarray(points.T)  # Many times quicker to search than rows of three.
+    low, high = columns.min(axis=1).astype(float), columns.max(axis=1).astype(float)
     centre = matrix[:3, :3] @ (low + high) / 2 + matrix[:3, 3]
     half = np.abs(matrix[:3, :3]) @ (high - low) / 2
     return np.array([centre - half, centre + half])

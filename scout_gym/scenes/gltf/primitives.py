@@ -1,6 +1,6 @@
 """One glTF primitive as a `Mesh`, in the pose that the file's morph weights and joints give it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from scout_gym.scenes.gltf import schema
 from scout_gym.scenes.gltf.accessors import as_fractions, count_of, read_accessor
 from scout_gym.scenes.gltf.colour import to_display
-from scout_gym.scenes.gltf.document import DRACO, Document
+from scout_gym.scenes.gltf.document import Document
+from scout_gym.scenes.gltf.draco import DracoMesh, draco_of, draco_triangle_count
 from scout_gym.scenes.gltf.materials import ConvertedMaterial
 from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Material, Mesh, smooth_normals, unit
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_Read = Callable[..., Array]  # From an attribute's name and its allowed types, to its values at the vertices.
 
 
 def triangle_count(document: Document, primitive: schema.Primitive) -> int:
@@ -23,6 +25,8 @@ def triangle_count(document: Document, primitive: schema.Primitive) -> int:
     if primitive.mode < _TRIANGLES:
         document.folder.log.warn(f"{document.path.name} has points or lines, which are left out.")
         return 0
+    if draco := draco_of(document, primitive):
+        return draco_triangle_count(document, draco)
     corners = _corner_count(document, primitive)
     return corners // 3 if primitive.mode == _TRIANGLES else max(0, corners - 2)
 
@@ -36,14 +40,19 @@ def read_primitive(
 ) -> Mesh:
     """A primitive that has triangles. `joints` are its skin's (J, 4, 4) matrices, if it has one."""
     attributes = primitive.attributes
-    accessor = document.item(document.gltf.accessors, attributes["POSITION"], "accessors")
-    if DRACO in primitive.extensions and accessor.bufferView is None:
-        raise document.unsupported(DRACO)
-    rows, triangles = np.unique(_corners(document, primitive).ravel(), return_inverse=True)
+    draco = draco_of(document, primitive)
+    decoded = draco and DracoMesh(document, draco)
+    corners = decoded.triangles if decoded else _corners(document, primitive)
+    rows, triangles = np.unique(corners.ravel(), return_inverse=True)
     triangles = triangles.reshape(-1, 3)
 
+    def read(name: str, *types: str) -> Array:
+        if decoded and name in decoded.ids:
+            return decoded.read(name, attributes[name], rows, *types)
+        return read_accessor(document, attributes[name], rows, *types)
+
     def morphed(name: str) -> Array:
-        values = read_accessor(document, attributes[name], rows, "VEC3").astype(float)
+        values = read(name, "VEC3").astype(float)
         for weight, target in zip(weights, primitive.targets, strict=False):
             if weight and name in target:
                 values += weight * read_accessor(document, target[name], rows, "VEC3")
@@ -52,14 +61,14 @@ def read_primitive(
     positions = morphed("POSITION")
     normals = morphed("NORMAL") if "NORMAL" in attributes else np.zeros_like(positions)
     if joints is not None and "JOINTS_0" in attributes and "WEIGHTS_0" in attributes:
-        skin = _skin_matrices(document, attributes, rows, joints)
+        skin = _skin_matrices(document, attributes, read, len(rows), joints)
         positions = np.einsum("vij,vj->vi", skin[:, :, :3], positions) + skin[:, :, 3]
         normals = np.einsum("vij,vj->vi", skin[:, :, :3], normals)
     if not (np.abs(positions) < 1e12).all():
         raise document.error(f"accessors[{attributes['POSITION']}] has a position that is NaN or enormous")
 
-    colours = _colours(document, attributes["COLOR_0"], rows) if "COLOR_0" in attributes else None
-    uvs = _uvs(document, attributes, rows, converted.use) if converted.use else None
+    colours = _colours(read("COLOR_0", "VEC4", "VEC3")) if "COLOR_0" in attributes else None
+    uvs = _uvs(attributes, read, len(rows), converted.use) if converted.use else None
     if "NORMAL" in attributes:
         normals = unit(normals)
         unusable = ~(np.abs(normals).sum(axis=1) > 0.5)
@@ -86,7 +95,8 @@ def _corners(document: Document, primitive: schema.Primitive) -> Array:
     """(T, 3) rows of the primitive's attributes."""
     order = np.arange(_corner_count(document, primitive))
     if primitive.indices is not None:
-        order = _whole_numbers(document, primitive.indices, order, "SCALAR")[:, 0]
+        order = read_accessor(document, primitive.indices, order, "SCALAR")[:, 0]
+        order = _whole_numbers(document, primitive.indices, order)
     if primitive.mode == _TRIANGLES:
         return order[: len(order) // 3 * 3].reshape(-1, 3)
     corners = np.stack([order[:-2], order[1:-1], order[2:]], axis=1)
@@ -97,20 +107,21 @@ def _corners(document: Document, primitive: schema.Primitive) -> Array:
     return corners
 
 
-def _whole_numbers(document: Document, index: int, rows: Array, kind: str) -> Array:
-    values = read_accessor(document, index, rows, kind)
+def _whole_numbers(document: Document, index: int, values: Array) -> Array:
     if values.dtype.kind == "f" or values.min() < 0:
         raise document.error(f"accessors[{index}] holds indices, which must be unsigned integers")
     return values.astype(np.int64)
 
 
-def _skin_matrices(document: Document, attributes: dict[str, int], rows: Array, joints: Array) -> Array:
+def _skin_matrices(
+    document: Document, attributes: dict[str, int], read: _Read, count: int, joints: Array
+) -> Array:
     """(V, 3, 4): each vertex's blend of its joints."""
-    blend, total = np.zeros((len(rows), 3, 4)), np.zeros(len(rows))
+    blend, total = np.zeros((count, 3, 4)), np.zeros(count)
     number = 0
     while f"JOINTS_{number}" in attributes and f"WEIGHTS_{number}" in attributes:
-        which = _whole_numbers(document, attributes[f"JOINTS_{number}"], rows, "VEC4")
-        shares = as_fractions(read_accessor(document, attributes[f"WEIGHTS_{number}"], rows, "VEC4"))
+        which = _whole_numbers(document, attributes[f"JOINTS_{number}"], read(f"JOINTS_{number}", "VEC4"))
+        shares = as_fractions(read(f"WEIGHTS_{number}", "VEC4"))
         which[shares == 0] = 0
         if which.max() >= len(joints):
             raise document.error(f"a vertex follows joint {which.max()}, and its skin has {len(joints)}")
@@ -122,18 +133,18 @@ def _skin_matrices(document: Document, attributes: dict[str, int], rows: Array, 
     return blend / total[:, None, None]
 
 
-def _colours(document: Document, index: int, rows: Array) -> Array:
-    linear = np.nan_to_num(as_fractions(read_accessor(document, index, rows, "VEC4", "VEC3")))
-    alpha = linear[:, 3:].clip(0, 1) if linear.shape[1] == 4 else np.ones((len(rows), 1))
+def _colours(values: Array) -> Array:
+    linear = np.nan_to_num(as_fractions(values))
+    alpha = linear[:, 3:].clip(0, 1) if linear.shape[1] == 4 else np.ones((len(values), 1))
     return np.rint(np.hstack([to_display(linear[:, :3]), alpha]) * 255).astype(np.uint8)
 
 
-def _uvs(document: Document, attributes: dict[str, int], rows: Array, use: schema.TextureUse) -> Array:
+def _uvs(attributes: dict[str, int], read: _Read, count: int, use: schema.TextureUse) -> Array:
     transform = use.extensions.KHR_texture_transform or schema.TextureTransform()
     wanted = f"TEXCOORD_{use.texCoord if transform.texCoord is None else transform.texCoord}"
     # Some files number their only set 1, and still point the material at 0.
     names = [wanted] if wanted in attributes else sorted(n for n in attributes if n.startswith("TEXCOORD_"))
-    uvs = read_accessor(document, attributes[names[0]], rows, "VEC2") if names else np.zeros((len(rows), 2))
+    uvs = read(names[0], "VEC2") if names else np.zeros((count, 2))
     cos, sin = np.cos(transform.rotation), np.sin(transform.rotation)
     uvs = (uvs * transform.scale) @ np.array([[cos, -sin], [sin, cos]]) + transform.offset
     return np.nan_to_num(uvs).clip(-1e6, 1e6).astype(np.float32)

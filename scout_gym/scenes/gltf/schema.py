@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from scout_gym.scenes.validation import Number, Quadruple, Record, Triple
 
@@ -14,11 +14,27 @@ class Buffer(Record):
     uri: str | None = None
 
 
+class Meshopt(Record):
+    buffer: Index
+    byteOffset: Index = 0
+    byteLength: Index
+    byteStride: Index
+    count: Index
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
+
+
+class BufferViewExtensions(Record):
+    EXT_meshopt_compression: Meshopt | None = None
+    KHR_meshopt_compression: Meshopt | None = None
+
+
 class BufferView(Record):
     buffer: Index
     byteOffset: Index = 0
     byteLength: Index
     byteStride: Index | None = None
+    extensions: BufferViewExtensions = BufferViewExtensions()
 
 
 class SparseValues(Record):
@@ -98,6 +114,13 @@ class MetallicRoughness(Record):
 class SpecularGlossiness(Record):
     diffuseFactor: Quadruple = (1, 1, 1, 1)
     diffuseTexture: TextureUse | None = None
+    specularFactor: Triple = (1, 1, 1)
+    specularGlossinessTexture: TextureUse | None = None
+
+
+class Sheen(Record):
+    sheenColorFactor: Triple = (0, 0, 0)
+    sheenColorTexture: TextureUse | None = None
 
 
 class Transmission(Record):
@@ -111,6 +134,7 @@ class EmissiveStrength(Record):
 class MaterialExtensions(Record):
     KHR_materials_unlit: Record | None = None
     KHR_materials_pbrSpecularGlossiness: SpecularGlossiness | None = None
+    KHR_materials_sheen: Sheen = Sheen()
     KHR_materials_transmission: Transmission = Transmission()
     KHR_materials_emissive_strength: EmissiveStrength = EmissiveStrength()
 
@@ -127,16 +151,26 @@ class GltfMaterial(Record):
     extras: Any = None
 
 
+class Draco(Record):
+    bufferView: Index
+    attributes: dict[str, Index]
+
+
+class PrimitiveExtensions(Record):
+    KHR_draco_mesh_compression: Draco | None = None
+
+
 class Primitive(Record):
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
     mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
     targets: list[dict[str, Index]] = Field(default_factory=list)
-    extensions: dict[str, Any] = Field(default_factory=dict)
+    extensions: PrimitiveExtensions = PrimitiveExtensions()
 
 
 class GltfMesh(Record):
+    name: Annotated[str | None, BeforeValidator(lambda name: name if isinstance(name, str) else None)] = None
     primitives: list[Primitive] = Field(default_factory=list)
     weights: tuple[Number, ...] = ()
 

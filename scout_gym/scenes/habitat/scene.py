@@ -1,10 +1,8 @@
-"""A `.scene_instance.json` as a scene."""
+"""What a `.scene_instance.json` places, and where."""
 
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-
-import numpy as np
 
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import LoadLog
@@ -14,44 +12,15 @@ from scout_gym.scenes.habitat.data_set import find_data_set, read_labels
 from scout_gym.scenes.habitat.schema import HabitatEntry, SceneFile
 from scout_gym.scenes.habitat.templates import AssetTemplate, Templates
 from scout_gym.scenes.loaded_objects import LoadedObject
-from scout_gym.scenes.names import is_structure, plain_text, without_number
-from scout_gym.scenes.scale_check import MAX_REACH_M, is_within_reach, warn_if_out_of_sight
-from scout_gym.scenes.selection import Options, nearest_first
-from scout_gym.scenes.start import choose_start
+from scout_gym.scenes.names import plain_text, without_number
+from scout_gym.scenes.transforms import MAX_REACH_M, is_within_reach
 from scout_gym.scenes.urdf.robot import Urdf
 from scout_gym.scenes.validation import validated
-from scout_gym.world.limits import MAX_TRIANGLES
-from scout_gym.world.scene import Scene
-
-DEFAULT_TARGET_COUNT = 40
 
 
-def load_habitat_scene(path: Path, options: Options, log: LoadLog) -> Scene:
-    """The scene in the file at an absolute path. Only what is drawn has its textures read."""
-    with np.errstate(all="ignore"):  # What overflows is refused by name.
-        objects = _SceneReader(path, log).all()
-    measured = [p.instance("structure" if is_structure(p.group) else "target", False) for p in objects]
-    targets = [instance for instance in measured if instance.role == "target"]
-    if not targets:
-        raise SceneError(
-            f"{path}: it has no targets. Add a visible object to object_instances, other than a door."
-        )
-    triangles = sum(len(instance.mesh.triangles) for instance in measured)
-    if triangles > MAX_TRIANGLES and not options.camera_start:
-        raise SceneError(
-            f"{path}: it has {triangles:,} triangles, and the limit is {MAX_TRIANGLES:,}. "
-            "Give camera_start (--camera-start), so that only the nearest objects count."
-        )
-    start = options.camera_start or choose_start(measured)
-    kept = set(nearest_first(targets, start)[: options.target_count or DEFAULT_TARGET_COUNT])
-    warn_if_out_of_sight(path, kept, start, log)
-    instances = []
-    for loaded, instance in zip(objects, measured, strict=True):
-        if instance.role == "structure" or instance in kept:
-            instances.append(loaded.instance(instance.role))
-        elif options.distractors:
-            instances.append(loaded.instance("distractor"))
-    return Scene(path.name, tuple(instances), start, warnings=tuple(log.warnings))
+def read_objects(path: Path, log: LoadLog) -> list[LoadedObject]:
+    """The stage and the visible objects of the file at an absolute path."""
+    return _SceneReader(path, log).all()
 
 
 class _SceneReader:

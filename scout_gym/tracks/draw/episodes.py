@@ -6,7 +6,8 @@ ordinary run folder inside it, which is scored and diagnosed like any other.
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -14,7 +15,7 @@ from scout_gym.agents.sweep import sweep
 from scout_gym.errors import ScoutError
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.failures import ProviderError
-from scout_gym.runs.folder import Manifest, merged, write_manifest
+from scout_gym.runs.folder import Manifest, merged, read_manifest, write_manifest
 from scout_gym.runs.job import TaskJob, run_job
 from scout_gym.runs.settings import Settings
 from scout_gym.task.access import Tools, Truth
@@ -52,6 +53,11 @@ class Episodes:
             raise ScoutError(f"The drawers that can map are {' and '.join(_PAINTERS)}, not {self.drawer!r}.")
         self._label = self.model.model if self.model else str(self.drawer)
         self._settings = Settings(agent=f"draw {self._label}")
+
+    def read_scenes_as(self, folder: Path) -> None:
+        """Keep to the reading of scene files that the run in `folder` began with, if there is one."""
+        if stored := read_manifest(folder / EPISODES):
+            self._settings = replace(self._settings, reading=stored.scene_reading)
 
     def manifest(self) -> TrackManifest:
         who = self.model.as_json() if self.model else {"drawer": self.drawer}
