@@ -10,7 +10,7 @@ from scout_gym.render.interface import Frames, Labels, Renderer
 from scout_gym.render.kernels.frame import draw
 from scout_gym.render.kernels.records import BLOCK_HEIGHT, BLOCK_WIDTH
 from scout_gym.render.packing import PackedScene, pack_scene
-from scout_gym.render.scratch import Need, scratch
+from scout_gym.render.scratch import Need, Recycler, scratch
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.scene import Scene
@@ -39,6 +39,7 @@ class BatchRasterizer:
         self._padded = rows * BLOCK_HEIGHT, columns * BLOCK_WIDTH
         self._need: Need = rows * columns * self._scale**2, 0, 0
         self._packed: list[PackedScene] = []
+        self._photos, self._depths, self._ids = Recycler(), Recycler(), Recycler()
 
     def add(self, scenes: Sequence[Scene]) -> None:
         """Scenes are numbered in the order in which they come."""
@@ -55,9 +56,9 @@ class BatchRasterizer:
     ) -> Frames:  # fmt: skip
         """From (N,) scene numbers and (N, 5) float64 poses. Each image is a strip of `across` frames."""
         size = len(poses) // across, self._padded[0], self._padded[1] * across
-        photos = np.empty((*size, 3), np.uint8) if rgb else _NO_RGB
-        depths = np.empty(size, np.float32) if depth else _NO_DEPTH
-        numbers = np.empty(size, np.int32) if ids else _NO_IDS
+        photos = self._photos.empty((*size, 3), np.uint8) if rgb else _NO_RGB
+        depths = self._depths.empty(size, np.float32) if depth else _NO_DEPTH
+        numbers = self._ids.empty(size, np.int32) if ids else _NO_IDS
         share, batch = self._threads.share, (self.addresses[scenes], poses, self._lens)
         if self._scale == 1:
             share(self._work, len(poses), *batch, 1, photos, depths, numbers)

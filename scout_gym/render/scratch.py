@@ -1,6 +1,9 @@
-"""A thread's working memory for the kernels."""
+"""The kernels' memory: each thread's own to work in, and that of large results."""
 
+import math
 import threading
+import weakref
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,7 @@ Need = tuple[int, int, int]
 """The blocks, instances and clusters of a frame."""
 
 _PASSES_PER_CLUSTER = 2  # Blended materials are drawn as solid, then as glass.
+_LARGE_BYTES = 2**25  # From this size on, glibc's malloc takes new pages every time, which must be zeroed.
 
 
 class _Scratch(threading.local):
@@ -46,3 +50,26 @@ class _Scratch(threading.local):
 
 
 scratch = _Scratch()
+
+
+class Recycler:
+    """Gives new arrays. A large one takes over the memory of an earlier one to which nothing refers any more.
+
+    Zeroing new pages was an eighth of the time of a batch at 512 px.
+    """
+
+    def __init__(self) -> None:
+        self._spare: deque[Array] = deque(maxlen=1)
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        if size < _LARGE_BYTES:
+            return np.empty(shape, dtype)
+        try:
+            memory = self._spare.pop()
+        except IndexError:
+            memory = np.empty(0, np.uint8)
+        memory = memory if len(memory) == size else np.empty(size, np.uint8)
+        lent = np.frombuffer(memory.data, dtype)  # Views refer to this, and not past it to `memory`.
+        weakref.finalize(lent, self._spare.append, memory)
+        return lent.reshape(shape)

@@ -79,6 +79,19 @@ def test_frames_are_those_of_an_episode_on_any_number_of_threads(resolution, ant
     np.testing.assert_array_equal(alone.rgb, frames.rgb)
 
 
+@pytest.mark.parametrize("keep", [lambda rgb: rgb[1:, 2], torch.from_numpy, memoryview])
+def test_a_large_batchs_memory_is_used_again_only_once_nothing_refers_to_it(keep, monkeypatch):
+    monkeypatch.setattr("scout_gym.render.scratch._LARGE_BYTES", 1)
+    renderer, batch = BatchRenderer(homes(), 16), views(homes(), 2)
+    rgb = renderer.render(*batch).rgb
+    address, kept = rgb.ctypes.data, keep(rgb)
+    del rgb
+    second = renderer.render(*batch).rgb
+    assert not np.shares_memory(second, np.asarray(kept))
+    del kept
+    assert renderer.render(*batch).rgb.ctypes.data == address
+
+
 def test_python_runs_while_a_batch_is_drawn():
     scenes = homes()
     renderer, batch, done = BatchRenderer(scenes, 256, num_threads=1), views(scenes, 100), []
