@@ -38,6 +38,7 @@ def bake(recipe: Recipe, soup: Soup) -> tuple[Model, bytes]:
         triangle_count=len(soup),
         digest=hashlib.sha256(data).hexdigest(),
         contains=tuple(recipe.contains),
+        style=recipe.style,
     )
     return model, data
 

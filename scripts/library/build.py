@@ -16,10 +16,12 @@ from scripts.library.importing import import_model
 from scripts.library.index import extend_vocabulary, write_index, write_whole
 from scripts.library.made import made_models
 from scripts.library.made.finishes import made_finishes
+from scripts.library.makers import parametric_models
 from scripts.library.package import Source
 from scripts.library.recipes import Recipe, read_recipes
 from scripts.library.simplify import simplified
 from scripts.library.soup import Soup
+from scripts.library.splits import split_files
 
 _FINISH_QUALITY = 90
 
@@ -31,7 +33,8 @@ def build(sources: Mapping[str, Source], folder: Path, rebuild: Sequence[str]) -
     its name matches one of the `rebuild` patterns.
     """
     recipes, shipped = read_recipes(), library.catalogue()
-    jobs: list[tuple[Recipe, Soup | None]] = [*((recipe, None) for recipe in recipes), *made_models()]
+    drawn = [*made_models(), *parametric_models()]
+    jobs: list[tuple[Recipe, Soup | None]] = [*((recipe, None) for recipe in recipes), *drawn]
     _check_names([recipe for recipe, _ in jobs], sources)
 
     def is_wanted(name: str) -> bool:
@@ -61,6 +64,7 @@ def build(sources: Mapping[str, Source], folder: Path, rebuild: Sequence[str]) -
         finishes.append(finish)
 
     files["CREDITS.md"] = credits_text(recipes, sources).encode()
+    files |= split_files([recipe for recipe, _ in jobs])
     for path, data in files.items():
         write_whole(folder / path, data)
     extend_vocabulary(folder / "categories.txt", list(library.category_codes()), (m.category for m in models))

@@ -23,6 +23,8 @@ class Recipe:
         elevation_m: the mounting height, for what hangs.
         detail: divides the error bound and multiplies the triangle budget.
         contains: other categories that stay visibly built in.
+        split: its part of edition 2, which is `train`, `val` or `test`. Other models have none.
+        style: for a model from a parametric maker, how it is constructed.
     """
 
     name: str
@@ -38,6 +40,8 @@ class Recipe:
     elevation_m: float = 0.0
     detail: float = 1.0
     contains: Sequence[str] = ()
+    split: str = ""
+    style: str = ""
 
     @property
     def category(self) -> str:

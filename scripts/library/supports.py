@@ -21,9 +21,9 @@ class Support(NamedTuple):
 
 
 _CATEGORIES = {
-    Support("top"): """base_cabinet bench bistro_table cardboard_box changing_table chest_freezer
+    Support("top"): """base_cabinet bench bistro_table cardboard_box changing_table chest_freezer child_table
         clothes_dryer dining_table drawer_cabinet dresser dressing_table filing_cabinet fireplace fridge
-        kitchen_island microwave oven safe sideboard step_stool wall_cabinet wall_shelf wardrobe
+        kitchen_island microwave oven safe sideboard step_stool trunk wall_cabinet wall_shelf wardrobe
         washing_machine wooden_crate""",
     Support("shelves"): "bookcase coffee_table desk nightstand shelves side_table tv_stand",
     Support("rim", 0.008, 0.0, 0.07): "bathtub sink_cabinet toilet wall_basin washbasin",

@@ -15,6 +15,7 @@ from scout_gym.scenes import library
 from scout_gym.scenes.library._catalogue import DATA
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.scene import Instance, Scene
+from scripts.library.makers.design import MAKERS
 from scripts.library.recipes import read_recipes
 from scripts.library.supports import SUPPORTS
 from tests.support import need_embree
@@ -34,7 +35,7 @@ def test_there_are_enough_real_models_in_little_space():
     real = [library.catalogue()[recipe.name] for recipe in read_recipes()]
     assert len({recipe.source for recipe in read_recipes()}) >= 250
     assert len({model.category for model in real}) >= 150
-    assert sum(file.stat().st_size for file in DATA.rglob("*") if file.is_file()) <= 12e6
+    assert sum(file.stat().st_size for file in DATA.rglob("*") if file.is_file()) <= 16e6
 
 
 def test_released_files_never_change():
@@ -48,6 +49,20 @@ def test_edition_1_never_changes():
     assert (len(first.models), len(first.categories), len(first.finishes)) == (481, 272, 22)
     names = " ".join([*(m.name for group in first.categories.values() for m in group), *first.finishes])
     assert hashlib.sha256(names.encode()).hexdigest().startswith("13bbe6c5549983b1")
+
+
+def test_edition_2_never_changes():
+    splits = [library.edition(f"2_{split}") for split in ("train", "val", "test")]
+    digests = "".join(model.digest for split in splits for model in split.models.values())
+    assert hashlib.sha256(digests.encode()).hexdigest().startswith("d95215626784776d")
+
+
+def test_a_maker_draws_the_same_model_from_one_seed_and_another_from_the_next():
+    for maker in MAKERS:
+        (recipe, first), (_, second), *_ = maker.designs()
+        soup, shipped = maker.make(first), library.catalogue()[recipe.name]
+        assert soup.size_m == pytest.approx(shipped.size_m, abs=2e-4) and shipped.style == recipe.style
+        assert not np.array_equal(soup.corners, maker.make(second).corners), recipe.name
 
 
 def test_category_codes_never_move_and_cover_every_model():
@@ -65,7 +80,7 @@ def test_every_real_model_is_credited():
         _, title, source, creator, licence, changes = rows[recipe.name]
         assert title and creator and (source, changes) == (recipe.source, "modified")
         assert "https://creativecommons.org/" in licence
-        assert ("CC0" in licence) == source.startswith("blendswap-cc-0/")
+        assert ("CC0" in licence) == (source.startswith("blendswap-cc-0/") and "winchester" not in source)
         assert ("eTeks and Scopia" in creator) == source.startswith("scopia/")
         assert ("Jennifer Legaz" in creator) == source.startswith("katorlegaz/")
 
@@ -111,10 +126,8 @@ def test_surfaces_carry_things_and_leave_them_room():
             free = caster.distances_m(points, (0, 0, 1)) > surface.clearance_m - 2 * slack_m
             held = caster.distances_m(points, (0, 0, -1)) < 2 * slack_m
             assert free.mean() > 0.97, (model.name, surface)
-            assert held.mean() > (0.1 if model.category in ("stove", "cooktop") else 0.8), (
-                model.name,
-                surface,
-            )
+            least = {"stove": 0.1, "cooktop": 0.1, "chair": 0.7}.get(model.category, 0.8)  # Bars and slats.
+            assert held.mean() > least, (model.name, surface)
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ class Model:
         shadow_margin_m: how far `shadow_texture` reaches past the footprint on each side.
         digest: the SHA-256 of its file.
         contains: other categories that are visibly built in, such as the pillows of a bed.
+        style: for a model from a parametric maker, how it is constructed, such as `pedestal`.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Model:
     triangle_count: int
     digest: str
     contains: tuple[str, ...] = ()
+    style: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,9 @@ class Edition:
 
 
 @cache
-def edition(number: int) -> Edition:
-    """The models and finishes that `edition_NUMBER.txt` lists. The file never changes once released."""
-    listed = set(read_data(f"edition_{number}.txt").decode().split())
+def edition(key: int | str) -> Edition:
+    """The models and finishes that `edition_KEY.txt` lists. The file never changes once released."""
+    listed = set(read_data(f"edition_{key}.txt").decode().split())
     return Edition(
         {name: model for name, model in catalogue().items() if name in listed},
         {name: finish for name, finish in finishes().items() if name in listed},

@@ -35,13 +35,13 @@ def models() -> Models:
     )
     covers = [("trellis", _RUGS[1][3]), ("kilim", _RUGS[3][3]), ("stripes", _RUGS[2][3])]
     cloths = [textured(weave(pattern, 1.0, 1.0, colours)) for pattern, colours in covers]
-    yield from numbered("cushion", [_stuffed(0.42, 0.42, 0.14, cloth).turned(72, "x") for cloth in cloths], 2)
-    yield from numbered("pillow", [_stuffed(0.62, 0.4, 0.15, BODY)], first=3)
+    yield from numbered("cushion", [stuffed(0.42, 0.42, 0.14, cloth).turned(72, "x") for cloth in cloths], 2)
+    yield from numbered("pillow", [stuffed(0.62, 0.4, 0.15, BODY)], first=3)
 
 
-def _stuffed(width: float, depth: float, height: float, cloth: Material) -> Soup:
+def stuffed(width: float, depth: float, height: float, cloth: Material, lines: int = 11) -> Soup:
     """Two sheets sewn together, with their edges drawn in by the filling."""
-    steps = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 11))
+    steps = np.sin(np.linspace(-np.pi / 2, np.pi / 2, lines))
     x, y = np.meshgrid(steps, steps)
     z = ((1 - x**2) * (1 - y**2)) ** 0.42
     points = np.dstack([x * (0.93 + 0.07 * y**2), y * (0.93 + 0.07 * x**2), z]) * (width, depth, height) / 2

@@ -47,20 +47,24 @@ def models() -> Models:
         if mounted:
             picture = np.pad(picture, ((26, 26), (26, 26), (0, 0)), constant_values=0.95)[..., :3]
         recipe = Recipe(f"painting_{number}", elevation_m=round(_EYE_LEVEL_M - height / 2, 2))
-        yield recipe, _framed(width, height, textured(picture), frame)
-    glass = _mirror_glass()
-    mirrors = [_framed(0.55, 0.75, glass, _OAK), _round(0.32, glass, BLACK), _framed(0.8, 0.6, glass, STEEL)]
-    yield from numbered("mirror", [*mirrors, _round(0.28, glass, BRASS)], elevation_m=1.2)
+        yield recipe, framed(width, height, textured(picture), frame)
+    glass = mirror_glass()
+    mirrors = [
+        framed(0.55, 0.75, glass, _OAK),
+        round_framed(0.32, glass, BLACK),
+        framed(0.8, 0.6, glass, STEEL),
+    ]
+    yield from numbered("mirror", [*mirrors, round_framed(0.28, glass, BRASS)], elevation_m=1.2)
     clocks = [
-        _round(0.16, _dial("#f4f2ea", "#222222"), BLACK),
-        _round(0.18, _dial("#27343f", "#f0e9d8"), _OAK),
+        round_framed(0.16, _dial("#f4f2ea", "#222222"), BLACK),
+        round_framed(0.18, _dial("#27343f", "#f0e9d8"), _OAK),
     ]
     yield from numbered("wall_clock", clocks, elevation_m=1.8)
     shelves = [_shelf(0.8, textured(wood("#c49a66")), BLACK), _shelf(0.6, textured(wood("#6b4831")), BRASS)]
     yield from numbered("wall_shelf", [*shelves, _shelf(1.0, WHITE, STEEL)], elevation_m=1.2)
 
 
-def _framed(width: float, height: float, face: Material, frame: Material) -> Soup:
+def framed(width: float, height: float, face: Material, frame: Material) -> Soup:
     bar, depth = 0.03, 0.04
     rail, stile = box(width, depth, bar, frame), box(bar, depth, height - 2 * bar, frame)
     inside = (width - 2 * bar, height - 2 * bar)
@@ -73,13 +77,13 @@ def _framed(width: float, height: float, face: Material, frame: Material) -> Sou
     )
 
 
-def _round(radius: float, face: Material, frame: Material) -> Soup:
+def round_framed(radius: float, face: Material, frame: Material) -> Soup:
     inner = radius - 0.018
     rim = lathe([(0, 0), (radius, 0), (radius, 0.04), (inner, 0.04), (inner, 0.028)], frame, 32)
     return join(rim, mapped_from_above(lathe([(inner, 0.028), (0, 0.028)], face, 32))).turned(90, "x")
 
 
-def _mirror_glass() -> Material:
+def mirror_glass() -> Material:
     """The renderer draws no reflections, so streaks of light stand for them."""
     u, v = grid(64, 64)
     streaks = np.exp(-(((u + 0.6 * v - 0.55) / 0.09) ** 2)) + np.exp(-(((u + 0.6 * v - 0.78) / 0.03) ** 2))
