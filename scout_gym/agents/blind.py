@@ -10,6 +10,7 @@ from scout_gym.agents.trivial import submit_and_finish
 from scout_gym.errors import ScoutError
 from scout_gym.task.access import Tools
 from scout_gym.task.calls import Json
+from scout_gym.task.conditions import with_ids
 from scout_gym.world.camera import START_PITCH_DEG, Pose
 
 PRIORS_PATH = Path(__file__).parent / "data" / "blind_priors.json"
@@ -31,7 +32,7 @@ class BlindAgent:
             )
 
     def run(self, tools: Tools, seed: int) -> None:
-        submit_and_finish(tools, guess(self._priors, tools.call("list_entities").data))
+        submit_and_finish(tools, guess(self._priors, with_ids(tools.call("list_entities").data, 1)))
 
 
 def guess(priors: dict[str, Any], listing: Json) -> dict[str, list[float]]:

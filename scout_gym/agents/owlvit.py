@@ -3,6 +3,7 @@
 from scout_gym.agents.sweep import sweep
 from scout_gym.mapping.owlvit import DEFAULT_MODEL, OwlViTDetector
 from scout_gym.task.access import Tools
+from scout_gym.task.conditions import with_ids
 
 
 class OwlViTAgent:
@@ -12,6 +13,6 @@ class OwlViTAgent:
     model = DEFAULT_MODEL
 
     def run(self, tools: Tools, seed: int) -> None:
-        entities = tools.call("list_entities").data["entities"]
+        entities = with_ids(tools.call("list_entities").data)["entities"]
         detector = OwlViTDetector((entity["category"] for entity in entities), self.model)
         sweep(tools, detector, seed, self.captures, detector.noise_px * len(tools.start_image) / 512)

@@ -4,7 +4,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -77,9 +77,12 @@ class EpisodeOptions:
 
 @dataclass
 class ConditionOptions:
-    """Each is a field of `Settings`."""
+    """Each but the first is a field of `Conditions`."""
 
     heading = "Harder conditions"
+    conditions: Annotated[
+        str, option("NAME", "robot: collisions, a height limit, budgets, drift and no radius.")
+    ] = "published"
     collisions: Annotated[
         bool | None,
         typer.Option(help="Stop each move short of what it would hit. [default: only for the explorers]"),
@@ -91,6 +94,24 @@ class ConditionOptions:
     withhold_radius: Annotated[
         bool, typer.Option("--withhold-radius", help="Report a loose bound in place of the target radius.")
     ] = False
+    max_rise_m: Annotated[float | None, option("M", "How far above its start the camera may rise.")] = None
+    max_photos: Annotated[int | None, option("N", "A budget of photos.")] = None
+    max_path_m: Annotated[float | None, option("M", "A budget of metres flown.")] = None
+    drift_m: Annotated[float, option("M", "The odometry's error in each coordinate after one metre.")] = 0.0
+    drift_deg: Annotated[float, option("DEG", "The odometry's error in yaw after one metre.")] = 0.0
+    open_list: Annotated[
+        bool, typer.Option("--open-list", help="List categories only. False submissions cost score.")
+    ] = False
+
+    def parsed(self, agent: str | None) -> dict[str, Any]:
+        from scout_gym.task.conditions import Conditions
+
+        keywords = asdict(self)
+        name, collisions = keywords.pop("conditions"), keywords.pop("collisions")
+        chosen = Conditions.named(name, **keywords)
+        if collisions is None:
+            collisions = chosen.collisions or bool(agent and getattr(agent_class(agent), "collisions", False))
+        return asdict(chosen) | {"collisions": collisions}
 
 
 @dataclass
@@ -130,7 +151,7 @@ def run(
     ] = False,
     scenes: SceneOptions,
     episodes: EpisodeOptions,
-    conditions: ConditionOptions,
+    harder: ConditionOptions,
     workers: WorkerOptions,
     output: OutputOptions,
     sampling: SamplingOptions,
@@ -158,8 +179,6 @@ def run(
     references = expand_references(scenes.scene or DEFAULT_SUITE, data=scenes.data, limit=scenes.limit)
     if not (agent or model or scenes.scene or scenes.limit):
         references = references[:: len(references) // SAMPLE_SIZE]
-    if conditions.collisions is None:
-        conditions.collisions = bool(agent and getattr(agent_class(agent), "collisions", False))
     if model:
         episodes.max_turns = episodes.max_turns or DEFAULT_MAX_TURNS
     settings = Settings(
@@ -171,7 +190,7 @@ def run(
         up=scenes.up,
         vlm=vlm,
         **asdict(episodes),
-        **asdict(conditions),
+        **harder.parsed(agent),
     )
     for reference in references:
         check_frame(reference, settings.scene_options())

@@ -109,7 +109,7 @@ class Memory:
             self._frame_poses[1:] = self._frame_poses[:-1]
             self._frame_poses[0] = self._pose
             self.frame_count += 1
-        elif name == "triangulate_observations":
+        elif name == "triangulate_observations" and data["id"] in self.slots:
             self.triangulated[data["id"]] = data["xyz_m"]
             lengths_m = _clipped([*data["xyz_m"], data["ray_rms_m"]])
             quality = data["max_parallax_deg"] / 180, data["caution"] is not None
@@ -117,7 +117,8 @@ class Memory:
 
     def note_submissions(self, submissions: Mapping[str, Sequence[float]]) -> None:
         for id, xyz_m in submissions.items():
-            self._submissions[self.slots[id]] = 1, *_clipped(xyz_m)
+            if id in self.slots:  # On an open list, a `ToolCall` may use an id that has no row.
+                self._submissions[self.slots[id]] = 1, *_clipped(xyz_m)
 
     def observe(self, tool: str, failed: bool, steps_left: float, share_frame: bool) -> Observation:
         """New arrays, which share memory with nothing. With `share_frame`, `rgb` is the frame itself."""

@@ -19,7 +19,7 @@ from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.scenes.library import category_codes
 from scout_gym.scenes.references import ScenePool, load_scene
 from scout_gym.task.calls import Refusal, ToolCall, ToolResult, refusal
-from scout_gym.task.conditions import Conditions
+from scout_gym.task.conditions import Conditions, with_ids
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.tools import TOOL_NAMES
@@ -60,7 +60,9 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         render_mode: None, "rgb_array" or "human".
         camera_start, target_count, data, distractors, scale, up: as for `load_scene`.
         backend, antialias: as for `Episode`.
+        conditions: "robot", or a `Conditions`. The keywords below add to it.
         collisions, pose_noise_m, pose_noise_deg, withhold_radius: as for `Conditions`.
+        max_rise_m, max_photos, max_path_m, drift_m, drift_deg, open_list: as for `Conditions`.
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
@@ -89,6 +91,13 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         withhold_radius: bool = False,
         scale: float | None = None,
         up: str | None = None,
+        max_rise_m: float | None = None,
+        max_photos: int | None = None,
+        max_path_m: float | None = None,
+        drift_m: float = 0.0,
+        drift_deg: float = 0.0,
+        open_list: bool = False,
+        conditions: str | Conditions | None = None,
     ) -> None:
         check_choice("action_mode", action_mode, ACTION_MODES)
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
@@ -111,7 +120,19 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "resolution": resolution,
             "backend": backend,
             "antialias": antialias,
-            "conditions": Conditions(collisions, pose_noise_m, pose_noise_deg, withhold_radius),
+            "conditions": Conditions.named(
+                conditions,
+                collisions=collisions,
+                pose_noise_m=pose_noise_m,
+                pose_noise_deg=pose_noise_deg,
+                withhold_radius=withhold_radius,
+                max_rise_m=max_rise_m,
+                max_photos=max_photos,
+                max_path_m=max_path_m,
+                drift_m=drift_m,
+                drift_deg=drift_deg,
+                open_list=open_list,
+            ),
         }
         self._source = self._source_of(scene)
 
@@ -149,15 +170,16 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         """Start on a scene drawn from `scene`, or on `options["scene"]`. The info lists the entities."""
         episode = self.new_episode(seed=seed, options=options)
         listing = episode.call("list_entities")
-        if listing.data["count"] > self.max_targets:
+        rows = with_ids(listing.data, self.max_targets)
+        if rows["count"] > self.max_targets:
             raise SceneError(
-                f"{episode.scene.name} has {listing.data['count']} targets, but max_targets is "
+                f"{episode.scene.name} has {rows['count']} targets, but max_targets is "
                 f"{self.max_targets}. Raise max_targets, or keep the nearest with target_count."
             )
         vocabulary = category_codes()
-        codes = [vocabulary.get(entity["category"].lower(), 0) for entity in listing.data["entities"]]
+        codes = [vocabulary.get(entity["category"].lower(), 0) for entity in rows["entities"]]
         self._memory = Memory(
-            listing.data, episode.start_image, episode.start_pose, codes, self.max_targets, self.max_frames
+            rows, episode.start_image, episode.start_pose, codes, self.max_targets, self.max_frames
         )
         self._episode, self._path = episode, [episode.world_pose]
         self._steps, self._paid, self._over = 0, 0.0, False

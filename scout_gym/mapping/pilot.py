@@ -11,6 +11,7 @@ from typing import NamedTuple
 from scout_gym.mapping.mapper import level_axes
 from scout_gym.task.access import Tools
 from scout_gym.task.calls import Json, ToolCall, frame_name
+from scout_gym.task.conditions import with_ids
 from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics, Pose
 
@@ -28,12 +29,13 @@ class Capture(NamedTuple):
 class Pilot:
     """Takes one turn to learn the task, the lens and the vertical, and then one for each batch of photos."""
 
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, rows: int | None = None) -> None:
+        """`rows` is how many ids to make up, if the list is open."""
         self._tools = tools
         listing, intrinsics, turned, _ = tools.turn(
             [ToolCall("list_entities"), ToolCall("get_camera_intrinsics"), _rotate(90.0), _rotate(-90.0)]
         )
-        self.listing, self.intrinsics = listing.data, intrinsics.data
+        self.listing, self.intrinsics = with_ids(listing.data, rows), intrinsics.data
         self.lens = Intrinsics(self.intrinsics["width"], self.intrinsics["height"])
         # The camera never rolls, so after a quarter turn its left is level, and points back along the start's
         # heading. The vertical is at right angles to that. Unlike a move up, this is exact under pose noise.

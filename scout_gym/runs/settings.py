@@ -41,6 +41,12 @@ class Settings:
     pose_noise_m: float = 0.0
     pose_noise_deg: float = 0.0
     withhold_radius: bool = False
+    max_rise_m: float | None = None
+    max_photos: int | None = None
+    max_path_m: float | None = None
+    drift_m: float = 0.0
+    drift_deg: float = 0.0
+    open_list: bool = False
     vlm: ModelSettings | None = None
     """Stored beside the other fields, if there is a model."""
     scale: float | None = None
@@ -100,7 +106,7 @@ class Settings:
         return load_with(reference, self.scene_options(), data)
 
     def conditions(self) -> Conditions:
-        return Conditions(self.collisions, self.pose_noise_m, self.pose_noise_deg, self.withhold_radius)
+        return Conditions(**{field.name: getattr(self, field.name) for field in fields(Conditions)})
 
     def episode(self, scene: Scene) -> Episode:
         conditions = self.conditions()

@@ -20,6 +20,7 @@ from scout_gym.runs.original import RunInfo, in_our_form, kind_of, read_info
 from scout_gym.runs.spending import Spending, saved_turns, task_journal
 from scout_gym.runs.trace import TRACE, is_finished, read_trace
 from scout_gym.task.calls import Json
+from scout_gym.task.conditions import open_category
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import Answer, Submissions
 from scout_gym.world.scene import Scene
@@ -76,6 +77,7 @@ class _GroundTruth(BaseModel):
     origin_world_m: _Point
     camera_to_world_rotation: tuple[_Point, _Point, _Point]
     objects: list[_StoredObject] = Field(min_length=1)
+    open_list: bool = False
 
 
 class _Prediction(BaseModel):
@@ -134,12 +136,11 @@ def read_task(folder: Path) -> StoredTask:
             f"{folder / GROUND_TRUTH} gives {inverted[0]!r} a box whose minimum is over its maximum."
         )
     submissions = {p.id: p.xyz_m for p in read_model(folder / PREDICTIONS, _Predictions).predictions}
-    if unknown := sorted(submissions.keys() - ids):
+    groups = tuple(item.category if truth.open_list else item.group for item in truth.objects)
+    frame = np.array(truth.origin_world_m), np.array(truth.camera_to_world_rotation)
+    answer = Answer(ids, groups, boxes, *frame, truth.open_list)
+    if unknown := sorted(id for id in submissions if answer.group_of(id) is None):
         raise ScoutError(f"{folder / PREDICTIONS} has the id {unknown[0]!r}, which is not in {GROUND_TRUTH}.")
-    groups = tuple(item.group for item in truth.objects)
-    answer = Answer(
-        ids, groups, boxes, np.array(truth.origin_world_m), np.array(truth.camera_to_world_rotation)
-    )
     trace, record = read_trace(folder / TRACE), read_record(folder)
     if record is None:
         return StoredTask(folder, answer, submissions, in_our_form(trace), None, read_info(folder))
@@ -150,10 +151,14 @@ def write_results(folder: Path, episode: Episode) -> None:
     """Only after the episode, so that an agent that can read files finds no truth while it plays."""
     scene = episode.scene
     categories = {target.id: target.category for target in scene.targets}
+    is_open = episode.conditions.open_list
     predictions = [
-        {"id": id, "category": categories[id], "xyz_m": xyz} for id, xyz in episode.submissions.items()
+        {"id": id, "category": open_category(id) if is_open else categories[id], "xyz_m": xyz}
+        for id, xyz in episode.submissions.items()
     ]
-    write_json(folder / GROUND_TRUTH, ground_truth_of(folder.name, scene))
+    write_json(
+        folder / GROUND_TRUTH, ground_truth_of(folder.name, scene) | ({"open_list": True} if is_open else {})
+    )
     # The original's evaluator refuses any `scene` but null, or its own name for the scene's source file.
     write_json(folder / PREDICTIONS, {"scene": None, "predictions": predictions})
     if scene.layout is not None:

@@ -84,9 +84,12 @@ class Truth:
 
     @property
     def centres(self) -> dict[str, list[float]]:
-        """Each target's box centre in the task frame, by id."""
-        start = self.scene.camera_start
-        return {target.id: start.to_camera(target.centre).tolist() for target in self.scene.targets}
+        """Each target's box centre in the task frame, by id. An open list gets ids that it accepts."""
+        start, is_open = self.scene.camera_start, self._episode.conditions.open_list
+        return {
+            f"{target.category}_{number}" if is_open else target.id: start.to_camera(target.centre).tolist()
+            for number, target in enumerate(self.scene.targets, start=1)
+        }
 
     def labels(self, frame: str) -> Labels:
         """`depth` and `ids` (positions in `scene.instances`) of a captured frame, by its name."""

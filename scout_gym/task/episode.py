@@ -15,7 +15,7 @@ from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json, Refusal, ToolResult, brief, checked_arguments, frame_name, refusal
 from scout_gym.task.collisions import stopping_place
-from scout_gym.task.conditions import PUBLISHED, Conditions
+from scout_gym.task.conditions import PUBLISHED, Conditions, carried, open_category
 from scout_gym.task.tools import MAX_MOVE_M, MAX_TURN_DEG, RADIUS_SLACK_M, TOOL_NAMES
 from scout_gym.task.triangulation import ROUNDING_M, triangulate
 from scout_gym.world.arrays import Image, Vec3
@@ -38,8 +38,8 @@ class Episode:
         resolution: the side of a square frame, or (width, height), in pixels.
         backend: the renderer, "raster" or "habitat".
         antialias: average four samples a pixel.
-        conditions: collisions, pose noise and a withheld radius; none by default.
-        seed: of the pose noise.
+        conditions: what makes the task harder than the published one; nothing by default.
+        seed: of the pose noise and the drift.
     """
 
     def __init__(
@@ -64,12 +64,13 @@ class Episode:
         self.renderer = make_renderer(backend, scene, self.intrinsics, antialias)
         self.finished = False
         self._pose = self._told_pose = scene.camera_start  # The start defines the frame, so it has no error.
+        self._odometry, self._path_left_m = self._pose, conditions.max_path_m
         self._noise = np.random.default_rng(seed) if conditions.noisy else None
         self._reporter = _PoseReporter(scene.camera_start)
         self._frames = {frame_name(0): self._pose}  # Poses, not pixels: a frame can be drawn again.
         self._told_frames = dict(self._frames)
         self._described: dict[str, Json] = {}  # Of those, the ones that a ray has needed.
-        self._ids = frozenset(target.id for target in scene.targets)
+        self._names = frozenset(t.category if conditions.open_list else t.id for t in scene.targets)
         self._submissions: dict[str, Vec3] = {}
 
     def call(self, name: str, arguments: Any = _NO_ARGUMENTS) -> ToolResult:
@@ -119,7 +120,7 @@ class Episode:
 
     @cached_property
     def answer(self) -> scoring.Answer:
-        return scoring.Answer.of(self.scene)
+        return scoring.Answer.of(self.scene, self.conditions.open_list)
 
     # The tools. Their arguments have been checked against the schemas in `tools.py`.
 
@@ -134,7 +135,9 @@ class Episode:
         return {"width": width, "height": height, **lens, "near_m": NEAR_M, "far_m": FAR_M}
 
     def _set_camera_position(self, x: float, y: float, z: float) -> Json:
-        return self._go_to(*self._reporter.to_world(x, y, z))
+        goal = self._reporter.to_world(x, y, z)
+        # Going to the true point would hand the agent a perfect fix.
+        return self._go_to(*(carried(goal, self._odometry, self._pose) if self.conditions.drifts else goal))
 
     def _move_camera(self, forward: float, right: float, up: float) -> Json:
         length_m = math.hypot(forward, right, up)
@@ -154,20 +157,29 @@ class Episode:
         return self._take(Pose(x, y, z, math.remainder(yaw + yaw_deg, 360), clamp_pitch(pitch + pitch_deg)))
 
     def _capture_image(self) -> Json:
-        if len(self._frames) > MAX_CAPTURES:
-            raise Refusal(f"You have used all {MAX_CAPTURES:,} captures. Work from the frames that you have.")
+        budget = self.conditions.max_photos
+        most = MAX_CAPTURES if budget is None else int(budget)
+        if (left := most - len(self._frames)) < 0:
+            raise Refusal(f"You have used all {most:,} captures. Work from the frames that you have.")
         name = frame_name(len(self._frames))
         self._frames[name], self._told_frames[name] = self._pose, self._told_pose
         size, pose = self.intrinsics, self._reporter.describe(self._told_pose)
-        return {"frame": name, "width": size.width, "height": size.height, "pose": pose}
+        result = {"frame": name, "width": size.width, "height": size.height, "pose": pose}
+        return result if budget is None else result | {"photos_left": left}
 
     def _list_entities(self) -> Json:
+        if self.conditions.open_list:
+            return {"categories": sorted(self._names), "target_radius_m": self.told_radius_m}
         entities = [{"id": t.id, "category": t.category, "group": t.group} for t in self.scene.targets]
         return {"entities": entities, "count": len(entities), "target_radius_m": self.told_radius_m}
 
     def _triangulate_observations(self, id: str, observations: list[Json]) -> Json:
-        if id not in self._ids:
-            hint = did_you_mean(id, sorted(self._ids))
+        if not self._is_id(id):
+            if self.conditions.open_list:
+                raise Refusal(
+                    f"{brief(id)} is no id. Use a listed category and a number, such as {min(self._names)}_1."
+                )
+            hint = did_you_mean(id, sorted(self._names))
             raise Refusal(f"There is no entity {brief(id)}.{hint} list_entities gives the ids.")
         rays = [self.ray(seen["frame"], seen["pixel_xy"]) for seen in observations]
         fix = triangulate(*zip(*rays, strict=True))
@@ -185,7 +197,7 @@ class Episode:
         radius_m = self.told_radius_m
         latest, unknown, outside = {entry["id"]: entry["xyz_m"] for entry in predictions}, [], []
         for id, (x, y, z) in latest.items():
-            if id not in self._ids:
+            if not self._is_id(id):
                 unknown.append(id)
             elif math.hypot(x, y, z) > radius_m + RADIUS_SLACK_M:
                 outside.append(id)
@@ -197,12 +209,19 @@ class Episode:
             "rejected_outside_radius": outside,
             "target_radius_m": radius_m,
             "submitted_total": len(self._submissions),
-            "entity_total": len(self._ids),
+            "entity_total": self._told_total,
         }
 
     def _finish_mapping(self) -> Json:
         self.finished = True
-        return {"finished": True, "submitted": len(self._submissions), "total": len(self._ids)}
+        return {"finished": True, "submitted": len(self._submissions), "total": self._told_total}
+
+    def _is_id(self, id: str) -> bool:
+        return (open_category(id) if self.conditions.open_list else id) in self._names
+
+    @property
+    def _told_total(self) -> int | None:
+        return None if self.conditions.open_list else len(self._names)
 
     # Geometry. Poses are kept in the world frame and reported in the task frame.
 
@@ -226,25 +245,51 @@ class Episode:
         return (x, y, z), (a * w + b * u + c * v, d * w + e * u + f * v, g * w + h * u + i * v)
 
     def _go_to(self, x: float, y: float, z: float) -> Json:
-        bound_m = self.scene.world_bound_m
-        if not (abs(x) <= bound_m and abs(y) <= bound_m and abs(z) <= bound_m):
-            raise Refusal(
-                f"That place is out of bounds: world coordinates stay within +-{bound_m:g} m. "
-                "Stay nearer the start."
-            )
-        pose = self._pose
-        if not self.conditions.collisions:
-            return self._take(Pose(x, y, z, pose.yaw_deg, pose.pitch_deg))
-        stop = stopping_place(self.scene, pose[:3], (x, y, z))
-        result = self._take(Pose(*(stop or (x, y, z)), pose.yaw_deg, pose.pitch_deg))
-        result["collided"] = stop is not None
+        pose, conditions, left_m = self._pose, self.conditions, self._path_left_m
+        self._check_bound(x, y, z)
+        if left_m == 0:
+            raise Refusal(f"You have travelled all {conditions.max_path_m:g} m. You can still turn and look.")
+        top_m = (
+            math.inf if conditions.max_rise_m is None else self.scene.camera_start.z + conditions.max_rise_m
+        )
+        place = x, y, min(z, top_m)
+        stop = stopping_place(self.scene, pose[:3], place) if conditions.collisions else None
+        place = stop or place
+        if left_m is not None:
+            path_m = math.dist(pose[:3], place)
+            if path_m > left_m:
+                x, y, z = (a + (b - a) * left_m / path_m for a, b in zip(pose[:3], place, strict=True))
+                place, stop = (x, y, z), None
+            self._path_left_m = max(left_m - path_m, 0.0)
+        result = self._take(Pose(*place, pose.yaw_deg, pose.pitch_deg))
+        if conditions.collisions or top_m < math.inf:
+            result["collided"] = stop is not None or z > top_m + ROUNDING_M
+        if self._path_left_m is not None:
+            result["path_left_m"] = round(self._path_left_m, 2)
         return result
+
+    def _check_bound(self, x: float, y: float, z: float) -> None:
+        scene = self.scene
+        if scene.reach_m is None:
+            bound_m = scene.world_bound_m
+            if not (abs(x) <= bound_m and abs(y) <= bound_m and abs(z) <= bound_m):
+                raise Refusal(
+                    f"That place is out of bounds: world coordinates stay within +-{bound_m:g} m. "
+                    "Stay nearer the start."
+                )
+        elif not math.dist((x, y, z), scene.camera_start[:3]) <= scene.reach_m:
+            raise Refusal(f"That place is out of bounds. Stay within {scene.reach_m:g} m of the start.")
 
     def _take(self, pose: Pose) -> Json:
         """The error is drawn once for each motion, so asking again cannot average it away."""
-        self._pose = pose
-        self._told_pose = pose if self._noise is None else self.conditions.disturbed(pose, self._noise)
-        return self._reporter.describe(self._told_pose)
+        told, conditions = pose, self.conditions
+        if self._noise is not None:
+            if conditions.drifts:
+                told = self._odometry = conditions.drifted(self._odometry, self._pose, pose, self._noise)
+            if conditions.jitters:
+                told = conditions.disturbed(told, self._noise)
+        self._pose, self._told_pose = pose, told
+        return self._reporter.describe(told)
 
 
 class _PoseReporter:

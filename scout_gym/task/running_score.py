@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scout_gym.task.scoring import Answer, Submissions, best_total
+from scout_gym.task.scoring import Answer, Submissions, all_mean_iou, best_total
 
 
 class RunningScore:
     """Works in plain floats, since NumPy is slower on groups of a few boxes."""
 
     def __init__(self, answer: Answer) -> None:
-        self._count = len(answer.ids)
+        self._answer, self._count = answer, len(answer.ids)
         self._group_of = dict(zip(answer.ids, answer.groups, strict=True))
         self._to_world = np.column_stack([answer.task_to_world, answer.origin_m]).ravel().tolist()
         halves = ((answer.boxes[:, 1] - answer.boxes[:, 0]) / 2).tolist()
@@ -26,6 +26,8 @@ class RunningScore:
 
     def update(self, submissions: Submissions, changed: Iterable[str]) -> float:
         """The score, given the ids that may have moved since the last update."""
+        if self._answer.open_list:
+            return all_mean_iou(self._answer, submissions)
         groups = set()
         for id in changed:
             if id in submissions:

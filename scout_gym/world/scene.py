@@ -82,6 +82,7 @@ class Scene:
         kind: the type of home, where that is known, such as `kitchen`.
         layout: for a generated home, the JSON-ready data that builds it again.
         warnings: where the scene differs from its files. Runs record them.
+        reach_m: if given, the camera stays within this distance of its start, in place of the world's bound.
     """
 
     name: str
@@ -91,6 +92,7 @@ class Scene:
     kind: str = ""
     layout: Mapping[str, Any] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
+    reach_m: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "instances", tuple(self.instances))
@@ -150,6 +152,8 @@ class Scene:
     def digest(self) -> str:
         """A hash of all that decides frames and scores: meshes, looks, poses, labels, light and start."""
         content = hashlib.sha256(f"({spelled(self.camera_start)}, {self.lighting.digest_text()})".encode())
+        if self.reach_m is not None:
+            content.update(spelled(self.reach_m).encode())
         for instance in self.instances:
             looks = [material.digest for material in instance.materials]
             labels = (instance.id, instance.role, instance.category, instance.group)

@@ -56,7 +56,7 @@ class Survey:
         rows: int = 0,
         forecasts: bool = True,
     ) -> None:
-        self.pilot = pilot = Pilot(tools)
+        self.pilot = pilot = Pilot(tools, rows)
         self.detector = make_detector(factory, pilot.listing, seed, truth)
         noise_px = getattr(self.detector, "noise_px", EXACT_NOISE_PX)
         self.mapper = CoverageMapper(pilot.listing, pilot.intrinsics, pilot.up, noise_px)

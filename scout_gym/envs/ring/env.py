@@ -81,6 +81,8 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
         self.factory = detector_factory(detector, detector_options)
         self.privileged = is_privileged(self.factory)
         self.base = SpatialScoutEnv(scene, **_DEFAULTS | keywords)
+        if (most := self.base.episode_options["conditions"].max_photos) is not None and most < max_captures:
+            raise ScoutError(f"max_photos is {most}, so max_captures cannot be {max_captures}. Lower it.")
         self.render_mode = self.base.render_mode
         self.action_space = self.ring.action_space()
         size = Intrinsics.of(self.base.episode_options["resolution"])

@@ -86,14 +86,14 @@ def triangulations(trace: list[Json]) -> list[Triangulation]:
 
 def backing(task: StoredTask) -> dict[str, Triangulation]:
     """For each submitted id that has one, the nearest earlier triangulation of it or of a twin there."""
-    groups = dict(zip(task.answer.ids, task.answer.groups, strict=True))
     submitted_at = {id: number for number, row in enumerate(task.trace) for id in accepted_in(row)}
     fixes, backed = triangulations(task.trace), {}
+    groups = {id: task.answer.group_of(id) for id in {*task.submissions, *(fix.id for fix in fixes)}}
     for id, xyz_m in task.submissions.items():
         earlier = [
             (math.dist(fix.xyz_m, xyz_m), -fix.row, fix)
             for fix in fixes
-            if groups.get(fix.id) == groups[id] and fix.row < submitted_at.get(id, len(task.trace))
+            if groups[fix.id] == groups[id] and fix.row < submitted_at.get(id, len(task.trace))
         ]
         if usable := [entry for entry in earlier if entry[2].id == id or entry[0] <= SAME_POINT_M]:
             backed[id] = min(usable)[2]
