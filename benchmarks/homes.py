@@ -4,7 +4,8 @@
 
 Ready means that `load_scene` and `Episode` have returned. Captures are timed in the same homes, in the same
 run, through `Episode.call`, while the camera turns on the spot at the start. The library is loaded first.
-The goals are a median of 100 captures for a new home and 3 for a cached one; a miss exits with status 1.
+The goals are a median of 100 captures for a new home of `train` and 3 for a cached one. A new home of
+`hard-train` may take 3 times as long as one of `train`, and a capture twice. A miss exits with status 1.
 """
 
 import argparse
@@ -18,6 +19,8 @@ RESOLUTION_PX = 128
 CAPTURES_PER_HOME = 24
 WARM_UP_HOMES = 300
 GOALS = {"new": 100, "cached": 3}
+HARD_GOALS = {"new": 3, "capture": 2}
+SUITES = ("train", "hard-train")
 
 
 def ready(reference: str, antialias: bool) -> tuple[float, Episode]:
@@ -36,15 +39,16 @@ def capture_seconds(episode: Episode) -> float:
     return spent / CAPTURES_PER_HOME
 
 
-def measure(numbers: range, antialias: bool) -> dict[str, float]:
-    """Median CPU seconds for a new home, a cached one and a capture."""
-    seconds: dict[str, list[float]] = {"new": [], "cached": [], "capture": []}
+def measure(numbers: range, antialias: bool) -> list[dict[str, float]]:
+    """For each suite, the median CPU seconds for a new home, a cached one and a capture. They take turns."""
+    seconds: list[dict[str, list[float]]] = [{"new": [], "cached": [], "capture": []} for _ in SUITES]
     for number in numbers:
-        spent, episode = ready(f"train/{number}", antialias)
-        seconds["new"].append(spent)
-        seconds["capture"].append(capture_seconds(episode))
-        seconds["cached"].append(ready(f"train/{number}", antialias)[0])
-    return {name: statistics.median(values) for name, values in seconds.items()}
+        for suite, own in zip(SUITES, seconds, strict=True):
+            spent, episode = ready(f"{suite}/{number}", antialias)
+            own["new"].append(spent)
+            own["capture"].append(capture_seconds(episode))
+            own["cached"].append(ready(f"{suite}/{number}", antialias)[0])
+    return [{name: statistics.median(values) for name, values in own.items()} for own in seconds]
 
 
 def main() -> int:
@@ -52,11 +56,12 @@ def main() -> int:
     parser.add_argument("--homes", type=int, default=200, help="new homes to time in each mode")
     count = max(1, parser.parse_args().homes)
     for number in range(WARM_UP_HOMES):
-        ready(f"train/{number}", True)
+        for suite in SUITES:
+            ready(f"{suite}/{number}", True)
     met = True
     for mode, antialias in enumerate((True, False)):
         first = WARM_UP_HOMES + mode * count
-        medians = measure(range(first, first + count), antialias)
+        medians, hard = measure(range(first, first + count), antialias)
         print(
             f"anti-aliasing {'on' if antialias else 'off'}: a capture takes {1e3 * medians['capture']:.3f} ms"
         )
@@ -64,6 +69,10 @@ def main() -> int:
             ratio = medians[name] / medians["capture"]
             met &= ratio <= goal
             print(f"  {name:6} home {1e3 * medians[name]:7.3f} ms = {ratio:5.1f} captures (goal {goal})")
+        for name, goal in HARD_GOALS.items():
+            ratio = hard[name] / medians[name]
+            met &= ratio <= goal
+            print(f"  hard {name:7} {1e3 * hard[name]:6.3f} ms = {ratio:4.2f} times train's (goal {goal})")
     return 0 if met else 1
 
 

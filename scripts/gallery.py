@@ -14,15 +14,27 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 
+from scout_gym import load_scene
 from scout_gym.render import Rasterizer
-from scout_gym.scenes.homes import load_home, scout80_names
+from scout_gym.scenes.references import expand_references
 from scout_gym.world.arrays import Image
 from scout_gym.world.camera import VERTICAL_FOV_RAD, Intrinsics, Pose
 from scout_gym.world.scene import Scene
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-ROOMS_SHOWN = ("kitchen_05", "living_room_01", "bedroom_01", "bathroom_02", "office_02", "living_room_05")
-FLATS_SHOWN = ("flat_04", "flat_30", "flat_49")
+# By suite: the stem of its pictures' names, six rooms and three flats.
+SHOWN = {
+    "scout80": (
+        "homes",
+        ("kitchen_05", "living_room_01", "bedroom_01", "bathroom_02", "office_02", "living_room_05"),
+        ("flat_04", "flat_30", "flat_49"),
+    ),
+    "hard80": (
+        "hard",
+        ("kitchen_05", "living_room_01", "bedroom_01", "bathroom_02", "office_02", "living_room_05"),
+        ("flat_04", "flat_30", "flat_49"),
+    ),
+}
 HOMES_PER_SHEET = 4
 PAPER = (0.96, 0.95, 0.93)
 
@@ -34,7 +46,8 @@ def from_above(scene: Scene, size: Intrinsics) -> Image:
     width, depth, height = scene.box[1] - scene.box[0]
     half_m = max(min(width, depth), max(width, depth) * size.height / size.width) / 2
     z = height + 1.06 * half_m / math.tan(VERTICAL_FOV_RAD / 2)
-    return Rasterizer(roofless, size).rgb(Pose(0, 0, z, 90 if width > depth else 0, -90))
+    x, y, _ = scene.box.mean(axis=0)
+    return Rasterizer(roofless, size).rgb(Pose(x, y, z, 90 if width > depth else 0, -90))
 
 
 def from_inside(scene: Scene, size: Intrinsics, count: int) -> list[Image]:
@@ -82,30 +95,28 @@ def save_homes(scenes: Sequence[Scene], size: Intrinsics, views: int, path: Path
     save_grid(rows, {(row, 0): scene.name for row, scene in enumerate(scenes)}, path)
 
 
-def draw_docs() -> None:
-    size = Intrinsics(440, 300)
-    rooms = [from_inside(load_home("scout80", name), size, 1)[0] for name in ROOMS_SHOWN]
-    labels = {divmod(index, 3): name for index, name in enumerate(ROOMS_SHOWN)}
-    save_grid([rooms[:3], rooms[3:]], labels, IMAGES / "homes_rooms.jpg")
-    flats = [load_home("scout80", name) for name in FLATS_SHOWN]
-    save_homes(flats, Intrinsics(330, 240), 3, IMAGES / "homes_flats.jpg")
-    names = scout80_names()
-    plans = [from_above(load_home("scout80", name), Intrinsics(132, 104)) for name in names]
-    save_grid([plans[first : first + 10] for first in range(0, len(plans), 10)], {}, IMAGES / "homes_all.jpg")
+def draw_docs(suite: str) -> None:
+    (stem, room_names, flat_names), size = SHOWN[suite], Intrinsics(440, 300)
+    rooms = [from_inside(load_scene(f"{suite}/{name}"), size, 1)[0] for name in room_names]
+    labels = {divmod(index, 3): name for index, name in enumerate(room_names)}
+    save_grid([rooms[:3], rooms[3:]], labels, IMAGES / f"{stem}_rooms.jpg")
+    flats = [load_scene(f"{suite}/{name}") for name in flat_names]
+    save_homes(flats, Intrinsics(330, 240), 3, IMAGES / f"{stem}_flats.jpg")
+    plans = [from_above(load_scene(name), Intrinsics(132, 104)) for name in expand_references(suite)]
+    save_grid([plans[n : n + 10] for n in range(0, len(plans), 10)], {}, IMAGES / f"{stem}_all.jpg")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("homes", nargs="*", default=["scout80"], help="references such as val/3, or scout80")
+    parser.add_argument("homes", nargs="*", default=list(SHOWN), help="suites, or references such as val/3")
     parser.add_argument("--sheets", type=Path, help="write sheets of these homes to this folder")
     parser.add_argument("--distractors", action="store_true")
     options = parser.parse_args()
     if not options.sheets:
-        draw_docs()
+        for suite in (suite for suite in SHOWN if suite in options.homes):
+            draw_docs(suite)
         return
-    suite = [f"scout80/{name}" for name in scout80_names()]
-    references = [name for home in options.homes for name in (suite if home == "scout80" else [home])]
-    scenes = [load_home(*name.partition("/")[::2], options.distractors) for name in references]
+    scenes = [load_scene(name, distractors=options.distractors) for name in expand_references(options.homes)]
     for first in range(0, len(scenes), HOMES_PER_SHEET):
         path = options.sheets / f"sheet_{first // HOMES_PER_SHEET:02}.png"
         save_homes(scenes[first : first + HOMES_PER_SHEET], Intrinsics(328, 224), 3, path)

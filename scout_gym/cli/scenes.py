@@ -41,7 +41,7 @@ Output = Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The f
 @app.command("list")
 def list_(
     suite: Annotated[
-        str, typer.Argument(help="scout80, val, paper80, train with --limit, or a folder of Habitat scenes.")
+        str, typer.Argument(help="A suite (an endless one needs --limit), or a folder of Habitat scenes.")
     ] = DEFAULT_SUITE,
     limit: Limit = None,
     data: Data = None,

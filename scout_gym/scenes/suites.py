@@ -23,6 +23,7 @@ class Suite(NamedTuple):
         generator_version: of a generated suite. Runs record it.
         size: of a generated suite that has an end.
         held_out: it is for reporting, and must not be trained on.
+        split: for generator 2, the part of the model library that furnishes it.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Suite(NamedTuple):
     generator_version: int | None = None
     size: int | None = None
     held_out: bool = False
+    split: str = ""
 
     @property
     def is_endless(self) -> bool:
@@ -73,6 +75,10 @@ SUITES = {
         Suite("train", "generated", generator_version=1),
         Suite("val", "generated", generator_version=1, size=200),
         Suite("scout80", "stored", held_out=True),
+        Suite("hard-train", "generated", generator_version=2, split="train"),
+        Suite("hard-val", "generated", generator_version=2, size=200, split="val"),
+        Suite("hard-test", "generated", generator_version=2, held_out=True, split="test"),
+        Suite("hard80", "stored", held_out=True),
         Suite("paper80", "downloaded", held_out=True),
     )
 }

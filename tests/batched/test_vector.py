@@ -5,6 +5,7 @@ import gc
 import pickle
 import threading
 import weakref
+from dataclasses import replace
 from functools import cache
 
 import gymnasium as gym
@@ -68,6 +69,18 @@ def assert_replays(scenes, **keywords):
         score = env.unwrapped.episode.score()["all_mean_iou"]
         assert sum(step[1][number] for step in steps) == pytest.approx(score, abs=1e-8)
     return steps
+
+
+def test_hard_homes_replay_too():
+    scenes = ["hard-train/0", "hard80/flat_30"]
+    steps = assert_replays(scenes, resolution=32, cameras=2, max_captures=24)
+    assert sum(step[1] for step in steps).min() > 0
+
+
+def test_the_bound_of_a_hard_home_is_the_single_envs():
+    near = replace(load_scene("hard-train/0"), reach_m=1.5)
+    steps = assert_replays([near], resolution=16, cameras=1, max_captures=10, collisions=False)
+    assert 0 < sum(step[4]["collided"][0] for step in steps) < 9
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,8 @@ from scout_gym.errors import SceneError
 from scout_gym.scenes import homes, library
 from scout_gym.scenes.homes import build_home, generate_layout, load_home, scout80_names
 from scout_gym.scenes.homes.builder import build
-from scout_gym.scenes.homes.stored import stored_layout
+from scout_gym.scenes.homes.generator.lived_in import lived_in_layout
+from scout_gym.scenes.homes.stored import stored_layout, stored_names
 
 SEEDS = 240
 
@@ -34,6 +35,23 @@ def all_layouts():
 def full_scenes():
     """With distractors, which is the harder case for overlap and visibility."""
     return [build(layout, distractors=True) for layout in all_layouts()]
+
+
+@cache
+def hard_generated():
+    counts = {"train": 90, "val": 30, "test": 80}
+    return [lived_in_layout(f"hard-{split}/{n}", split) for split in counts for n in range(counts[split])]
+
+
+@cache
+def hard_layouts():
+    return hard_generated() + [stored_layout("hard80", name) for name in stored_names("hard80")]
+
+
+@cache
+def hard_scenes():
+    """All of hard80 and some generated homes, for the checks that are too slow for every layout."""
+    return [build(layout, False) for layout in hard_generated()[::8] + hard_layouts()[-80:]]
 
 
 def objects_of(scene):
@@ -163,7 +181,7 @@ def test_an_unknown_home_is_refused_with_the_way_out(suite, name, advice):
 @pytest.mark.parametrize(
     ("damage", "advice"),
     [
-        (lambda layout: layout.update(format_version=2), "Upgrade scout_gym"),
+        (lambda layout: layout.update(format_version=3), "Upgrade scout_gym"),
         (lambda layout: layout.pop("rooms"), "lacks the key 'rooms'"),
         (lambda layout: layout.update(targets=[]), "needs a room and a target"),
         (lambda layout: layout["rooms"][0].update(box=[0, 0, -1, 1]), "room 0 needs a box"),

@@ -5,13 +5,16 @@ from itertools import combinations
 
 import cv2
 import numpy as np
+import pytest
 
-from tests.scenes.test_homes import full_scenes, objects_of
+from tests.scenes.test_homes import full_scenes, hard_scenes, objects_of
 
 TOLERANCE_M = 0.001
 SAG_M = 0.03  # Cushions and duvets are not quite level.
 CELL_M = 0.04
 WALKER_WIDTH_M = 0.36
+
+both_generators = pytest.mark.parametrize("scenes", [full_scenes, hard_scenes])
 
 
 @cache
@@ -31,8 +34,9 @@ def heights_at(instance, x, y):
     return (weights * (a[2], b[2], c[2])).sum(axis=0)[hit] / areas[hit] + instance.model_to_world[2, 3]
 
 
-def test_everything_is_inside_its_room_and_held_up():
-    for scene in full_scenes():
+@both_generators
+def test_everything_is_inside_its_room_and_held_up(scenes):
+    for scene in scenes():
         by_id = {instance.id: instance for _, instance in objects_of(scene)}
         for placed, instance in objects_of(scene):
             (low, high), where = instance.box, (scene.name, instance.id)
@@ -43,6 +47,8 @@ def test_everything_is_inside_its_room_and_held_up():
             gaps = {"floor": low[2], "ceiling": to_ceiling, "wall": to_walls.min()}
             if placed["on"] in gaps:
                 assert gaps[placed["on"]] < 0.004, where
+                continue
+            if by_id[placed["on"]].category == "stove":  # Pans span the bars of its grate.
                 continue
             # Two lines, since one may fall between two planks or two seat cushions.
             (x, y), reach = placed["pose"][:2], 0.1 * (high - low)[:2].min()
@@ -86,8 +92,9 @@ def doors_of(scene):
     return [np.reshape(o["box"], (2, 2)) for o in scene.layout["openings"] if o["kind"] != "window"]
 
 
-def test_the_floor_on_both_sides_of_each_door_is_free():
-    for scene in full_scenes():
+@both_generators
+def test_the_floor_on_both_sides_of_each_door_is_free(scenes):
+    for scene in scenes():
         for opening in scene.layout["openings"]:
             if opening["kind"] != "window":
                 low, high = np.reshape(opening["box"], (2, 2))
@@ -112,8 +119,9 @@ def walkable_regions(scene):
     return lambda point: regions[cell(point)[::-1]]
 
 
-def test_a_person_can_walk_from_the_outer_door_to_every_room():
-    for scene in full_scenes():
+@both_generators
+def test_a_person_can_walk_from_the_outer_door_to_every_room(scenes):
+    for scene in scenes():
         region_at, reached = walkable_regions(scene), set()
         for low, high in doors_of(scene):
             step = 0.45 * (high - low < 0.2)
@@ -125,7 +133,9 @@ def test_a_person_can_walk_from_the_outer_door_to_every_room():
             if opening["kind"] != "window"
             for room in opening["rooms"]
         }
-        assert joined == set(range(len(scene.layout["rooms"]))), scene.name
+        assert joined == {n for n, room in enumerate(scene.layout["rooms"]) if "part_of" not in room}, (
+            scene.name
+        )
 
 
 def facing(instance):

@@ -64,7 +64,8 @@ def _aim(order: Record, episode: Record, home: Record) -> tuple[Triple, bool]:
     task, goal = turned(home.level_to_task, (x, y, x - x)), first3(home.origin)
     for axis in range(3):
         goal = plus(goal, scaled(row_of(home.task_axes, axis), task[axis]))
-    if max(abs(goal[0]), abs(goal[1]), abs(goal[2])) > home.bound_m:
+    is_out = max(abs(goal[0]), abs(goal[1]), abs(goal[2])) > home.bound_m
+    if math.hypot(x, y) > home.reach_m if home.reach_m else is_out:
         return first3(episode.position), False
     return goal, True
 

@@ -42,7 +42,9 @@ def describe(scene: Scene, conditions: Conditions, real: Any) -> HomeRows:
     codes = {name: code for code, name in enumerate(dict.fromkeys(t.category for t in scene.targets))}
     frames = start[:3], start.axes(), pilot.level_to_task, *episode.world_pose[3:], start.pitch_deg
     counts = 0, len(scene.targets), 0, len(scene.instances), len(codes)
-    record = np.array([(*frames, episode.told_radius_m, scene.world_bound_m, *counts)], home)
+    record = np.array(
+        [(*frames, episode.told_radius_m, scene.world_bound_m, scene.reach_m or 0, *counts)], home
+    )
 
     targets, boxes = np.zeros(len(scene.targets), target), episode.answer.boxes
     targets["centre"], targets["half_size"] = boxes.mean(axis=1), (boxes[:, 1] - boxes[:, 0]) / 2

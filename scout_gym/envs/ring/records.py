@@ -39,6 +39,7 @@ def layouts(real: Any) -> Layouts:
             level_to_task=(real, (3, 3)),
             yaw_deg=real, pitch_deg=real,  # Of the first photo.
             start_pitch_deg=real, radius_m=real, bound_m=real,
+            reach_m=real,  # Where it is not 0, it replaces the bound.
             first_target=np.int32, target_count=np.int32,
             first_mark=np.int32, instance_count=np.int32, category_count=np.int32,
         ),

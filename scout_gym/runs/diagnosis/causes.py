@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scout_gym.runs.diagnosis.difficulty import Difficulty, difficulties
 from scout_gym.runs.diagnosis.evidence import SAME_POINT_M, Triangulation, backing
 from scout_gym.runs.diagnosis.matching import Match, matches, to_world
 from scout_gym.runs.diagnosis.visibility import Visibility
@@ -58,6 +59,8 @@ class TargetDiagnosis:
     """What lay under each pixel of the evidence, where that decided the cause."""
     best_frame: str | None = None
     """The frame that showed the most of it; not sought for a good one."""
+    difficulty: Difficulty | None = None
+    """None without a replay."""
 
     @property
     def iou(self) -> float:
@@ -85,8 +88,9 @@ def verdicts(task: StoredTask, visibility: Visibility | None) -> list[TargetDiag
         )
     if visibility:
         best = visibility.best_frames([verdict.id for verdict in found if verdict.iou <= GOOD_IOU])
+        hard = difficulties(visibility.scene)
         for verdict in found:
-            verdict.best_frame = best.get(verdict.id)
+            verdict.best_frame, verdict.difficulty = best.get(verdict.id), hard[verdict.id]
             verdict.cause, verdict.pixels_on = _cause(verdict, task, visibility)
     return found
 

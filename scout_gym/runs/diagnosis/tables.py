@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
+from scout_gym.runs.diagnosis.difficulty import Difficulty
 from scout_gym.runs.diagnosis.run import Diagnosis
 from scout_gym.task.calls import Json
 
@@ -42,6 +43,7 @@ def target_rows(scores: Json, diagnosis: Diagnosis) -> list[Json]:
             "ray_rms_m": verdict.evidence.ray_rms_m if verdict.evidence else None,
             "cause": verdict.cause,
             "pixels_on": "; ".join(verdict.pixels_on),
+            **dict(zip(Difficulty._fields, verdict.difficulty or (None, None), strict=True)),
         }
         for name, found in diagnosis.verdicts.items()
         for verdict in found

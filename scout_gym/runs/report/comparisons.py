@@ -7,12 +7,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scout_gym.runs.diagnosis.causes import TargetDiagnosis
+from scout_gym.runs.diagnosis.difficulty import NOVELTIES
 from scout_gym.runs.repeats import repeat_margin
 from scout_gym.runs.report.entry import ReportedRun
 from scout_gym.runs.scores import interval_over
 from scout_gym.runs.task_folder import StoredTask
 
 _SIZES_M = {"under 0.2 m": 0.2, "0.2 to 0.5 m": 0.5, "0.5 to 1 m": 1.0, "1 m and over": float("inf")}
+_OCCLUSIONS = {"under 10%": 0.1, "10 to 40%": 0.4, "40% and over": float("inf")}
 
 
 class Difference(NamedTuple):
@@ -70,6 +72,8 @@ def breakdowns(entries: Sequence[ReportedRun]) -> dict[str, dict[str, list[Cell 
         "Room type": _breakdown(entries, _room_type, ()),
         "Longest side": _breakdown(entries, _size, list(_SIZES_M)),
         "Twins": _breakdown(entries, lambda _, verdict: "has a twin" if verdict.has_twin else "unique", ()),
+        "Object": _breakdown(entries, _novelty, [*NOVELTIES, "unknown"]),
+        "Hidden by others": _breakdown(entries, _occlusion, [*_OCCLUSIONS, "unknown"]),
     }
 
 
@@ -79,6 +83,16 @@ def _room_type(task: StoredTask, _: TargetDiagnosis) -> str:
 
 def _size(_: StoredTask, verdict: TargetDiagnosis) -> str:
     return next(name for name, below_m in _SIZES_M.items() if verdict.size_m < below_m)
+
+
+def _novelty(_: StoredTask, verdict: TargetDiagnosis) -> str:
+    return verdict.difficulty.novelty if verdict.difficulty else "unknown"
+
+
+def _occlusion(_: StoredTask, verdict: TargetDiagnosis) -> str:
+    if verdict.difficulty is None:
+        return "unknown"
+    return next(name for name, below in _OCCLUSIONS.items() if verdict.difficulty.occlusion < below)
 
 
 def _breakdown(

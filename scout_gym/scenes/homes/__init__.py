@@ -1,4 +1,4 @@
-"""Furnished homes: the endless `train`, the 200 of `val`, and the fixed `scout80`. See `docs/homes.md`."""
+"""Furnished homes: `train`, `val` and `scout80`, and the four hard suites. See `docs/homes.md`."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -7,6 +7,7 @@ from typing import Any
 from scout_gym.errors import SceneError
 from scout_gym.scenes.homes.builder import build
 from scout_gym.scenes.homes.generator import GENERATOR_VERSION, generate_layout
+from scout_gym.scenes.homes.generator.lived_in import lived_in_layout
 from scout_gym.scenes.homes.layout import read_layout
 from scout_gym.scenes.homes.rules import RULES_FOLDER, load_rules
 from scout_gym.scenes.homes.stored import stored_layout, stored_names
@@ -25,7 +26,7 @@ __all__ = [
 ]
 
 VAL_SIZE = SUITES["val"].size
-CACHED_HOMES = 96  # All of scout80, and a few more.
+CACHED_HOMES = 96  # All of a stored suite, and a few more.
 
 
 def load_home(suite: str, name: str, distractors: bool = False) -> Scene:
@@ -52,4 +53,5 @@ def _load(suite_name: str, name: str, distractors: bool) -> Scene:
     if suite.source == "stored":
         return build(stored_layout(suite.name, name), distractors)
     # The reference is the seed, so no two suites can share one.
-    return build(generate_layout(f"{suite.name}/{name}"), distractors)
+    seed = f"{suite.name}/{name}"
+    return build(lived_in_layout(seed, suite.split) if suite.split else generate_layout(seed), distractors)

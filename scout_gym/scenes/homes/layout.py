@@ -2,16 +2,19 @@
 
 Lengths are metres in the world frame, boxes are `[x0, y0, x1, y1]`, and colours are RGB from 0 to 1.
 Walls are numbered 0 to 3: north (+Y), west, south, east.
+
+Version 2 adds the keys that are not required. Its distractors are always drawn, its rooms are inside one
+plain shell, its glass is coloured, and the camera's bound is a ball about the start.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from scout_gym.errors import SceneError, did_you_mean
 from scout_gym.scenes import library
 from scout_gym.scenes.homes import schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)
 WALL_THICKNESS_M = 0.12
 _LARGEST_HOME_M = 100.0
 
@@ -32,6 +35,8 @@ class Room(TypedDict):
     walls: list[Covering]
     dado: Covering | None  # The lower part of all four walls, up to `dado_m`.
     dado_m: float
+    light: NotRequired[list[float]]  # It multiplies the colour of everything in the room.
+    part_of: NotRequired[int]  # For an alcove, the room that it touches, with no wall between them.
 
 
 class Opening(TypedDict):
@@ -45,7 +50,7 @@ class Opening(TypedDict):
 
 
 class Look(TypedDict):
-    """What every object of one category looks like."""
+    """What every object of one category looks like, or every object that names it as its `look`."""
 
     model: str
     tint: list[float] | None
@@ -58,6 +63,7 @@ class Placed(TypedDict):
     pose: list[float]  # x, y, z of the middle of its underside, and yaw_deg.
     on: str  # "floor", "wall", "ceiling" or another object's id.
     shadow_box: list[float] | None  # The level patch that its contact shadow may fall on.
+    look: NotRequired[str]
 
 
 class SunLight(TypedDict):
@@ -92,13 +98,21 @@ class Layout(TypedDict):
     distractors: list[Placed]
 
 
+def look_of(layout: Layout, placed: Placed) -> Look:
+    return layout["looks"][_look_name(placed)]
+
+
+def _look_name(placed: Placed) -> str:
+    return placed.get("look", placed["category"])
+
+
 def read_layout(data: Any) -> Layout:
     """A checked copy of a layout that came from a file or a user."""
     version = data.get("format_version") if isinstance(data, Mapping) else None
-    if isinstance(version, int) and version != FORMAT_VERSION:
+    if isinstance(version, int) and version not in FORMAT_VERSIONS:
         raise SceneError(
-            f"The layout has format version {version}, and this scout_gym reads version {FORMAT_VERSION}. "
-            "Upgrade scout_gym."
+            f"The layout has format version {version}, and this scout_gym reads up to version "
+            f"{FORMAT_VERSIONS[-1]}. Upgrade scout_gym."
         )
     layout: Layout = schema.read(Layout, data, "layout")
     for holds, fault in _conditions(layout):
@@ -126,17 +140,20 @@ def _conditions(layout: Layout) -> Iterable[tuple[bool, str]]:
     triples += [triple for sun in decor["suns"] for triple in (sun["towards"], sun["colour"])]
     triples += [covering["colour"] for covering in _coverings(layout)]
     triples += [look["tint"] for look in layout["looks"].values() if look["tint"] is not None]
+    triples += [room["light"] for room in layout["rooms"] if "light" in room]
     yield all(len(triple) == 3 for triple in triples), "each colour and direction needs three numbers"
     for index, room in enumerate(layout["rooms"]):
         yield _is_box(room["box"]) and len(room["walls"]) == 4, f"room {index} needs a box and four walls"
         yield not room["dado"] or 0 < room["dado_m"] < ceiling_m, f"room {index}'s dado must fit its walls"
+        yield room.get("part_of", 0) in rooms, f"room {index} is part of no room"
     for index, opening in enumerate(layout["openings"]):
         joined, z_m = opening["rooms"], opening["z_m"]
         yield len(joined) in (1, 2) and all(n in rooms for n in joined), f"opening {index} is in no room"
         yield _is_box(opening["box"]), f"opening {index} needs a box"
         yield len(z_m) == 2 and 0 <= z_m[0] < z_m[1] <= ceiling_m, f"opening {index} must fit its wall"
     for placed in layout["targets"] + layout["distractors"]:
-        yield placed["category"] in layout["looks"], f"{placed['id']!r} has no entry in looks"
+        yield placed["room"] in rooms, f"{placed['id']!r} is in no room"
+        yield _look_name(placed) in layout["looks"], f"{placed['id']!r} has no entry in looks"
         yield len(placed["pose"]) == 4, f"the pose of {placed['id']!r} needs four numbers"
         yield (
             not placed["shadow_box"] or _is_box(placed["shadow_box"]),

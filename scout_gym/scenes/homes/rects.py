@@ -34,8 +34,18 @@ def centred(x: float, y: float, width: float, depth: float) -> Rect:
     return x - width / 2, y - depth / 2, x + width / 2, y + depth / 2
 
 
+def middle(rect: Sequence[float]) -> tuple[float, float]:
+    return (rect[0] + rect[2]) / 2, (rect[1] + rect[3]) / 2
+
+
 def grown(rect: Rect, margin: float) -> Rect:
     return rect[0] - margin, rect[1] - margin, rect[2] + margin, rect[3] + margin
+
+
+def outline(rects: Iterable[Sequence[float]]) -> Rect:
+    """The smallest rectangle that holds them all."""
+    x0, y0, x1, y1 = zip(*rects, strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
 
 
 def overlap(a: Rect, b: Rect) -> bool:

@@ -77,7 +77,7 @@ def _fields(kind: Any) -> tuple[dict[str, Any], list[str]]:
     """A record's types by key, and the keys that have no default."""
     hints = typing.get_type_hints(kind)
     if typing.is_typeddict(kind):
-        return hints, list(hints)
+        return hints, [key for key in hints if key in kind.__required_keys__]
     missing = dataclasses.MISSING
     return hints, [f.name for f in dataclasses.fields(kind) if f.default is f.default_factory is missing]
 

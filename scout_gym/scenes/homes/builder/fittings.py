@@ -7,8 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from scout_gym.scenes.homes.builder.quads import Quads, colour_of, placement
+from scout_gym.scenes.homes.builder.room_light import light_of, lit
 from scout_gym.scenes.homes.builder.window_views import window_view
-from scout_gym.scenes.homes.layout import WALL_THICKNESS_M, Decor, Opening
+from scout_gym.scenes.homes.layout import WALL_THICKNESS_M, Layout, Opening
 from scout_gym.scenes.homes.rects import point_to_world, to_frame
 from scout_gym.world.mesh import Material, Mesh
 from scout_gym.world.scene import Instance
@@ -19,8 +20,9 @@ _PANE_WIDTH_M = 0.6
 _TRIM, _LEAF, _METAL, _BLIND, _DAYLIGHT = range(5)
 
 
-def fitting(index: int, opening: Opening, decor: Decor) -> Instance:
-    """What fills or frames an opening."""
+def fitting(index: int, opening: Opening, layout: Layout) -> Instance:
+    """What fills or frames an opening. It has the light of its first room."""
+    decor, light = layout["decor"], light_of(layout["rooms"][opening["rooms"][0]])
     kind, wall, (z0, z1) = opening["kind"], opening["wall"], opening["z_m"]
     x0, y0, x1, _ = to_frame(wall, opening["box"])
     materials = (
@@ -33,7 +35,8 @@ def fitting(index: int, opening: Opening, decor: Decor) -> Instance:
     mesh = _mesh(kind, round(x1 - x0, 3), round(z1 - z0, 3))
     matrix = placement(*point_to_world(wall, (x0 + x1) / 2, y0), z0, 90 * wall)
     category = "window" if kind == "window" else "door"
-    return Instance(f"{kind}_{index}", mesh, matrix, "structure", category, materials=materials)
+    shown = tuple(lit(material, light) for material in materials)
+    return Instance(f"{kind}_{index}", mesh, matrix, "structure", category, materials=shown)
 
 
 @lru_cache(maxsize=64)

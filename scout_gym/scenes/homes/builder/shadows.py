@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from scout_gym.scenes import library
-from scout_gym.scenes.homes.layout import Layout, Placed
+from scout_gym.scenes.homes.layout import Layout, Placed, look_of
 from scout_gym.scenes.homes.rects import cos_sin
 from scout_gym.world.mesh import Material, Mesh
 from scout_gym.world.scene import Instance
@@ -23,7 +23,7 @@ def contact_shadows(layout: Layout, objects: list[Placed]) -> list[Instance]:
     for placed in objects:
         if not placed["shadow_box"]:
             continue
-        model = layout["looks"][placed["category"]]["model"]
+        model = look_of(layout, placed)["model"]
         corners = _clipped(_patch(model, placed["pose"]), placed["shadow_box"])
         first, material = len(vertices), models.setdefault(model, len(models))
         vertices += [(x, y, placed["pose"][2] + _LIFT_M, u, v) for x, y, u, v in corners]

@@ -9,10 +9,10 @@ from itertools import cycle
 from scout_gym.scenes.homes.generator.inventory import Inventory
 from scout_gym.scenes.homes.generator.space import Item, Position, Space
 from scout_gym.scenes.homes.generator.standing import PlacementRequest
-from scout_gym.scenes.homes.rects import centred, grown, turned_size
+from scout_gym.scenes.homes.rects import Rect, centred, grown, middle, turned_size
 from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules.model import Clutter, Spot
-from scout_gym.scenes.library import Model
+from scout_gym.scenes.library import Model, Surface
 
 _REACH_M = (0.12, 1.75)  # Nobody keeps things lower or higher than this.
 _EDGE_M = 0.008  # Kept from a surface's edge.
@@ -20,6 +20,7 @@ _SPACING_M = 0.025  # Kept between things.
 _COVERED_BELOW_M = 1.0  # A surface with less room above it is a shelf, seen from the front alone.
 _BULKY_M = 0.45  # A thing this wide and tall would hide a window or a picture.
 _VIEW_M = 0.3  # Kept clear in front of a shelf.
+_SHELVED_GAP_M = (0.004, 0.07)
 _TRIES = 4
 _Option = tuple[Space, Clutter, str, list[Item]]  # A room, a rule, one of its categories, and the hosts.
 
@@ -44,7 +45,7 @@ def resting_place(
 ) -> Position | None:
     """A free place that wholly supports `model`, and from which it can be seen."""
     at, height = host.at, model.size_m[2]
-    if at.turn_deg:
+    if at.turn_deg and not space.turned_hosts:
         return None
     turn_deg = rng.uniform(-most_turn_deg, most_turn_deg)
     width, depth = turned_size(*model.size_m[:2], turn_deg)
@@ -61,28 +62,25 @@ def resting_place(
         return None
     # Open tops draw more than their share: few people keep their lunch on the shelf under the table.
     weights = [(s.x_max - s.x_min) * (4 if s.clearance_m > _COVERED_BELOW_M else 1) for s in surfaces]
-    host_x, host_y = (at.rect[0] + at.rect[2]) / 2, (at.rect[1] + at.rect[3]) / 2
     # A mug may stand before a window or a picture, but a television may not.
     solids_only = min(width, height) < _BULKY_M
     for attempt in range(_TRIES):
         surface = rng.weighted(surfaces, weights)
-        ground = (
-            host_x + surface.x_min,
-            host_y + surface.y_min,
-            host_x + surface.x_max,
-            host_y + surface.y_max,
-        )
+        ground = _patch(at, surface)
         x0, y0, x1, y1 = grown(ground, -_EDGE_M)
         covered = surface.clearance_m < _COVERED_BELOW_M
         across, back = _shares("front" if covered else align, attempt, rng)
         x, y = x0 + width / 2 + across * (x1 - x0 - width), y0 + depth / 2 + back * (y1 - y0 - depth)
         rect, z = centred(x, y, width, depth), at.z + surface.z_m
-        wanted = grown(rect, _SPACING_M)
-        if covered:
+        position = Position(model, at.frame, rect, z, turn_deg, host, ground)
+        if at.turn_deg:
+            position = position.turned(at.turn_deg, *middle(at.rect))
+        wanted = grown(position.rect, _SPACING_M)
+        if covered and not at.turn_deg:
             # A shelf is seen from the front alone, so nothing on it may stand behind anything else.
             wanted = (wanted[0], at.rect[1] - _VIEW_M, wanted[2], y1)
         if space.is_free(at.frame, wanted, (z, z + height), solids_only=solids_only, beside=host):
-            return Position(model, at.frame, rect, z, turn_deg, host, ground)
+            return position
     return None
 
 
@@ -114,6 +112,43 @@ def place_clutter(spaces: Sequence[Space], inventory: Inventory, count: int, sla
             count -= 1
         if not count:
             return
+
+
+def fill_shelves(space: Space, inventory: Inventory) -> None:
+    """Line the back of every shelf with books, boxes and the like, behind what already stands there."""
+    rng = inventory.rng
+    for host in [item for item in space.contents if not item.at.turn_deg]:
+        entries = [entry for entry in space.rules.shelved if host.category in entry.on]
+        for surface in host.at.model.surfaces if entries else ():
+            entry = rng.weighted(entries, [entry.weight for entry in entries])
+            models = [model for category in entry.put for model in inventory.rules.models[category]]
+            _line(space, host, surface, models, inventory)
+
+
+def _line(space: Space, host: Item, surface: Surface, models: list[Model], inventory: Inventory) -> None:
+    at, rng = host.at, inventory.rng
+    z, ground = at.z + surface.z_m, _patch(at, surface)
+    x, front, right, back = grown(ground, -_EDGE_M)
+    headroom_m = min(surface.clearance_m, space.ceiling_m - z) - 0.01
+    while models := [
+        m
+        for m in models
+        if m.size_m[0] <= right - x and m.size_m[1] <= back - front and m.size_m[2] <= headroom_m
+    ]:
+        model = rng.choice(models)
+        width, depth, height = model.size_m
+        rect = x, back - depth, x + width, back
+        if space.is_free(at.frame, rect, (z, z + height), solids_only=True, beside=host):
+            inventory.add(space, Position(model, at.frame, rect, z, on=host, ground=ground))
+            x += width + rng.uniform(*_SHELVED_GAP_M)
+        else:
+            x += _SHELVED_GAP_M[1]
+
+
+def _patch(host: Position, surface: Surface) -> Rect:
+    """A surface in its host's frame, as if the host were not turned."""
+    x, y = middle(host.rect)
+    return x + surface.x_min, y + surface.y_min, x + surface.x_max, y + surface.y_max
 
 
 def _options(spaces: Sequence[Space], inventory: Inventory) -> list[_Option]:

@@ -58,6 +58,9 @@ class Decorator:
             dado_m=dado.height_m if dado else 0.0,
         )
 
+    def room_light(self) -> list[float]:
+        return self._colour("room_light")
+
     def look(self, model: library.Model) -> layout.Look:
         thing = self._rules.things.get(model.category)
         tint = self._colour(thing.palette) if thing and thing.palette and model.tintable else None

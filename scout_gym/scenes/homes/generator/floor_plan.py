@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scout_gym.scenes.homes.generator.furniture import DoesNotFitError
 from scout_gym.scenes.homes.layout import WALL_THICKNESS_M
-from scout_gym.scenes.homes.rects import Rect, grown, overlap, to_frame, to_world
+from scout_gym.scenes.homes.rects import Rect, grown, outline, overlap, to_frame, to_world
 from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules.model import HomePlan, RoomRules, Rules
 
@@ -29,11 +29,11 @@ def draw_rooms(rules: Rules, plan: HomePlan, rng: Rng) -> tuple[list[Rect], list
     links = []
     for index, kind in enumerate(plan.rooms[1:], 1):
         room = rules.rooms[kind]
-        size, outline = _size(room, 0.0, rng), _outline(boxes)
+        size, whole = _size(room, 0.0, rng), outline(boxes)
         options = [
             # A room prefers the kinds that come first in its `opens_from`.
             (
-                _sprawl(outline, box) * rng.uniform(1, 1.2) * (1 + 0.5 * room.opens_from.index(other)),
+                _sprawl(whole, box) * rng.uniform(1, 1.2) * (1 + 0.5 * room.opens_from.index(other)),
                 n,
                 wall,
                 box,
@@ -49,26 +49,34 @@ def draw_rooms(rules: Rules, plan: HomePlan, rng: Rng) -> tuple[list[Rect], list
                 break
         else:
             raise DoesNotFitError(f"no wall was free to build a {kind} against")
-    x0, y0, x1, y1 = _outline(boxes)
+    x0, y0, x1, y1 = outline(boxes)
     x, y = round((x0 + x1) / 2, 2), round((y0 + y1) / 2, 2)
     return [
         (round(b[0] - x, 2), round(b[1] - y, 2), round(b[2] - x, 2), round(b[3] - y, 2)) for b in boxes
     ], links
 
 
+def draw_alcove(room: Rect, others: list[Rect], rules: RoomRules, rng: Rng) -> tuple[int, Rect] | None:
+    """A wall of a room, and a box that touches it at one end, so that the two make an L."""
+    width, depth = _size(rules, 0.0, rng)
+    for wall, at_left in rng.shuffled((wall, at_left) for wall in range(4) for at_left in (True, False)):
+        x0, _, x1, y = to_frame(wall, room)
+        left, right = (x0, round(x0 + width, 2)) if at_left else (round(x1 - width, 2), x1)
+        box = to_world(wall, (left, y, right, round(y + depth, 2)))
+        is_free = not any(overlap(grown(box, WALL_THICKNESS_M), other) for other in others)
+        if is_free and x1 - x0 - width >= _LEAST_SHARED_WALL_M:
+            return wall, box
+    return None
+
+
 def _size(room: RoomRules, extra_m: float, rng: Rng) -> tuple[float, float]:
     return round(rng.uniform(*room.width_m) + extra_m, 2), round(rng.uniform(*room.length_m) + extra_m, 2)
 
 
-def _outline(boxes: list[Rect]) -> Rect:
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return min(x0), min(y0), max(x1), max(y1)
-
-
-def _sprawl(outline: Rect, box: Rect) -> float:
+def _sprawl(whole: Rect, box: Rect) -> float:
     """The square of the home's diagonal, if it gained this room."""
-    width = max(outline[2], box[2]) - min(outline[0], box[0])
-    depth = max(outline[3], box[3]) - min(outline[1], box[1])
+    width = max(whole[2], box[2]) - min(whole[0], box[0])
+    depth = max(whole[3], box[3]) - min(whole[1], box[1])
     return width * width + depth * depth
 
 

@@ -1,7 +1,7 @@
 """Carrying out a room's furniture steps."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, repeat
 
 from scout_gym.scenes.homes.generator import clutter, relative, standing
 from scout_gym.scenes.homes.generator.inventory import Inventory
@@ -18,6 +18,7 @@ _PLACERS: dict[Place, Callable[[standing.PlacementRequest], Iterator[Position]]]
     "hung": standing.hung,
     "window": standing.under_window,
     "ceiling": standing.from_ceiling,
+    "loose": standing.loose,
     "beside": relative.beside,
     "before": relative.before,
     "across": relative.across,
@@ -85,6 +86,9 @@ def _carry_out(
     before = len(space.contents)
     positions = _PLACERS[step.at](standing.PlacementRequest(space, step, models, anchors, inventory.rng))
     placed = [inventory.add(space, position) for position in islice(positions, len(models))]
+    if step.at in ("around", "ends") or step.facing:
+        for item, anchor in zip(placed, anchors if step.facing else repeat(anchors[0]), strict=False):
+            item.faces = anchor
     sound = len(placed) >= step.count[0] and (step.at == "on" or not shuts_the_way(space, placed))
     if sound and all(_carry_out(space, s, inventory, needed, placed) for s in step.then):
         return True

@@ -5,6 +5,8 @@ from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules.model import Range, Rules
 from scout_gym.scenes.library import Model
 
+_SAME_MODEL = 0.4  # How often one more object of a category is a copy of the last.
+
 
 class Inventory:
     """Keeps the promises about categories while objects come and go.
@@ -37,15 +39,16 @@ class Inventory:
         least_m = self.rules.home.least_thickness_m if self.choosing_targets else 0.0
         usable = [
             model
-            for model in (
-                (self.models[category],) if category in self.models else self.rules.models[category]
-            )
+            for model in self._choices(category)
             if tall_m[0] <= model.size_m[2] <= tall_m[1]
             and model.name not in self._out_of_style
             and min(model.size_m) >= least_m
             and listed.keys().isdisjoint(model.contains)
         ]
         return self.rng.choice(usable) if usable else None
+
+    def _choices(self, category: str) -> tuple[Model, ...]:
+        return (self.models[category],) if category in self.models else self.rules.models[category]
 
     def admits(self, category: str, count: int = 1, slack: int = 0) -> bool:
         """Whether that many more stay within the goals: for targets, and to within `slack`, for twins."""
@@ -85,6 +88,24 @@ class Inventory:
             have = _tally(self.targets, category, change)
             self.target_count += change
             self.twin_count += _twins(have) - _twins(have - change)
+
+
+class MixedInventory(Inventory):
+    """Lets a category have several models, and sets no goals: the targets are chosen afterwards."""
+
+    def __init__(self, rules: Rules, rng: Rng) -> None:
+        super().__init__(rules, 0, 0, rng)
+        self.choosing_targets = False
+        self._used: set[str] = set()
+
+    def add(self, space: Space, position: Position) -> Item:
+        self._used.add(position.model.name)
+        return super().add(space, position)
+
+    def _choices(self, category: str) -> tuple[Model, ...]:
+        if self.rules.things[category].unique:
+            return tuple(model for model in self.rules.models[category] if model.name not in self._used)
+        return super()._choices(category) if self.rng.chance(_SAME_MODEL) else self.rules.models[category]
 
 
 def _tally(counts: dict[str, int], key: str, change: int) -> int:

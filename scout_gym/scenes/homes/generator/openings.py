@@ -11,6 +11,7 @@ from scout_gym.scenes.homes.rects import Span, to_world
 from scout_gym.scenes.homes.rng import Rng
 
 DOOR_CLEARANCE_M = 0.85
+_ALCOVE_CLEARANCE_M = 0.55
 _LINTEL_M = 2.05
 _DOOR_WIDTH_M = 0.9
 _FRAME_M = 0.09  # A casing, and a little wall beside it.
@@ -28,6 +29,15 @@ def doorway(spaces: Sequence[Space], link: Link, rng: Rng) -> Opening:
     _keep_door_clear(first, wall, x, width)
     _keep_door_clear(second, (wall + 2) % 4, -x, width)
     return _opening("doorway", [first, second], wall, x, width, (0.0, _LINTEL_M))
+
+
+def open_up(alcove: Space, room: Space, wall: int) -> None:
+    """Join an alcove to its room. It lies behind that wall, and its whole width is the way in."""
+    x0, y, x1, _ = alcove.boxes[wall]
+    alcove.part_of = room
+    room.doors.append((wall, x0, x1))
+    room.reserve(wall, (x0 - _FRAME_M, y - _ALCOVE_CLEARANCE_M, x1 + _FRAME_M, y), (0.0, room.ceiling_m))
+    alcove.reserve(wall, (x0, y, x1, y + 0.15), (0.0, room.ceiling_m))
 
 
 def outer_door(spaces: Sequence[Space], rng: Rng) -> Opening:
@@ -70,7 +80,7 @@ def _outer_spans(spaces: Sequence[Space], space: Space, width: float, z: Span) -
         y = space.boxes[wall][3]
         others = (other.boxes[wall] for other in spaces)
         inner = tuple(
-            (b[0] - WALL_THICKNESS_M, b[2] + WALL_THICKNESS_M) for b in others if y < b[1] < y + _OUTLOOK_M
+            (b[0] - WALL_THICKNESS_M, b[2] + WALL_THICKNESS_M) for b in others if y <= b[1] < y + _OUTLOOK_M
         )
         found += [(wall, span) for span in space.wall_spans(wall, width, 0.1, z, 0.5, inner)]
     return found

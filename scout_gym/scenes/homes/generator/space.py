@@ -5,7 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from scout_gym.scenes.homes.rects import Rect, Span, gaps, grown, in_all_frames, to_world
+from scout_gym.scenes.homes.rects import (
+    Rect,
+    Span,
+    centred,
+    cos_sin,
+    gaps,
+    grown,
+    in_all_frames,
+    middle,
+    overlap,
+    to_world,
+    turned_size,
+)
 from scout_gym.scenes.homes.rules.model import Clutter, RoomRules
 from scout_gym.scenes.library import Model
 
@@ -33,6 +45,18 @@ class Position(NamedTuple):
     clear: Rect | None = None
     clear_z: Span = (0.0, 1.0)
 
+    def turned(
+        self, angle_deg: float, pivot_x: float, pivot_y: float, shift: Span = (0.0, 0.0)
+    ) -> "Position":
+        """Turned about a point of its frame, and then shifted. It keeps nothing clear."""
+        (x, y), (cos, sin) = middle(self.rect), cos_sin(angle_deg)
+        dx, dy, turn_deg = x - pivot_x, y - pivot_y, self.turn_deg + angle_deg
+        x, y = pivot_x + cos * dx - sin * dy + shift[0], pivot_y + sin * dx + cos * dy + shift[1]
+        rect = centred(x, y, *turned_size(*self.model.size_m[:2], turn_deg))
+        # No upright rectangle outlines a turned surface, so there the shadow stays under the object.
+        ground = rect if isinstance(self.on, Item) else self.ground
+        return self._replace(rect=rect, turn_deg=turn_deg, ground=ground, clear=None)
+
 
 @dataclass(eq=False, slots=True)
 class Item:
@@ -43,6 +67,7 @@ class Item:
     room: int
     is_target: bool
     load: int = 0  # How many things rest on it.
+    faces: "Item | None" = None  # For a seat, the table that it was put at.
 
 
 # x0, y0, x1, y1, z0, z1, whether it is solid, and whose it is. Plain tuples are the quickest to scan.
@@ -58,6 +83,8 @@ class Space:
         self.doors: list[tuple[int, float, float]] = []  # The wall of each, and its ends in that frame.
         self.windows: list[tuple[int, float]] = []  # The wall of each, and its middle in that frame.
         self.clutter_counts: defaultdict[Clutter, int] = defaultdict(int)
+        self.part_of: Space | None = None  # For an alcove, its room.
+        self.turned_hosts = False  # Whether things may rest on furniture that stands at an angle.
         self.contents: list[Item] = []
         self.blocks: tuple[list[_Block], ...] = ([], [], [], [])
 
@@ -69,11 +96,19 @@ class Space:
             blocks.append(turned + rest)
 
     def add(self, item: Item) -> None:
-        at = item.at
         self.contents.append(item)
+        self.occupy(item)
+
+    def occupy(self, item: Item) -> None:
+        at = item.at
         self.reserve(at.frame, at.rect, (at.z, at.z + at.model.size_m[2]), True, item)
         if at.clear:
             self.reserve(at.frame, at.clear, at.clear_z, False, item)
+
+    def vacate(self, items: Sequence[Item]) -> None:
+        """Free the space that these take, so that they can `occupy` another."""
+        for blocks in self.blocks:
+            blocks[:] = [block for block in blocks if block[7] not in items]
 
     def remove_last(self) -> Item:
         item = self.contents.pop()
@@ -107,6 +142,16 @@ class Space:
             and self.is_free(at.frame, at.rect, (at.z, top), solids_only=top < WALKED_ON_M, beside=beside)
             and (at.clear is None or self.holds(at.frame, at.clear))
             and (at.clear is None or self.is_free(at.frame, at.clear, at.clear_z, solids_only=True))
+        )
+
+    def has_floor_for(self, at: Position) -> bool:
+        """Like `fits`, but it may stand in front of other furniture. Doors and windows stay clear."""
+        z = at.z, at.z + at.model.size_m[2]
+        kept_clear = (b for b in self.blocks[at.frame] if b[7] is None and b[4] < z[1])
+        return (
+            self.holds(at.frame, at.rect)
+            and self.is_free(at.frame, at.rect, z, solids_only=True)
+            and not any(overlap(at.rect, b[:4]) for b in kept_clear)
         )
 
     def wall_spans(

@@ -18,6 +18,8 @@ _HUNG_MARGIN_M = 0.2  # Bare wall on each side of a picture.
 _BELOW_SILLS_M = 0.85  # Space beside furniture is kept only this high, so a window may be above it.
 _CORNER_SIDES = {"either": (0, 2), "left": (0,), "right": (2,)}  # Indices into a rectangle.
 _MIDDLE_TRIES = 24
+_LOOSE_TRIES = 7
+_LOW_M = 0.4
 _ABOVE_SKIRTING_M = 0.1
 
 
@@ -135,6 +137,28 @@ def in_middle(request: PlacementRequest) -> Iterator[Position]:
             position = Position(model, frame, rect, ground=space.boxes[frame], clear=clear)
             seated = not step.sides_m or space.is_free(frame, grown(rect, step.sides_m), (0.0, height))
             if seated and space.fits(position):
+                yield position
+                break
+
+
+def loose(request: PlacementRequest) -> Iterator[Position]:
+    """Put down next to something that stands on the floor. Only what is low may be in front of furniture."""
+    space, step, models, _, rng = request
+    standing = [item.at for item in space.contents if item.at.on == "floor" and item.at.model.size_m[2] > 0.2]
+    for model in models if standing else ():
+        for _ in range(_LOOSE_TRIES):
+            turn_deg, near, gap = (
+                rng.uniform(-1, 1) * step.turn_deg,
+                rng.choice(standing),
+                rng.uniform(0.02, 0.2),
+            )
+            width, depth = turned_size(*model.size_m[:2], turn_deg)
+            x0, y0, x1, y1 = near.rect
+            at_side = rng.choice((x0 - gap - width / 2, x1 + gap + width / 2)), rng.uniform(y0, y1)
+            in_front = rng.choice((x0, x1)), y0 - gap - depth / 2
+            rect = centred(*rng.choice((at_side, at_side, in_front)), width, depth)
+            position = Position(model, near.frame, rect, 0.0, turn_deg, "floor", space.boxes[near.frame])
+            if space.has_floor_for(position) if model.size_m[2] < _LOW_M else space.fits(position):
                 yield position
                 break
 

@@ -18,10 +18,13 @@ _HALF_VIEW_DEG = 34.0  # Half of a square frame's width, at its lower corners.
 _TRIES = 150
 
 
-def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], rng: Rng) -> Pose:
-    """A start whose farthest target is within `radius_m`. Its place is kept clear from here on."""
+def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], rng: Rng, step_m: float = 0.0) -> Pose:
+    """A start whose farthest target is within `radius_m`, and under which nothing is higher than `step_m`.
+
+    Its place is kept clear from here on.
+    """
     targets = []
-    for item in (item for space in spaces for item in space.contents):
+    for item in (item for space in spaces for item in space.contents if item.is_target):
         x0, y0, x1, y1 = to_world(item.at.frame, item.at.rect)
         z = item.at.z + item.at.model.size_m[2] / 2 - START_HEIGHT_M
         targets.append(((x0 + x1) / 2, (y0 + y1) / 2, z, (x1 - x0) / 2, (y1 - y0) / 2))
@@ -31,7 +34,7 @@ def draw_start(spaces: Sequence[Space], radius_m: tuple[float, float], rng: Rng)
         x0, y0, x1, y1 = grown(space.boxes[0], -_WALL_DISTANCE_M)
         x, y = round(rng.uniform(x0, x1), 3), round(rng.uniform(y0, y1), 3)
         yaw_deg = round(90 * rng.integer(-2, 1) + rng.uniform(_LEAST_SKEW_DEG, 90 - _LEAST_SKEW_DEG), 1)
-        body, heights = centred(x, y, BODY_WIDTH_M, BODY_WIDTH_M), (0.0, START_HEIGHT_M + 0.4)
+        body, heights = centred(x, y, BODY_WIDTH_M, BODY_WIDTH_M), (step_m, START_HEIGHT_M + 0.4)
         if not (_has_a_view(space, x, y, yaw_deg) and space.is_free(0, body, heights, solids_only=True)):
             continue
         offsets = [(tx - x, ty - y, dz, half_x, half_y) for tx, ty, dz, half_x, half_y in targets]

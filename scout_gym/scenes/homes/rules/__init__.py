@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from scout_gym.scenes import library
 from scout_gym.scenes.homes import schema
 from scout_gym.scenes.homes.rules.model import (
     RELATIVE_PLACES,
+    Clutter,
     FurnitureStep,
     HomeRules,
     Names,
@@ -25,6 +26,8 @@ from scout_gym.scenes.homes.rules.model import (
 from scout_gym.world.limits import MAX_TARGETS
 
 RULES_FOLDER = Path(__file__).parent / "data"
+_HARD_FOLDER = Path(__file__).parent / "hard"
+_EXTENDED_LISTS = ("furniture", "clutter", "styles")
 _HOME_PALETTES = ("trim", "door", "blind", "light")
 _ROOM_SIDE_M = (1.2, 12.0)
 
@@ -34,20 +37,29 @@ def shipped_rules() -> Rules:
     return load_rules(RULES_FOLDER)
 
 
+@cache
+def hard_rules(split: str) -> Rules:
+    """Generator 2's rules, which are laid over generator 1's, for one split of edition 2."""
+    whole = library.Edition(library.catalogue(), library.finishes())
+    return _read_rules([RULES_FOLDER, _HARD_FOLDER], whole, library.edition(f"2_{split}"))
+
+
 def load_rules(folder: str | os.PathLike[str]) -> Rules:
     """The rules in a folder. A mistake raises `SceneError`, which names the file and the key."""
-    return read_rules(folder, library.edition(1))
+    return _read_rules([Path(folder)], library.edition(1), library.edition(1))
 
 
-def read_rules(folder: str | os.PathLike[str], edition: library.Edition) -> Rules:
-    """`load_rules`, for homes that are furnished from `edition`."""
-    path = Path(folder) / "home.toml"
-    home: HomeRules = _read(HomeRules, path)
-    room_paths = {room.stem: room for room in sorted(path.parent.glob("rooms/[!.]*.toml"))}
-    _check_home(home, edition, room_paths, f"{path}:")
+def _read_rules(folders: Sequence[Path], known: library.Edition, edition: library.Edition) -> Rules:
+    """Rules that may name whatever is `known`, for homes that are furnished from `edition`."""
+    path = folders[-1] / "home.toml"
+    home: HomeRules = _read(HomeRules, [folder / path.name for folder in folders])
+    room_paths: dict[str, list[Path]] = {}
+    for room in (room for folder in folders for room in sorted(folder.glob("rooms/[!.]*.toml"))):
+        room_paths.setdefault(room.stem, []).append(room)
+    _check_home(home, known, room_paths, f"{path}:")
     rooms = {
-        kind: _checked_room(_read(RoomRules, room), home, edition, room_paths, f"{room}:")
-        for kind, room in room_paths.items()
+        kind: _checked_room(_read(RoomRules, paths), home, known, room_paths, f"{paths[-1]}:")
+        for kind, paths in room_paths.items()
     }
     for index, plan in enumerate(home.plans):
         for number, kind in enumerate(plan.rooms[1:], 1):
@@ -55,20 +67,34 @@ def read_rules(folder: str | os.PathLike[str], edition: library.Edition) -> Rule
                 any(earlier in rooms[kind].opens_from for earlier in plan.rooms[:number]),
                 f"{path}: plans[{index}] lists no room before {kind!r} that is in its opens_from.",
             )
-    things = {name: home.things.get(name, Thing()) for name in edition.categories}
-    models = {name: _models(edition.categories[name], thing) for name, thing in things.items()}
+    things = {name: home.things.get(name, Thing()) for name in known.categories}
+    models = {name: _models(edition.categories.get(name, ()), thing) for name, thing in things.items()}
     alike = {
         name: tuple(other for group in home.alike if name in group for other in group) for name in models
     }
-    return Rules(home, rooms, models, things, alike, edition.finishes)
+    styles = tuple(style for style in home.styles if edition.models.keys() >= set(style))
+    return Rules(replace(home, styles=styles), rooms, models, things, alike, edition.finishes)
 
 
-def _read(kind: type, path: Path) -> Any:
-    try:
-        data = tomllib.loads(read_text(path, SceneError))
-    except (tomllib.TOMLDecodeError, RecursionError) as cause:
-        raise SceneError(f"{path} is not valid TOML: {cause}.") from None
-    return schema.read(kind, data, f"{path}:")
+def _read(kind: type, paths: Sequence[Path]) -> Any:
+    data: dict[str, Any] = {}
+    for path in paths:
+        try:
+            data = _overlaid(data, tomllib.loads(read_text(path, SceneError)))
+        except (tomllib.TOMLDecodeError, RecursionError) as cause:
+            raise SceneError(f"{path} is not valid TOML: {cause}.") from None
+    return schema.read(kind, data, f"{paths[-1]}:")
+
+
+def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, a few lists grow, and any other value is replaced."""
+    merged = under | over
+    for key in under.keys() & over.keys():
+        if isinstance(over[key], dict):
+            merged[key] = _overlaid(under[key], over[key])
+        elif key in _EXTENDED_LISTS:
+            merged[key] = under[key] + over[key]
+    return merged
 
 
 def _models(models: Iterable[library.Model], thing: Thing) -> tuple[library.Model, ...]:
@@ -108,7 +134,9 @@ def _check_home(home: HomeRules, edition: library.Edition, rooms: Collection[str
     for name, members in home.sets.items():
         _require(name not in categories, f"{where} sets.{name} has a category's name. Rename it.")
         _check_known(members, categories, "category", f"{where} sets.{name}")
-    _check_known([name for group in home.alike for name in group], categories, "category", f"{where} alike")
+    for key in ("alike", "lookalikes"):
+        grouped = [name for group in getattr(home, key) for name in group]
+        _check_known(grouped, categories, "category", f"{where} {key}")
     styled = [name for style in home.styles for name in style]
     _check_known(styled, edition.models, "model", f"{where} styles")
     _check_known(home.things, categories, "category", f"{where} things")
@@ -141,6 +169,11 @@ def _checked_room(
         put, of, unless = (expanded(getattr(step, key), f"{at}.{key}") for key in ("put", "of", "unless"))
         return replace(step, put=put, of=of, unless=unless, then=then)
 
+    def checked_clutter(entry: Clutter, at: str) -> Clutter:
+        _require(entry.put and entry.on, f"{at} must name what to put, and on what.")
+        _require(entry.weight > 0, f"{at}.weight must be above 0.")
+        return replace(entry, put=expanded(entry.put, f"{at}.put"), on=expanded(entry.on, f"{at}.on"))
+
     low, high = _ROOM_SIDE_M
     sides = (*room.width_m, *room.length_m, *(side + room.alone_extra_m for side in room.width_m))
     _require(all(low <= side <= high for side in sides), f"{where} a room's sides must be {low} to {high} m.")
@@ -153,15 +186,11 @@ def _checked_room(
     furniture = [
         checked_step(step, f"{where} furniture[{n}]", False) for n, step in enumerate(room.furniture)
     ]
-    clutter = []
-    for index, entry in enumerate(room.clutter):
-        at = f"{where} clutter[{index}]"
-        _require(entry.put and entry.on, f"{at} must name what to put, and on what.")
-        _require(entry.weight > 0, f"{at}.weight must be above 0.")
-        clutter.append(
-            replace(entry, put=expanded(entry.put, f"{at}.put"), on=expanded(entry.on, f"{at}.on"))
-        )
-    return replace(room, furniture=tuple(furniture), clutter=tuple(clutter))
+    clutter, shelved = (
+        tuple(checked_clutter(entry, f"{where} {key}[{n}]") for n, entry in enumerate(getattr(room, key)))
+        for key in ("clutter", "shelved")
+    )
+    return replace(room, furniture=tuple(furniture), clutter=clutter, shelved=shelved)
 
 
 def _check_coverings(room: RoomRules, home: HomeRules, edition: library.Edition, where: str) -> None:

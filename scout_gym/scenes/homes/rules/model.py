@@ -18,6 +18,7 @@ Place = Literal[
     "hung",
     "window",
     "ceiling",
+    "loose",
     "beside",
     "before",
     "across",
@@ -100,6 +101,10 @@ class RoomRules:
     accent_chance: float = 0.0
     dados: tuple[CoveringRule, ...] = ()
     dado_chance: float = 0.0
+    # Generator 2 alone reads these.
+    alcove: str = ""
+    alcove_chance: float = 0.0
+    shelved: tuple[Clutter, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,9 @@ class Thing:
     palette: str = ""
     most_in_room: int = 1
     most_in_home: int = 8
+    # Generator 2 alone reads these.
+    skew_deg: float = 0.0
+    unique: bool = False
 
 
 @dataclass(frozen=True)
@@ -140,6 +148,7 @@ class HomeRules:
     styles: tuple[Names, ...] = ()
     sets: dict[str, Names] = field(default_factory=dict)
     things: dict[str, Thing] = field(default_factory=dict)
+    lookalikes: tuple[Names, ...] = ()  # Generator 2 alone reads it.
 
 
 @dataclass(frozen=True, eq=False)
