@@ -12,6 +12,7 @@ import typer
 
 from scout_gym._version import __version__
 from scout_gym.cli import (
+    data,
     doctor,
     draw,
     export,
@@ -24,6 +25,7 @@ from scout_gym.cli import (
     score,
     train,
     train_vision,
+    verify,
 )
 from scout_gym.cli.options import GroupedHelp
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
@@ -35,7 +37,9 @@ app = typer.Typer(
 app.command(cls=GroupedHelp)(run.run)
 app.command()(score.score)
 app.command()(report.report)
+app.command()(verify.verify)
 app.add_typer(scenes.app, name="scenes")
+app.add_typer(data.app, name="data")
 app.add_typer(draw.app, name="draw")
 app.add_typer(guard.app, name="guard")
 app.command()(train.train)

@@ -1,6 +1,5 @@
 """`scout doctor`."""
 
-import os
 import platform
 import re
 import time
@@ -109,11 +108,12 @@ def _habitat() -> dict[str, Any]:
 
 
 def _published_data() -> dict[str, Any]:
-    if not os.environ.get("SCOUT_DATA"):
-        return _check("paper80", False, "set SCOUT_DATA to the published data set's folder", required=False)
     try:
+        from scout_gym.scenes.paper.index import default_data
         from scout_gym.scenes.references import list_scenes
 
+        if not default_data():
+            return _check("paper80", False, "run `scout data download`, or set SCOUT_DATA", required=False)
         return _check("paper80", True, f"{len(list_scenes('paper80'))} tasks", required=False)
     except (ScoutError, ImportError) as cause:
         return _check("paper80", False, str(cause), required=False)

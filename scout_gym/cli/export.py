@@ -19,10 +19,13 @@ def export(
     max_turns: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, help="Give this budget of calls in the prompt; leave out longer tasks."
+            metavar="N", min=1, help="Give this budget of turns in the prompt; leave out longer tasks."
         ),
     ] = None,
     coordinates: Coordinates = "pixels",
+    tool_mode: Annotated[
+        str, typer.Option(metavar="MODE", help="native, or text to write calls in <tool_call> tags.")
+    ] = "native",
 ) -> None:
     """Write the good episodes of runs as chat-format JSONL with images, for supervised training."""
     from scout_gym.integrations.trl.chats import CHATS
@@ -30,7 +33,7 @@ def export(
 
     if not 0 <= min_score <= 1:
         raise ScoutError(f"--min-score must be from 0 to 1, not {min_score:g}.")
-    exported = export_chats(folders, out, ExportOptions(min_score, max_turns, coordinates))
+    exported = export_chats(folders, out, ExportOptions(min_score, max_turns, coordinates, tool_mode))
     for reason, count in exported.left_out.items():
         say(f"Left out {count}: {reason}.")
     if not exported.chats:

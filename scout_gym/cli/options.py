@@ -14,7 +14,9 @@ from scout_gym.world.camera import Pose
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Data = Annotated[
     str | None,
-    typer.Option(metavar="DIR", help="The published data set, for paper80. [default: $SCOUT_DATA]"),
+    typer.Option(
+        metavar="DIR", help="The published data set, for paper80. [default: $SCOUT_DATA, or the download]"
+    ),
 ]
 Distractors = Annotated[bool, typer.Option("--distractors", help="Also draw objects that are not targets.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the first N scenes.")]

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scout_gym._files import read_json
+from scout_gym._files import field_at, read_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.folder import read_manifest
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.task_folder import LAYOUT
 from scout_gym.runs.trace import TRACE, read_trace
 from scout_gym.scenes.homes import build_home
-from scout_gym.task.calls import Json, ToolResult
+from scout_gym.task.calls import Json, ToolResult, brief
 from scout_gym.task.episode import Episode
 
 _TOLERANCE = 1e-6  # Another machine's linear algebra may differ in the last digits.
@@ -47,19 +47,35 @@ def replay(task: Path, episode: Episode) -> Iterator[tuple[Json, ToolResult | No
             yield row, ToolResult(stored)
         else:
             result = episode.call(row.get("tool", ""), row.get("arguments"))
-            if not _same(result.data, stored):
+            if first_difference(stored, result.data):
                 raise ScoutError(
                     f"{task / TRACE} does not replay: turn {row.get('turn')} has another result."
                 )
             yield row, result
 
 
-def _same(ours: Any, stored: Any) -> bool:
-    if isinstance(ours, dict) and isinstance(stored, dict):
-        facts = stored.keys() - _PROSE
-        return all(key in ours and _same(ours[key], stored[key]) for key in facts)
-    if isinstance(ours, list) and isinstance(stored, list):
-        return len(ours) == len(stored) and all(map(_same, ours, stored))
-    if isinstance(ours, float) and isinstance(stored, float):
+def first_difference(stored: Any, ours: Any, place: str = "") -> str | None:
+    """Where stored JSON first differs from what a replay gives, and how. A replay may give more keys."""
+    if isinstance(stored, dict) and isinstance(ours, dict):
+        if unknown := [key for key in stored if key not in ours]:
+            return f"{f'{place}.{unknown[0]}'.lstrip('.')} is not in the replay"
+        parts = [
+            (f"{place}.{key}", *(bool(side[key]) if key in _PROSE else side[key] for side in (stored, ours)))
+            for key in stored
+        ]
+    elif isinstance(stored, list) and isinstance(ours, list | tuple):
+        if len(stored) != len(ours):
+            return f"{place.lstrip('.') or 'it'} has {len(stored)} entries, and the replay gives {len(ours)}"
+        names = (field_at(item, "id") or number for number, item in enumerate(ours))
+        parts = [(f"{place}[{name}]", *pair) for name, *pair in zip(names, stored, ours, strict=True)]
+    elif _is_same(stored, ours):
+        return None
+    else:
+        return f"{place.lstrip('.') or 'it'} is {brief(stored)}, and the replay gives {brief(ours)}"
+    return next(filter(None, (first_difference(a, b, at) for at, a, b in parts if a != b)), None)
+
+
+def _is_same(stored: Any, ours: Any) -> bool:
+    if isinstance(stored, float) and isinstance(ours, float):
         return abs(ours - stored) <= _TOLERANCE * max(1.0, abs(ours))
-    return ours == stored
+    return bool(ours == stored)

@@ -23,7 +23,6 @@ from scout_gym.task.calls import Json
 from scout_gym.task.conditions import open_category
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import Answer, Submissions
-from scout_gym.world.scene import Scene
 
 RECORD, GROUND_TRUTH, PREDICTIONS, LAYOUT = (
     "task.json",
@@ -150,17 +149,9 @@ def read_task(folder: Path) -> StoredTask:
 def write_results(folder: Path, episode: Episode) -> None:
     """Only after the episode, so that an agent that can read files finds no truth while it plays."""
     scene = episode.scene
-    categories = {target.id: target.category for target in scene.targets}
-    is_open = episode.conditions.open_list
-    predictions = [
-        {"id": id, "category": open_category(id) if is_open else categories[id], "xyz_m": xyz}
-        for id, xyz in episode.submissions.items()
-    ]
-    write_json(
-        folder / GROUND_TRUTH, ground_truth_of(folder.name, scene) | ({"open_list": True} if is_open else {})
-    )
+    write_json(folder / GROUND_TRUTH, ground_truth_of(folder.name, episode))
     # The original's evaluator refuses any `scene` but null, or its own name for the scene's source file.
-    write_json(folder / PREDICTIONS, {"scene": None, "predictions": predictions})
+    write_json(folder / PREDICTIONS, {"scene": None, "predictions": predictions_of(episode)})
     if scene.layout is not None:
         write_json(folder / LAYOUT, scene.layout)
 
@@ -181,8 +172,14 @@ def log_hashes(folder: Path) -> dict[str, str]:
     return {path.name: hashlib.sha256(read_text(path).strip().encode()).hexdigest() for path in paths}
 
 
-def ground_truth_of(name: str, scene: Scene) -> Json:
-    start = scene.camera_start
+def predictions_of(episode: Episode) -> list[Json]:
+    categories = {target.id: target.category for target in episode.scene.targets}
+    category_of = open_category if episode.conditions.open_list else categories.__getitem__
+    return [{"id": id, "category": category_of(id), "xyz_m": xyz} for id, xyz in episode.submissions.items()]
+
+
+def ground_truth_of(name: str, episode: Episode) -> Json:
+    scene, start = episode.scene, episode.scene.camera_start
     objects = [
         {
             "id": target.id,
@@ -203,4 +200,5 @@ def ground_truth_of(name: str, scene: Scene) -> Json:
         "initial_camera_yaw_pitch_deg": start[3:],
         "camera_to_world_rotation": start.camera_to_world.tolist(),
         "objects": objects,
+        **({"open_list": True} if episode.conditions.open_list else {}),
     }

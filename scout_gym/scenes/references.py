@@ -48,7 +48,8 @@ def load_scene(
         camera_start: `(x, y, z, yaw_deg, pitch_deg)` in the world frame, in place of the scene's own.
         target_count: keep only this many targets, those nearest the start. A Habitat scene keeps 40
             by default.
-        data: the folder of the published data set, for `paper80`; by default `$SCOUT_DATA`.
+        data: the folder of the published data set, for `paper80`; by default `$SCOUT_DATA`, or else what
+            `scout data download` fetched.
         distractors: also draw objects that are not targets.
         scale: for a file, the metres in one of its units, such as 0.01 for centimetres.
         up: for a file, its axis that points up: "y" by default, or "x", "z", "-x", "-y" or "-z".
@@ -65,7 +66,9 @@ def load_with(reference: PathLike, options: Options, data: PathLike | None) -> S
     suite, name = suite_of(text), text.partition("/")[2]
     place = "" if suite else _anchored(text)
     if suite and suite.source == "downloaded":
-        data = os.environ.get("SCOUT_DATA") if data is None else data
+        from scout_gym.scenes.paper.index import default_data
+
+        data = default_data() if data is None else data
         place = _anchored(_text(data, "data")) if data else ""
     key = text, place, options
     if cached := _scenes.get(key):

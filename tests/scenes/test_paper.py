@@ -131,6 +131,7 @@ def test_the_hugging_face_cache_with_its_links_loads(data, tmp_path):
 
 def test_without_the_data_the_error_says_where_to_get_it(tmp_path, monkeypatch):
     monkeypatch.delenv("SCOUT_DATA", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", "/no/such/cache")  # Whoever runs the tests may have a download.
     for data in (None, tmp_path, tmp_path / "absent"):
         with pytest.raises(SceneError, match=r"jessezhaoxizhang/SpatialScout.*SCOUT_DATA"):
             load_scene("paper80/ithor", data=data)

@@ -32,13 +32,13 @@ class Rollout:
         prompt = instructions_by_call(self._coordinates, episode.intrinsics, turns.max_turns)
         return [
             text_part(f"{prompt}\n\n{opening(turns)}\n{frame_name(0)}:"),
-            _image_part(episode.start_image),
+            image_part(episode.start_image),
         ]
 
     def answer(self, call: ToolCall) -> Content:
         feedback = respond(self.turns, [call], self._coordinates)
         text = "\n".join(filter(None, [as_text(feedback.results[0].data), feedback.notice]))
-        return [text_part(text), *map(_image_part, feedback.frames.values())]
+        return [text_part(text), *map(image_part, feedback.frames.values())]
 
     def score(self) -> float:
         return all_mean_iou(self.turns.episode.answer, self.turns.episode.submissions)
@@ -48,7 +48,7 @@ def text_part(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-def _image_part(image: Image) -> Json:
+def image_part(image: Image) -> Json:
     return {"type": "image", "image": PIL.Image.fromarray(image)}
 
 

@@ -2,23 +2,28 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from scout_gym._files import check_empty, write_atomic
+from scout_gym._files import check_empty, field_at, write_atomic
 from scout_gym.errors import ScoutError
 from scout_gym.integrations.trl.chats import CHATS, CHATS_VERSION
-from scout_gym.integrations.trl.environment import Rollout, text_part
+from scout_gym.integrations.trl.environment import Rollout, image_part, text_part
 from scout_gym.integrations.trl.schemas import chat_tools
 from scout_gym.runs.replay import stored_episode
 from scout_gym.runs.scores import read_run
 from scout_gym.runs.task_folder import StoredTask
 from scout_gym.scenes.suites import suite_of
-from scout_gym.task.calls import Json, ToolCall
-from scout_gym.task.dialogue import as_text, check_convention, from_pixels
+from scout_gym.task.calls import Json, ToolCall, frame_name
+from scout_gym.task.dialogue import as_text, from_pixels, opening, respond
+from scout_gym.task.episode import Episode
+from scout_gym.task.parsing import prose_in
+from scout_gym.task.prompt import Briefing
 from scout_gym.task.scoring import all_mean_iou
+from scout_gym.task.turns import Turns
+from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics
 
 _JPEG_QUALITY = 90
@@ -31,6 +36,7 @@ class ExportOptions:
     min_score: float = 0.5
     max_turns: int | None = None
     coordinates: str = "pixels"
+    tool_mode: str = "native"
 
 
 @dataclass
@@ -43,7 +49,8 @@ class Exported:
 
 def export_chats(folders: Sequence[Path], out: Path, options: ExportOptions) -> Exported:
     """Writes nothing if no task is good enough."""
-    check_convention(options.coordinates)
+    Briefing(options.coordinates, options.tool_mode)  # It checks both.
+    native = options.tool_mode == "native"
     check_empty(out)
     runs = {folder: read_run(folder) for folder in {f.resolve(): f for f in folders}.values()}
     for folder, run in runs.items():
@@ -60,54 +67,96 @@ def export_chats(folders: Sequence[Path], out: Path, options: ExportOptions) -> 
                 exported.left_out[fault] += 1
                 continue
             try:
-                rollout = Rollout(stored_episode(folder / name), options.max_turns, options.coordinates)
+                episode = stored_episode(folder / name)
             except ScoutError as cause:
                 exported.left_out[str(cause).rstrip(".")] += 1
                 continue
-            messages = _messages(rollout, task, options.coordinates)
-            if (score := rollout.score()) < options.min_score:
+            messages = (_native_messages if native else _text_messages)(episode, task, options)
+            if (score := all_mean_iou(episode.answer, episode.submissions)) < options.min_score:
                 exported.left_out["under --min-score once their numbers are rounded"] += 1
                 continue
             images = _save_images(messages, out, f"images/{len(lines):06d}")
             about = {"scene": scene, "agent": run.manifest.settings["agent"], "all_mean_iou": score}
             chat = {"format_version": CHATS_VERSION, **about, "privileged": run.manifest.privileged}
-            lines.append(json.dumps(chat | {"messages": messages, "images": images, "tools": chat_tools()}))
+            chat |= {"messages": messages, "images": images, "tools": chat_tools() if native else []}
+            lines.append(json.dumps(chat))
             exported.chats, exported.images = len(lines), exported.images + len(images)
     if lines:
         write_atomic(out / CHATS, "".join(f"{line}\n" for line in lines).encode())
     return exported
 
 
-def _accepted(task: StoredTask) -> list[Json]:
+def _accepted(rows: list[Json]) -> list[Json]:
     """A refused call changed nothing, and is nothing to learn from."""
-    calls = (row for row in task.trace if "tool" in row and isinstance(row.get("result"), dict))
+    calls = (row for row in rows if "tool" in row and isinstance(row.get("result"), dict))
     return [row for row in calls if "error" not in row["result"]]
 
 
 def _fault(task: StoredTask, scene: str, options: ExportOptions) -> str | None:
-    calls = [row["tool"] for row in _accepted(task)]
+    calls = _accepted(task.trace)
+    turns = len(calls) if options.tool_mode == "native" else len({row.get("turn") for row in calls})
     if (suite := suite_of(scene)) and suite.held_out:
         return "from a benchmark suite, which must not be trained on"
     if not task.finished:
         return "unfinished"
     if all_mean_iou(task.answer, task.submissions) < options.min_score:
         return f"under --min-score {options.min_score:g}"
-    if "capture_image" not in calls:
+    if not any(row["tool"] == "capture_image" for row in calls):
         return "answered without taking a photo"
-    if options.max_turns and len(calls) > options.max_turns:
+    if options.max_turns and turns > options.max_turns:
         return f"longer than --max-turns {options.max_turns}"
     return None
 
 
-def _messages(rollout: Rollout, task: StoredTask, coordinates: str) -> list[Json]:
-    size = rollout.turns.episode.intrinsics
+def _replies(task: StoredTask, coordinates: str, size: Intrinsics) -> Iterator[tuple[str, list[ToolCall]]]:
+    """The words and the calls of each turn in which a call ran. Words without any call join the next."""
+    words: list[str] = []
+    for _, group in groupby(task.trace, key=lambda row: row.get("turn")):
+        rows = list(group)
+        said = [prose_in(str(field_at(row, "reply", "text") or "")) for row in rows]
+        if calls := [
+            ToolCall(r["tool"], _as_written(r["arguments"], coordinates, size)) for r in _accepted(rows)
+        ]:
+            yield "\n\n".join(filter(None, [*words, *said])), calls
+            words = []
+        elif not any("tool" in row for row in rows):
+            words += said
+
+
+def _native_messages(episode: Episode, task: StoredTask, options: ExportOptions) -> list[Json]:
+    """As `ScoutEnvironment` plays it."""
+    rollout = Rollout(episode, options.max_turns, options.coordinates)
     messages: list[Json] = [{"role": "user", "content": rollout.start()}]
-    for _, rows in groupby(_accepted(task), key=lambda row: row.get("turn")):
-        calls = [ToolCall(row["tool"], _as_written(row["arguments"], coordinates, size)) for row in rows]
+    for words, calls in _replies(task, options.coordinates, episode.intrinsics):
         asked = [{"type": "function", "function": {"name": c.name, "arguments": c.arguments}} for c in calls]
-        messages.append({"role": "assistant", "content": [], "tool_calls": asked})
+        messages.append(
+            {"role": "assistant", "content": [text_part(words)] * bool(words), "tool_calls": asked}
+        )
         messages += [{"role": "tool", "name": call.name, "content": rollout.answer(call)} for call in calls]
     return [*messages, {"role": "assistant", "content": [text_part("Done.")]}]
+
+
+def _text_messages(episode: Episode, task: StoredTask, options: ExportOptions) -> list[Json]:
+    """As `scout run --tool-mode text` plays it."""
+
+    def user(text: str, frames: Mapping[str, Image], notice: str = "") -> Json:
+        shown = [
+            part for name, frame in frames.items() for part in (text_part(f"{name}:"), image_part(frame))
+        ]
+        return {"role": "user", "content": [text_part(text), *shown, *[text_part(notice)] * bool(notice)]}
+
+    turns, size = Turns(episode, options.max_turns), episode.intrinsics
+    prompt = Briefing(options.coordinates, "text").prompt(size, options.max_turns)
+    messages = [
+        {"role": "system", "content": [text_part(prompt)]},
+        user(opening(turns), {frame_name(0): episode.start_image}),
+    ]
+    for words, calls in _replies(task, options.coordinates, size):
+        tags = [f"<tool_call>{json.dumps(asdict(call))}</tool_call>" for call in calls]
+        feedback = respond(turns, calls, options.coordinates)
+        messages.append({"role": "assistant", "content": [text_part("\n".join([words, *tags]).strip())]})
+        messages.append(user(feedback.transcript(), feedback.frames, feedback.notice))
+    return messages[:-1]  # Nothing is sent after the finish.
 
 
 def _as_written(arguments: Json, coordinates: str, size: Intrinsics) -> Json:

@@ -16,7 +16,8 @@ from scout_gym.world.limits import MAX_TARGETS
 INDEX_FILE = "prepared_80_index.json"
 DATA_SET = "jessezhaoxizhang/SpatialScout"
 _WAY_OUT = (
-    f"Download the Hugging Face data set {DATA_SET}, and name its folder with data=, --data or SCOUT_DATA."
+    f"`scout data download` fetches the Hugging Face data set {DATA_SET}. If you have it, name its folder "
+    "with data=, --data or SCOUT_DATA."
 )
 # Where the download lies below a folder that holds it: plainly, or in the Hugging Face cache.
 _BELOW = ("*", "snapshots/*", "*SpatialScout/snapshots/*", "hub/*SpatialScout/snapshots/*")
@@ -50,13 +51,23 @@ class Index(NamedTuple):
 _indexes: FileCache[Index] = FileCache(max_entries=4, max_bytes=0)
 
 
+def cache_folder() -> Path:
+    """Where `scout data download` puts the data set."""
+    return absolute(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "scout_gym" / "paper80"
+
+
+def default_data() -> str | None:
+    """`$SCOUT_DATA`, or else the cache if it holds a download."""
+    return os.environ.get("SCOUT_DATA") or (str(cache_folder()) if _has_index(cache_folder()) else None)
+
+
 def task_names(data: str | os.PathLike[str] | None) -> list[str]:
     return list(read_index(data, LoadLog()).tasks)
 
 
 def read_index(data: str | os.PathLike[str] | None, log: LoadLog) -> Index:
-    """The index of the download at or near `data`, or else `$SCOUT_DATA`."""
-    data = os.environ.get("SCOUT_DATA") if data is None else data
+    """The index of the download at or near `data`, or else of the default one."""
+    data = default_data() if data is None else data
     if not data:
         raise SceneError(f"paper80 needs the published scene files. {_WAY_OUT}")
     root = _find_root(absolute(data))
