@@ -30,7 +30,7 @@ HEAD = re.compile(
             rf"\bcall:{_NAME}(?=\{{)",  # Gemma 4, FunctionGemma.
             rf"(?<=begin.>)(?!function){_NAME}(?=<.tool.sep.>)",  # DeepSeek V3.1.
             rf"<.tool.sep.>{_NAME}",  # DeepSeek V3.
-            rf"\b{_NAME}\s{{0,9}}(?=<arg_key>)",  # GLM.
+            r"\b(\w{1,80}+)\s{0,9}(?=<arg_key>)",  # GLM.
             rf"{_KNOWN}(?=\{{)",  # Mistral, less its special tokens.
         ]
     )
