@@ -13,6 +13,7 @@ from scout_gym.task.parsing import calls_in_text
 from scout_gym.task.turns import TOO_MANY_CALLS, CallRecord
 
 _STALLED_TURNS = 3  # A conversation only grows, so one or two would do. The rest is a margin.
+_BUDGETS = NO_MORE_PHOTOS, "You have "  # How the refusals of well-formed calls begin.
 
 _WRITTEN = (
     "The model wrote calls as text, and they did not run. Try --tool-mode text, or start the server with a "
@@ -115,7 +116,7 @@ def _is_servers_fault(replies: Sequence[Reply], native: bool) -> bool:
 
 
 def _about_refused_calls(records: Sequence[CallRecord], settings: ModelSettings, native: bool) -> str | None:
-    refused = [r for r in records if r.result.refused and NO_MORE_PHOTOS not in r.result.data["error"]]
+    refused = [r for r in records if r.result.refused and not r.result.data["error"].startswith(_BUDGETS)]
     errors = [record.result.data["error"] for record in refused]
     if any(decoded(record.call) != record.call for record in refused):
         way_out = "Leave out --protocol published" if settings.protocol == "published" else "Begin a new run"
