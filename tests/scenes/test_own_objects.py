@@ -183,6 +183,12 @@ def test_a_warning_proposes_the_axis_that_stands_the_scene_up(tmp_path, up, turn
     )
 
 
+def test_one_odd_chair_is_no_wrong_scale_unless_the_room_agrees(tmp_path):
+    shell, throne = ("Room", (0, 0, 0), (5, 4, 2.6)), ("chair", (1, 1, 0), (2, 2, 2.2))
+    assert loaded(tmp_path, shell, throne).warnings == ()
+    assert "--scale 0.25" in loaded(tmp_path, shell, CHAIR, turn=4 * np.eye(3)).warnings[0]
+
+
 def test_an_option_that_is_given_is_not_questioned(tmp_path):
     assert loaded(tmp_path, *SHELL, *FURNITURE, turn=np.divide(Z_UP, 2), scale=1, up="Y").warnings == ()
 

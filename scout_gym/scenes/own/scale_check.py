@@ -63,8 +63,10 @@ def likely_scale(objects: Sequence[SceneObject], up: Array) -> float:
     by_walls = _WALL_HEIGHT_M / wall_m if wall_m else 1.0
     if votes:
         factor = float(np.median(votes))
-        walls_agree = _is_off(by_walls, _PLAIN_BY_SEVERAL) and (by_walls > 1) == (factor > 1)
-        plain = _PLAIN_BY_SEVERAL if len(votes) > 2 or walls_agree else _PLAIN_BY_ONE
+        # With no walls to measure, a scene can still be too tall for a room.
+        by_height = by_walls if wall_m else _WALL_HEIGHT_M / max(whole_m, _WALL_HEIGHT_M)
+        room_agrees = _is_off(by_height, _PLAIN_BY_SEVERAL) and (by_height > 1) == (factor > 1)
+        plain = _PLAIN_BY_SEVERAL if len(votes) > 2 or room_agrees else _PLAIN_BY_ONE
     elif wall_m or whole_m <= _TALLEST_ROOM_M:
         factor, plain = by_walls, _PLAIN_BY_WALLS
     else:

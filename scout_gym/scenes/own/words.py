@@ -26,7 +26,8 @@ _NOISE = _listed(
 # Where a thing is, and which variant. At the end of a name, they are no part of its category.
 _VARIANTS = _listed(
     "left right front back rear north south east west upper lower main low high new old small medium large "
-    "big long short tall wide narrow half full single double round square open closed standard basic plain"
+    "big long short tall wide narrow half full single double round square open closed standard basic plain "
+    "first second third"
 )
 # These may follow a name's head too, but they are part of the category.
 _QUALIFIERS = _VARIANTS | _listed(
