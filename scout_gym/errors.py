@@ -24,6 +24,16 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
 
 
+def unknown_keys(given: Iterable[object], known: Iterable[str], place: str = "") -> list[str]:
+    """A user's own keys. Raises ScoutError for one that is nearly a known key, since that would be lost."""
+    keys, names = list(map(str, given)), list(known)
+    unknown, absent = [key for key in keys if key not in names], [name for name in names if name not in keys]
+    for key in unknown:
+        if near := difflib.get_close_matches(key[:100].lower(), absent, n=1, cutoff=0.85):
+            raise ScoutError(f"there is no key {place + key!r}. Did you mean {near[0]!r}?")
+    return [place + key for key in unknown]
+
+
 def install_extra(extra: str) -> str:
     """How to get an optional extra. The package is on no index, so its name would fetch a stranger's."""
     return f'pip install ".[{extra}]" in the scout_gym checkout'

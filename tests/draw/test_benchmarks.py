@@ -57,7 +57,7 @@ def test_our_questions_score_the_same_as_an_exported_benchmark_and_as_a_folder_o
         (row(1, evaluation={"metric": "point_in_maks"}), "Did you mean 'point_in_mask'"),
         (row(1, evaluation={"metric": "accuracy"}, answer="A"), "reads a point, which the metric accuracy"),
         (row(1, evaluation={"metric": "accuracy"}, answer="C", choices=["x", "y"]), "must be one of A, B"),
-        (row(1, answer=[10, 30, 30, 50]), "fractions from 0 to 1"),
+        (row(1, answer=[100, 300, 300, 500]), "fractions from 0 to 1"),
         (row(1, input=media("../elsewhere.png")), "outside benchmark_root"),
         (row(1, evaluation={"metric": "point_in_mask", "mask_path": "images/1.png"}), "the model would see"),
     ],

@@ -121,7 +121,7 @@ def test_failures_are_put_down_to_the_model_or_the_parser():
         ([("a", "count", ["drawing"], {})], r"takes \(blobs\), not \(image\)"),
         ([("a", "bright", ["answer"], {})], "neither an input nor an earlier step"),
         ([("a", "bright", ["source"], {})], "does not depend on the drawing"),
-        ([("a", "two_tone", ["drawing"], {})], "gives a number"),
+        ([("a", "trim", ["drawing", "source"], {})], "type is image"),
         ([("source", "bright", ["drawing"], {})], "already taken"),
         ([("a", "new_colour", ["drawing", "source"], {"colour": "mauve"})], "'colour' is wrong"),
         ([("a", "bright", ["drawing"], {}), ("b", "close_gaps", ["a"], {"radius_px": 10**6})], "'radius_px'"),
@@ -169,7 +169,7 @@ def test_metrics_match_cases_worked_by_hand():
     target[:10, :10], drawn[:10, 6:14] = True, True
 
     def score(metric, prediction, answer=None):
-        question = replace(QUESTION, metric=metric, answer=answer)
+        question = replace(QUESTION, metric=metric, answer=answer, own=True)
         return tuple(METRICS[metric].score(prediction, question, Media([], target=target)))
 
     assert score("mask_precision", drawn) == (0.5, False)

@@ -9,11 +9,12 @@ import yaml
 
 from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
-from scout_gym.tracks.draw.benchmark import MANIFEST, SCHEMA, Benchmark
+from scout_gym.tracks.draw.benchmark import MANIFEST, Benchmark
 from scout_gym.tracks.draw.frozen import FROZEN, freeze, read_frozen
 from scout_gym.tracks.draw.images import BadImage, png
 from scout_gym.tracks.draw.question import Question, file_stem
 from scout_gym.tracks.draw.rows import ROW_SCHEMA
+from scout_gym.tracks.draw.settings import SCHEMA
 from scout_gym.tracks.folder import Json
 from scout_gym.world.arrays import Array
 

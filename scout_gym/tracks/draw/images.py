@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 
@@ -31,6 +32,16 @@ def read_image(path: Path) -> Image:
         raise BadImage(f"{path.name} cannot be read: {cause.strerror}.") from None
     except BadImage as cause:
         raise BadImage(f"{path.name} {cause}") from None
+
+
+def size_of(path: Path) -> tuple[int, int]:
+    """The upright width and height, from the header alone. Raises BadImage."""
+    try:
+        with PIL.Image.open(path, formats=_FORMATS) as picture:
+            on_its_side = picture.getexif().get(PIL.ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            return (picture.height, picture.width) if on_its_side else picture.size
+    except (OSError, ValueError, PIL.Image.DecompressionBombError):
+        raise BadImage(f"{path.name} is missing or corrupt") from None
 
 
 def decode(data: bytes) -> Image:

@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 from scout_gym.world.arrays import Array, Image
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_SYNONYMS = {"yes": "true", "no": "false", "behind": "back"}
+NUMBER = re.compile(r"-?(?:\d{1,20}\.?\d{0,30}|\.\d{1,30})(?:e-?\d{1,3})?")
+_SYNONYMS = {"yes": "true", "no": "false", "behind": "back"} | {
+    end + side: f"{end}-{side}" for end in ("front", "back") for side in ("left", "right")
+}
+_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen twenty"
+)
+_COUNTS = {word: count for count, word in enumerate(_WORDS.split())}
 
 
 class Choice(NamedTuple):
@@ -54,6 +62,8 @@ class Question:
     """A point for each choice, where the choices are places."""
     has_options: bool = False
     chance: float | None = None
+    own: bool = False
+    """One of our tasks, which keep the definitions of their metrics where ProVisE's differ."""
 
     @property
     def start(self) -> Sequence[float] | None:
@@ -76,6 +86,13 @@ def _standard(value: object) -> str:
     # Signs and decimal points tell numbers apart. Other punctuation is only how someone wrote it.
     words = "-".join(re.findall(r"(?<!\w)-?\d+(?:\.\d+)?(?!\w)|[^\W_]+", text)) or text.strip()
     return _SYNONYMS.get(words, words)
+
+
+def count_in(text: str) -> int | None:
+    """The one whole number that it states, in figures or in words."""
+    words = [_COUNTS[word] for word in re.findall("[a-z]+", text.lower()) if word in _COUNTS]
+    counts = set(map(float, NUMBER.findall(text))) or set(map(float, words))
+    return int(count) if len(counts) == 1 and (count := counts.pop()) >= 0 and count.is_integer() else None
 
 
 def digest_of(value: Any) -> str:

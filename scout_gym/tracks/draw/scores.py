@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from scout_gym.runs.scores import BOOTSTRAP_SAMPLES
 from scout_gym.tracks.draw.results import OUTCOMES, Result, results_of
 from scout_gym.tracks.folder import Json, TrackRun
+from scout_gym.tracks.intervals import exact_interval
+
+_PRIOR_ANSWERS = 2  # The weight of that most. It was chosen in the simulation that the tests repeat.
 
 
 def score_run(run: TrackRun) -> Json:
@@ -27,7 +29,7 @@ def score_run(run: TrackRun) -> Json:
         "tasks": tasks,
         "levels": {level: _mean(tasks[t] for t in tasks if details[t]["level"] == level) for level in levels},
         "overall": _mean(tasks.values()),
-        "intervals": {"overall": _interval(scored)},
+        "intervals": {"overall": overall_interval(scored)},
         "chance": None if None in chances else _mean(chances),
         "questions": len(results),
         "outcomes": _outcomes(results.values()),
@@ -59,15 +61,17 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return sum(known) / len(known) if known else None
 
 
-def _interval(tasks: Sequence[Sequence[float]]) -> list[float] | None:
-    """A 95% bootstrap of the overall score, over the questions of each task. None if a task has only one."""
-    tasks, rng = [scores for scores in tasks if scores], np.random.default_rng(0)
-    if not tasks or min(map(len, tasks)) < 2:
+def overall_interval(tasks: Sequence[Sequence[float]]) -> list[float] | None:
+    """A 95% interval of the mean of the tasks' means. None for under two questions.
+
+    It is that of a proportion, in as many trials as would have the same variance (Korn and Graubard, 1998).
+    A few answers may agree by luck, so each task's variance is drawn towards the most that it could be.
+    """
+    tasks = [scores for scores in tasks if scores]
+    sizes = np.array([len(scores) for scores in tasks])
+    if sizes.sum() < 2:
         return None
-    means = []
-    for scores in tasks:
-        values, counts = np.unique(scores, return_counts=True)
-        means.append(
-            rng.multinomial(len(scores), counts / len(scores), BOOTSTRAP_SAMPLES) @ values / len(scores)
-        )
-    return np.quantile(np.mean(means, axis=0), (0.025, 0.975)).tolist()
+    mean = float(np.mean([np.mean(scores) for scores in tasks]))
+    squares, most = np.array([np.var(scores) for scores in tasks]) * sizes, mean * (1 - mean)
+    shares = ((squares / most if most > 0 else sizes - 1) + _PRIOR_ANSWERS) / (sizes - 1 + _PRIOR_ANSWERS)
+    return exact_interval(mean, len(tasks) ** 2 / (shares / sizes).sum())

@@ -10,37 +10,24 @@ import numpy as np
 
 from scout_gym.providers.messages import Picture, Reply, Request, UserMessage
 from scout_gym.tracks.draw.images import fitted, to_send
+from scout_gym.tracks.draw.measurements import measurement_in
 from scout_gym.tracks.draw.metrics import kinds_for
 from scout_gym.tracks.draw.parsing.operators import WORKING_PX, Reading
 from scout_gym.tracks.draw.protocols import listed
-from scout_gym.tracks.draw.question import Choice, Media, Question, canonical
+from scout_gym.tracks.draw.question import NUMBER, Choice, Media, Question, canonical, count_in
 from scout_gym.world.arrays import Image
 
 FORMS = {
     "label": "a word or a few",
     "count": "a whole number",
     "point": "a point [x, y], in fractions from 0 to 1",
+    "points": "a list of points [[x, y], ...], in fractions from 0 to 1",
+    "measurement": "a number, with its unit if it has one",
     "box": "a box [left, top, right, bottom], in fractions from 0 to 1",
     "path": "a list of points [[x, y], ...] from start to end, in fractions from 0 to 1",
     "mask": "a list of outlines [[[x, y], ...], ...], in fractions from 0 to 1",
 }
 _AXES = " of the first image, with x from its left and y from its top"
-_NUMBER = re.compile(r"-?(?:\d{1,20}\.?\d{0,30}|\.\d{1,30})(?:e-?\d{1,3})?")
-_WORDS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
 _ANSWER = re.compile(r"\banswer(?: is\b|\W{0,3}:)", re.IGNORECASE)
 _LONGEST = 20_000  # Characters. Only so much of the end of a reply is searched for its answer.
 
@@ -49,7 +36,7 @@ def form_of(question: Question) -> str:
     kind = kinds_for(question)[0]
     if kind == "label" and question.choices:
         return f"one of {', '.join(choice.label for choice in question.choices)}"
-    return FORMS[kind] + _AXES * (kind not in ("label", "count"))
+    return FORMS[kind] + _AXES * (kind not in ("label", "count", "measurement"))
 
 
 def request_for(question: Question, media: Media) -> Request:
@@ -95,27 +82,33 @@ def value_of(said: Any, kind: str, choices: Sequence[Choice] = ()) -> Any:
         return None
     if kind == "label":
         return _label(said, choices)
+    if kind == "measurement":
+        return measurement_in(said)
     text = said if isinstance(said, str) else json.dumps(said)
     if kind == "count":
-        words = [_WORDS.index(word) for word in re.findall("[a-z]+", text.lower()) if word in _WORDS]
-        counts = set(map(float, _NUMBER.findall(text))) or set(map(float, words))
-        return (
-            int(count) if len(counts) == 1 and (count := counts.pop()) >= 0 and count.is_integer() else None
-        )
-    if re.search(r"\b(null|NaN|Infinity)\b", text):
+        return count_in(text)
+    if not numbers_in(text):
         return None
     groups = re.split(r"[\])]\s*[\])]", text) if kind == "mask" else [text]
-    shapes = [numbers for group in groups if (numbers := [float(n) for n in _NUMBER.findall(group)])]
+    shapes = [numbers for group in groups if (numbers := numbers_in(group))]
     if not shapes or any(len(shape) % 2 or not 0 <= min(shape) <= max(shape) <= 1 for shape in shapes):
         return None
     first, points = shapes[0], [np.reshape(shape, (-1, 2)).tolist() for shape in shapes]
     if kind == "point":
         return first if len(first) == 2 else None
+    if kind == "points":
+        return points[0]
     if kind == "box":
         return first if len(first) == 4 and first[0] < first[2] and first[1] < first[3] else None
     if kind == "path":
         return points[0] if len(first) >= 4 else None
     return points if all(len(outline) >= 3 for outline in points) else None
+
+
+def numbers_in(said: Any) -> list[float]:
+    """From text or JSON. There are none if one is missing from among them."""
+    text = said if isinstance(said, str) else json.dumps(said)
+    return [] if re.search(r"\b(null|NaN|Infinity)\b", text) else list(map(float, NUMBER.findall(text)))
 
 
 def _label(said: Any, choices: Sequence[Choice]) -> str | None:

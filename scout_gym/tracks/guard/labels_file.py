@@ -1,16 +1,14 @@
 """Reading `labels.jsonl`, which has one clip a line."""
 
-import difflib
 import json
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from scout_gym._files import numbered_lines
-from scout_gym.errors import ScoutError
-from scout_gym.tracks.guard.clips import LABELS_VERSION, Clip
+from scout_gym.errors import ScoutError, unknown_keys
+from scout_gym.tracks.guard.clips import LABELS_VERSION, Chunk, Clip
 from scout_gym.tracks.guard.timing import CHUNK_S
 
 LABELS = "labels.jsonl"
@@ -46,14 +44,6 @@ def read_labels(path: Path) -> list[Clip]:
     return clips
 
 
-def _check_spelling(given: Any, parsed: Any) -> None:
-    """A user's own keys are ignored, but one that is nearly ours would silently lose a label."""
-    absent = [field.name for field in fields(parsed) if field.name not in given]
-    for key in given.keys() - {field.name for field in fields(parsed)}:
-        if near := difflib.get_close_matches(key[:100].lower(), absent, n=1, cutoff=0.85):
-            raise ScoutError(f"there is no key {key!r}. Did you mean {near[0]!r}?")
-
-
 def _parsed(line: str) -> Clip:
     try:
         row = json.loads(line)
@@ -69,8 +59,8 @@ def _parsed(line: str) -> Clip:
     except ValidationError as cause:
         first = cause.errors()[0]
         raise ScoutError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-    for given, parsed in ((row, clip), *zip(row["chunks"], clip.chunks, strict=True)):
-        _check_spelling(given, parsed)
+    for given, kind in ((row, Clip), *((chunk, Chunk) for chunk in row["chunks"])):
+        unknown_keys(given, kind.__annotations__)
     if not 1 <= len(clip.chunks) <= MAX_CHUNKS:
         raise ScoutError(f"a clip has 1 to {MAX_CHUNKS} chunks, not {len(clip.chunks)}.")
     for number, chunk in enumerate(clip.chunks):

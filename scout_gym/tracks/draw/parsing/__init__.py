@@ -4,7 +4,7 @@ The thresholds here and in `protocols.toml` were set while the parsers were deve
 No sweep is on record, and none is fitted to a real model's drawings. The `distorted` drawer checks them.
 """
 
-from scout_gym.tracks.draw.parsing import alignment, choices, pictures, shapes  # noqa: F401
+from scout_gym.tracks.draw.parsing import alignment, choices, lines, measures, pictures, shapes  # noqa: F401
 from scout_gym.tracks.draw.parsing.graph import Graph, Step
 from scout_gym.tracks.draw.parsing.operators import OPERATORS, Reading
 

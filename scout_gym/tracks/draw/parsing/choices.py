@@ -1,17 +1,20 @@
 """Operators that decide: between choices, and whether a drawing is an answer at all."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
 from pydantic import Field
 
+from scout_gym.errors import ScoutError, install_extra
 from scout_gym.tracks.draw.images import resized
 from scout_gym.tracks.draw.parsing.alignment import correlation, edges
 from scout_gym.tracks.draw.parsing.operators import (
     Ambiguous,
     Choices,
+    Count,
     Flag,
     Label,
     Mask,
@@ -24,8 +27,10 @@ from scout_gym.tracks.draw.parsing.operators import (
     operator,
 )
 from scout_gym.tracks.draw.parsing.zones import DIRECTIONS, Layout, Zone, zones_of
+from scout_gym.tracks.draw.question import count_in
 from scout_gym.world.arrays import Array, Image
 
+CLIP = "openai/clip-vit-base-patch32"  # The weights that ProVisE uses.
 Pixels = Annotated[int, Field(ge=1)]
 _RIVAL_ZONE = 0.85  # A second zone with this share of the fullest one's pixels makes the answer ambiguous.
 # Smaller leads are ties. They are in grey levels, in correlation, and in fractions of the picture.
@@ -98,6 +103,15 @@ def choice_zone(mask: Mask, choices: Choices, *, layout: Layout, least_px: Pixel
 
 
 @operator
+def choice_with_count(count: Count, choices: Choices) -> Label:
+    """The choice that states this number, in figures or in words."""
+    labels = [choice.label for choice in choices if count_in(choice.text or choice.label) == count]
+    if len(labels) != 1:
+        raise Ambiguous(f"{len(labels)} of the choices are {count}.")
+    return labels[0]
+
+
+@operator
 def brightest_place(image: Picture, places: Points, choices: Choices) -> Label:
     """The choice whose place is brightest, over 5x5 pixels."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -118,6 +132,27 @@ def most_alike(image: Picture, options: Pictures, choices: Choices) -> Label:
     """The choice whose picture is most like `image`, in the layout of its light, colours and edges."""
     scores = [likeness(image, option) for option in options]
     return choices[_best(scores, _LIKENESS_TIE, "It is equally like two of the candidates.")].label
+
+
+@operator
+def best_caption(image: Picture, choices: Choices, *, lead: Annotated[float, Field(ge=0)] = 0.015) -> Label:
+    """The choice whose words CLIP finds most like `image`, by a `lead` in their cosine."""
+    (model, processor), texts = _clip(), [choice.text or choice.label for choice in choices]
+    seen = model(**processor(text=texts, images=image, return_tensors="pt", padding=True, truncation=True))
+    cosines = (seen.text_embeds @ seen.image_embeds[0]).tolist()
+    return choices[_best(cosines, lead, "It is equally like two of the choices.")].label
+
+
+@cache
+def _clip() -> tuple[Any, Any]:
+    try:
+        from transformers import CLIPModel, CLIPProcessor
+
+        return CLIPModel.from_pretrained(CLIP).requires_grad_(False), CLIPProcessor.from_pretrained(CLIP)
+    except ImportError:
+        raise ScoutError(f"The operator best_caption needs the hf extra: {install_extra('hf')}") from None
+    except OSError as cause:
+        raise ScoutError(f"The operator best_caption could not load {CLIP}: {cause}") from None
 
 
 def likeness(first: Image, second: Image) -> float:

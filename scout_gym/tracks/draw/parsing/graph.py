@@ -46,7 +46,7 @@ class Graph:
         self.kind = types[steps[-1].id]
         self.needs = {name for step in steps for name in step.of} & set(INPUTS)
         if self.kind not in KINDS:
-            raise ScoutError(f"The last step gives a {self.kind}, and must give one of {', '.join(KINDS)}.")
+            raise ScoutError(f"The last step's type is {self.kind}, and must be one of {', '.join(KINDS)}.")
         if steps[-1].id not in drawn:
             raise ScoutError("The last step does not depend on the drawing.")
 
@@ -68,6 +68,8 @@ class Graph:
                 return Reading(None, "noncompliance", str(cause), marks)
             except Ambiguous as cause:
                 return Reading(None, "parser", str(cause), marks)
+            except ScoutError:  # An extra is missing, which is no fault of the drawing.
+                raise
             except Exception as cause:  # A planner's graph can be well typed and still make no sense.
                 return Reading(
                     None, "parser", f"Step {step.id!r} failed: {' '.join(str(cause).split())[:200]}"

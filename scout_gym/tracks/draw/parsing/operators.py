@@ -38,6 +38,12 @@ class Components:
         return np.isin(self.labels, self.ids)
 
 
+class Segment(NamedTuple):
+    ends: Sequence[Sequence[float]]
+    length_px: float
+    angle_deg: float
+
+
 Picture = Annotated[Image, "image"]
 Pictures = Annotated[Sequence[Image], "images"]
 Mask = Annotated[Array, "mask"]
@@ -51,6 +57,9 @@ Point = Annotated[Sequence[float], "point"]
 Points = Annotated[Sequence[Sequence[float]], "points"]
 Box = Annotated[Sequence[float], "box"]
 Route = Annotated[Sequence[Sequence[float]], "path"]
+Line = Annotated[Segment, "line"]
+Lines = Annotated[Sequence[Segment], "lines"]
+Measurement = Annotated[dict[str, Any], "measurement"]
 
 
 class Noncompliant(Exception):

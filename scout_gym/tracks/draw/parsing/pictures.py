@@ -34,6 +34,7 @@ _STRONGER = 40  # Levels by which a mark's purity must exceed the source's.
 _LEAST_COLOURFULNESS = 5.0  # In levels. It keeps the ratio small where the source itself is grey.
 
 Level = Annotated[int, Field(ge=1, le=255)]
+Hsv = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(min_length=3, max_length=3)]
 
 
 def purity(image: Image, colour: Colour) -> Array:
@@ -49,10 +50,21 @@ def new_colour(image: Picture, source: Picture, *, colour: Colour, least: Level 
 
     Comparing strengths, and not cutting out all that was green, keeps a green star on a green plant.
     """
-    hue, (low, high) = cv2.cvtColor(image, cv2.COLOR_RGB2HSV)[..., 0], _HUES[colour]
-    within = (hue >= low) & (hue <= high) if low < high else (hue >= low) | (hue <= high)
+    within = _between(cv2.cvtColor(image, cv2.COLOR_RGB2HSV)[..., 0], *_HUES[colour])
     now, before = purity(image, colour), cv2.dilate(purity(source, colour), _NEARBY)
     return within & (now >= least) & (cv2.subtract(now, before) > _STRONGER)
+
+
+@operator
+def in_hsv_range(image: Picture, *, low: Hsv, high: Hsv) -> Mask:
+    """Where hue (0 to 179), saturation and value are within bounds. A low hue over the high one spans red."""
+    hsv = cv2.cvtColor(image, cv2.COLOR_RGB2HSV)
+    within = cv2.inRange(hsv, (0, *low[1:]), (255, *high[1:])) > 0
+    return within & _between(hsv[..., 0], low[0], high[0])
+
+
+def _between(hue: Array, low: int, high: int) -> Array:
+    return (hue >= low) & (hue <= high) if low <= high else (hue >= low) | (hue <= high)
 
 
 @operator

@@ -14,10 +14,12 @@ from scout_gym.tracks.draw.parsing.operators import (
     Box,
     Components,
     Count,
+    Flag,
     Mask,
     Noncompliant,
     Number,
     Point,
+    Points,
     Route,
     operator,
 )
@@ -42,6 +44,18 @@ def close_gaps(mask: Mask, *, radius_px: Radius = 2) -> Mask:
 def drop_specks(mask: Mask, *, radius_px: Radius = 1) -> Mask:
     """Remove whatever is too thin to hold a disc."""
     return _morphed(mask, cv2.MORPH_OPEN, radius_px)
+
+
+@operator
+def grow(mask: Mask, *, radius_px: Radius = 1) -> Mask:
+    """Dilate it."""
+    return _morphed(mask, cv2.MORPH_DILATE, radius_px)
+
+
+@operator
+def shrink(mask: Mask, *, radius_px: Radius = 1) -> Mask:
+    """Erode it."""
+    return _morphed(mask, cv2.MORPH_ERODE, radius_px)
 
 
 @operator
@@ -116,6 +130,18 @@ def nearest(found: Blobs, point: Point) -> Mask:
 def centroid(mask: Mask) -> Point:
     """Its centre of area."""
     return ((_pixels(mask).mean(axis=0) + 0.5) / mask.shape)[::-1].tolist()
+
+
+@operator
+def centroids(found: Blobs) -> Points:
+    """The centre of each."""
+    return ((_some(found).centres + 0.5) / found.labels.shape[::-1]).tolist()
+
+
+@operator
+def covers(mask: Mask, point: Point, *, radius_px: Annotated[int, Field(ge=0, le=64)] = 12) -> Flag:
+    """Whether a point is on it, or within `radius_px` of it."""
+    return bool(np.abs(_pixels(mask) - _pixel(point, mask)).max(axis=1).min() <= radius_px + 0.5)
 
 
 @operator

@@ -10,7 +10,7 @@ import numpy as np
 from scout_gym._files import write_atomic
 from scout_gym.scenes.references import expand_references
 from scout_gym.tracks.draw.benchmark import Benchmark
-from scout_gym.tracks.draw.protocols import pool
+from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Choice, Media, Question, digest_of
 from scout_gym.tracks.draw.questions.spec import Spec
 from scout_gym.tracks.draw.questions.stage import StagedHome
@@ -26,8 +26,12 @@ def stored_specs() -> list[Spec]:
 
 
 def benchmark_of(specs: Iterable[Spec], name: str = NAME) -> Benchmark:
-    questions = list(map(_question, specs))
-    return Benchmark(name, questions, {q.task: pool()[TASKS[q.task].protocol] for q in questions})
+    questions, protocols = list(map(_question, specs)), our_protocols()
+    return Benchmark(name, questions, {q.task: protocols[q.task] for q in questions})
+
+
+def our_protocols() -> dict[str, Protocol]:
+    return {name: pool()[task.protocol] for name, task in TASKS.items()}
 
 
 def generated(scenes: Sequence[str], per_task: int, seed: int, tasks: Sequence[str]) -> Benchmark:
@@ -50,6 +54,7 @@ def _question(spec: Spec) -> Question:
         places=spec.places,
         has_options=bool(spec.options),
         chance=spec.chance,
+        own=True,
         digest=digest_of(spec.model_dump(exclude_defaults=True)),
         load=partial(_media, spec),
     )
