@@ -19,7 +19,7 @@ def play(
         list[str] | None,
         typer.Option(
             metavar="REF",
-            help=f"A suite, SUITE/NAME or a file; repeatable. [default: one of {DEFAULT_SUITE}]",
+            help="A suite, SUITE/NAME or a file; repeatable. [default: as last time, or one home]",
         ),
     ] = None,
     limit: Limit = None,
@@ -41,11 +41,19 @@ def play(
     except ModuleNotFoundError as cause:
         raise ScoutError(f"scout play needs {cause.name}: {install_extra('play')}") from None
     from scout_gym.integrations.session import HUMAN_AGENT, open_session
+    from scout_gym.runs.folder import read_manifest
     from scout_gym.runs.settings import Settings
     from scout_gym.scenes.references import expand_references
 
-    references = expand_references(scene or DEFAULT_SUITE, data=data, limit=limit or (None if scene else 1))
     settings = Settings(HUMAN_AGENT, distractors=distractors, target_count=target_count, scale=scale, up=up)
+    stored = None if scene or limit else read_manifest(out)
+    if stored and stored.settings.get("agent") == HUMAN_AGENT:
+        references = [task.scene for task in stored.tasks.values()]
+        settings = Settings.from_json(stored.settings) if settings == Settings(HUMAN_AGENT) else settings
+    else:
+        references = expand_references(
+            scene or DEFAULT_SUITE, data=data, limit=limit or (None if scene else 1)
+        )
     with listen(port) as listener, open_session(settings, references, out, data) as session:
         if session.attempt:
             server = PlayServer(session, listener)

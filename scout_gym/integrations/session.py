@@ -15,7 +15,7 @@ from scout_gym.runs.folder import Manifest, locked, merged, read_manifest, write
 from scout_gym.runs.job import TaskJob, record_of
 from scout_gym.runs.replay import replay
 from scout_gym.runs.settings import Settings
-from scout_gym.runs.task_folder import discard_results, read_record, write_record, write_results
+from scout_gym.runs.task_folder import discard_results, is_started, read_record, write_record, write_results
 from scout_gym.runs.trace import TRACE, read_trace, trace_line
 from scout_gym.task.calls import Json, ToolCall
 from scout_gym.task.turns import CallRecord, Turns
@@ -110,7 +110,12 @@ def open_session(
             raise ScoutError(
                 f"{out} holds a run with other settings: {'; '.join(changes)}. Give another --out."
             )
-        manifest = merged(out, fresh, settings, references)
+        begun = [
+            task.scene
+            for name, task in (stored.tasks.items() if stored else ())
+            if (out / name / TRACE).exists() and not is_started(out / name)
+        ]
+        manifest = merged(out, fresh, settings, list(dict.fromkeys([*references, *begun])))
         for name, entry in stored.tasks.items() if stored else ():
             if name in manifest.tasks and (out / name / TRACE).exists():
                 manifest.tasks[name].scene_hash = entry.scene_hash

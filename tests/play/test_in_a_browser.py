@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 
+from tests.play.conftest import ask
+
 FOCAL_PX = 468.605
 MARKUP = "<img src=x class=injected>"
 
@@ -70,3 +72,62 @@ def test_a_person_moves_points_triangulates_and_submits(page, scout, serving):
     scores = json.loads(scout("score", "out", "--json").out)
     assert (scores["agent"], scores["analysis"]["backed_share"]) == ("human", 1)
     assert scores["macro"]["submitted_mean_iou"] > 0.85
+
+
+def triangulated(page, url):
+    """The crate, from the start and from 0.8 m to its right."""
+    page.goto(url)
+    settled(page)
+    click(page, "#live", 256, 256)
+    press(page, "d", "d")
+    click(page, "#live", 256 - FOCAL_PX * 0.8 / 2.7, 256)
+    press(page, "t")
+
+
+def test_corrections_nudges_and_marks_outlast_a_change_of_object_and_a_restart(page, serving):
+    with serving() as url:
+        triangulated(page, url)
+        press(page, *["]"] * 5)
+        page.click("#entities button >> nth=1")
+        click(page, "#live", 100, 100)
+        page.click("#entities button >> nth=0")
+        settled(page)
+        assert float(page.input_value("#x")) == pytest.approx(2.8, abs=0.03)
+        click(page, "#live", 256 - FOCAL_PX * 0.8 / 2.0, 256)
+        page.wait_for_load_state("networkidle")
+    with serving() as url:
+        page.goto(url)
+        settled(page)
+        assert page.locator("#stale").is_visible() and "10 cm deeper" in page.inner_text("#depth")
+        page.click("#finish")
+        assert "is not submitted: crate" in page.locator("#confirm[open]").inner_text()
+        press(page, "Escape")
+        page.click("#z")
+        press(page, "NumpadEnter")
+        sent = ask(url, "/state")[1]["rows"][-1]["arguments"]["predictions"][0]["xyz_m"]
+        assert sent == pytest.approx([2.1, 0, 0], abs=0.03)
+        assert page.locator("#live .mark").count() == 1  # The second object's.
+        page.click("#x")
+        press(page, "w")
+        assert "3 captures" in page.inner_text("#progress")
+        page.wait_for_load_state("networkidle")
+
+
+@pytest.mark.parametrize("size", [(1280, 600), (390, 800)])
+def test_the_goal_and_marks_are_explained_and_an_error_is_beside_its_button(page, serving, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    with serving() as url:
+        page.goto(url)
+        settled(page)
+        assert "IoU" in page.inner_text("#goal")
+        explained = page.eval_on_selector_all(".legend svg *", "all => all.map(e => e.classList[0])")
+        assert set(explained) == {"mark", "guide", "draft", "sent", "camera", "path", "reach"}
+        for _ in range(2):
+            page.click("#live svg")
+            page.click("[data-key=ArrowLeft]")
+        press(page, "t")
+        message, button = (page.locator(id).bounding_box() for id in ("#message", "#triangulate"))
+        assert 0 <= message["y"] - button["y"] - button["height"] < 20
+        assert 0 <= message["y"] <= size[1] + 1 - message["height"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+        page.wait_for_load_state("networkidle")

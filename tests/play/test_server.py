@@ -9,6 +9,8 @@ import PIL.Image
 
 from scout_gym import Episode, load_scene
 from scout_gym.integrations.play.server import listen
+from scout_gym.integrations.session import open_session
+from scout_gym.runs.settings import Settings
 from scout_gym.scenes.export import export_glb
 from tests.play.conftest import ask, turn
 from tests.report.agents import boxes
@@ -21,7 +23,9 @@ SUBMIT = ("submit_positions", {"predictions": [{"id": "crate", "xyz_m": [3, 0, 0
 def test_the_page_is_told_what_an_agent_is_and_no_more(serving):
     with serving() as url:
         episode = Episode(load_scene("boxes0.glb"))
-        assert ask(url, "/state")[1] == {"task": 1, "tasks": 1, "start_pose": episode.start_pose, "rows": []}
+        state = ask(url, "/state")[1]
+        assert state.pop("drafts")["objects"] == {}
+        assert state == {"task": 1, "tasks": 1, "start_pose": episode.start_pose, "rows": []}
         assert ask(url, "/frames/1/frame_0001.png")[0] == 404
         calls = [("list_entities", {}), STEP, CAPTURE, SUBMIT, ("score", {})]
         results = [episode.call(*call) for call in calls]
@@ -95,3 +99,14 @@ def test_a_busy_port_and_a_missing_extra_are_named(scout, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     done = scout("play")
     assert (done.status, ".[play]" in done.err) == (2, True)
+
+
+def test_no_command_drops_a_home_that_was_begun(scout, serving, monkeypatch):
+    with serving(homes=2) as url:
+        turn(url, FINISH)
+        turn(url, STEP, CAPTURE, task=2)
+    with open_session(Settings("human"), ["boxes0.glb"], Path("out"), None) as session:
+        assert session.attempt.job.reference == "boxes1.glb"
+    monkeypatch.setattr(webbrowser, "open", lambda url: turn(url, FINISH, task=2))
+    assert scout("play", "--out", "out", "--no-report").status == 0
+    assert json.loads(scout("score", "out", "--json").out)["tasks"]["boxes1"]["captures"] == 1

@@ -5,11 +5,11 @@ Handlers are coroutines that never wait in the middle of a turn, so calls cannot
 
 import contextlib
 import socket
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import uvicorn
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -18,12 +18,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from scout_gym._files import write_json
 from scout_gym.errors import ScoutError
-from scout_gym.integrations.session import Session
+from scout_gym.integrations.session import Attempt, Session
+from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.task.calls import ToolCall
 from scout_gym.world.limits import MAX_ARGUMENT_BYTES
 
 LOOPBACK = "127.0.0.1"
+DRAFTS = "drafts.json"
 _MAX_BODY_BYTES = 2 * MAX_ARGUMENT_BYTES
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -38,9 +41,41 @@ class _PostedCall(BaseModel):
     arguments: Any = {}
 
 
-class _PostedTurn(BaseModel):
+class _Posted(BaseModel):
     task: int
+
+
+class _PostedTurn(_Posted):
     calls: list[_PostedCall] = Field(min_length=1)
+
+
+class _Draft(BaseModel):
+    """What a person has done towards one object's position."""
+
+    marks: dict[str, tuple[FiniteFloat, FiniteFloat]]
+    centre: tuple[FiniteFloat, FiniteFloat, FiniteFloat] | None
+    pushed_m: FiniteFloat
+    stale: bool
+
+
+class _Drafts(BaseModel):
+    """The page's work that is no tool call yet. It is kept until its home is finished."""
+
+    format_version: int = FORMAT_VERSION
+    chosen: str | None = None
+    earlier: str | None = None
+    objects: dict[str, _Draft] = {}
+
+
+class _PostedDrafts(_Posted):
+    drafts: _Drafts
+
+
+class _Refused(Exception):
+    """With a status and a message."""
+
+
+_Body = TypeVar("_Body", bound=_Posted)
 
 
 def listen(port: int) -> socket.socket:
@@ -61,6 +96,7 @@ class PlayServer:
         routes = [
             Route("/state", self._state),
             Route("/turn", self._turn, methods=["POST"]),
+            Route("/drafts", self._keep, methods=["POST"]),
             Route("/frames/{task:int}/{frame}", self._frame),
             Mount("/", StaticFiles(packages=[("scout_gym.integrations.play", "static")], html=True)),
         ]
@@ -87,7 +123,10 @@ class PlayServer:
         own_origin = request.headers.get("origin", f"http://{host}") == f"http://{host}"
         own_site = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
         if host in self._hosts and own_origin and own_site:
-            response = await answer(request)
+            try:
+                response = await answer(request)
+            except _Refused as cause:
+                response = _error(*cause.args)
         else:
             response = _error(403, f"Only the page at {self.url} may ask. Type that into the address bar.")
         response.headers.update(_HEADERS)
@@ -97,28 +136,52 @@ class PlayServer:
         session = self._session
         if session.attempt is None:
             return _error(409, "Every task is complete.")
-        return JSONResponse({"task": session.number, "tasks": session.total, **session.attempt.state()})
+        try:
+            drafts = read_model(session.attempt.job.folder / DRAFTS, _Drafts)
+        except ScoutError:  # There are none yet. Or they are damaged, and the trace has the rest.
+            drafts = _Drafts()
+        state = {"task": session.number, "tasks": session.total, "drafts": drafts.model_dump()}
+        return JSONResponse(state | session.attempt.state())
 
-    async def _turn(self, request: Request) -> Response:
+    async def _read(self, request: Request, model: type[_Body], form: str) -> tuple[_Body, Attempt]:
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
             if len(body) > _MAX_BODY_BYTES:
-                return _error(413, f"A turn may have {_MAX_BODY_BYTES:,} bytes.")
+                raise _Refused(413, f"A request may have {_MAX_BODY_BYTES:,} bytes.")
         try:
-            turn = _PostedTurn.model_validate_json(body)
+            posted = model.model_validate_json(body)
         except ValidationError:
-            return _error(400, 'A turn is {"task": number, "calls": [{"name", "arguments"}, ...]}.')
-        session = self._session
-        if session.attempt is None or turn.task != session.number:
-            return _error(409, "That task is over. Reload the page.")
+            raise _Refused(400, f'The request must be {{"task": number, {form}}}.') from None
+        if self._session.attempt is None or posted.task != self._session.number:
+            raise _Refused(409, "That task is over. Reload the page.")
+        return posted, self._session.attempt
+
+    @contextlib.contextmanager
+    def _saving(self) -> Iterator[None]:
         try:
-            results = session.attempt.take([ToolCall(call.name, call.arguments) for call in turn.calls])
-            session.advance()
+            yield
         except (OSError, ScoutError) as cause:
             self._failure = cause
             self.stop()
-            return _error(500, "The run has stopped, and the terminal says why. Earlier moves are saved.")
+            raise _Refused(
+                500, "The run has stopped, and the terminal says why. Earlier moves are saved."
+            ) from None
+
+    async def _keep(self, request: Request) -> Response:
+        posted, attempt = await self._read(request, _PostedDrafts, '"drafts": {...}')
+        with self._saving():
+            write_json(attempt.job.folder / DRAFTS, posted.drafts.model_dump())
+        return JSONResponse({})
+
+    async def _turn(self, request: Request) -> Response:
+        turn, attempt = await self._read(request, _PostedTurn, '"calls": [{"name", "arguments"}, ...]')
+        session = self._session
+        with self._saving():
+            results = attempt.take([ToolCall(call.name, call.arguments) for call in turn.calls])
+            if attempt.turns.ending:
+                (attempt.job.folder / DRAFTS).unlink(missing_ok=True)
+            session.advance()
         if session.attempt is None:
             self.stop()
         return JSONResponse({"results": results, "more_tasks": session.attempt is not None})

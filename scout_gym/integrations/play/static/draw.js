@@ -8,6 +8,8 @@ const ZOOM = 4;
 export const byId = (id) => document.getElementById(id);
 const photo = (frame) => `photo ${Number(frame.match(/\d+/)[0])}`;
 
+export const isUnsent = (id, draft) => Boolean(draft?.centre) && (draft.stale || `${draft.centre}` !== `${task.submitted.get(id)}`);
+
 function shape(tag, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -31,14 +33,15 @@ function drawPane(id, frame, work) {
     byId("loupe").hidden = true;
   }
   caption.textContent = `${id === "live" ? "Camera" : "Earlier"} · ${photo(frame)}`;
-  const others = [...work.marks].filter(([name]) => name !== frame);
+  const { marks, centre } = work.draft;
+  const others = Object.entries(marks).filter(([name]) => name !== frame);
   const size = lens.width / 128;
   overlay.setAttribute("viewBox", `0 0 ${lens.width} ${lens.height}`);
   overlay.replaceChildren(
     ...others.flatMap(([name, pixel]) => line("guide", epipolarLine(lens, task.frames.get(name), pixel, pose))),
     ...[...task.submitted.values()].flatMap((centre) => dotAt("sent", project(lens, pose, centre), size)),
-    ...dotAt("mark", work.marks.get(frame), 2.5 * size),
-    ...dotAt("draft", work.centre && project(lens, pose, work.centre), size),
+    ...dotAt("mark", marks[frame], 2.5 * size),
+    ...dotAt("draft", centre && project(lens, pose, centre), size),
   );
 }
 
@@ -50,7 +53,7 @@ function drawStrip(work, actions) {
       strip.append(button(image, () => actions.compareWith(frame)));
       strip.scrollTop = strip.scrollHeight;
     }
-    strip.children[index].classList.toggle("marked", work.marks.has(frame));
+    strip.children[index].classList.toggle("marked", frame in work.draft.marks);
     strip.children[index].classList.toggle("chosen", frame === work.earlier);
   });
 }
@@ -60,9 +63,10 @@ function drawEntities(work, actions) {
   task.entities.forEach(({ id }, index) => {
     if (!list.children[index]) list.append(button(id, () => actions.choose(id)));
     const row = list.children[index];
-    if (id === work.id && !row.matches(".chosen")) row.scrollIntoView({ block: "nearest" });
+    if (id === work.chosen && !row.matches(".chosen")) list.scrollTop = row.offsetTop - list.clientHeight / 2;
     row.classList.toggle("done", task.submitted.has(id));
-    row.classList.toggle("chosen", id === work.id);
+    row.classList.toggle("unsent", isUnsent(id, work.objects.get(id)));
+    row.classList.toggle("chosen", id === work.chosen);
   });
 }
 
@@ -80,23 +84,36 @@ function drawMap(work) {
     ...line("path", poses.map((pose) => flat(pose.xyz_m))),
     ...line("camera", [here, edge(-1), edge(1), here].map(flat)),
     ...[...task.submitted.values()].flatMap((centre) => dotAt("sent", flat(centre), reach / 30)),
-    ...dotAt("draft", work.centre && flat(work.centre), reach / 30),
+    ...dotAt("draft", work.draft.centre && flat(work.draft.centre), reach / 30),
   );
 }
 
 function drawAnswer(work, actions) {
-  const fix = task.fixes.get(work.id);
-  const chips = [...work.marks.keys()].map((frame) => button(`${photo(frame)} ×`, () => actions.unmark(frame)));
-  byId("chosen").textContent = work.id;
-  const { group } = task.entities.find(({ id }) => id === work.id);
+  const [fix, { marks, centre, pushed_m, stale }] = [task.fixes.get(work.chosen), work.draft];
+  const chips = Object.keys(marks).map((frame) => button(`${photo(frame)} ×`, () => actions.unmark(frame)));
+  byId("chosen").textContent = work.chosen;
+  const { group } = task.entities.find(({ id }) => id === work.chosen);
   const alike = task.entities.filter((entity) => entity.group === group).length;
   byId("twins").textContent = alike > 1 ? `There are ${alike}: take any that is not done.` : "";
   byId("marks").replaceChildren(...(chips.length ? chips : ["No points yet."]));
   byId("fix").textContent = fix
     ? (fix.caution ?? `Rays ${fix.max_parallax_deg.toFixed(0)}° apart, missing by ${(100 * fix.ray_rms_m).toFixed(1)} cm.`)
     : "";
-  byId("triangulate").disabled = work.marks.size < 2;
-  for (const id of ["submit", "nearer", "deeper"]) byId(id).disabled = !work.centre;
+  byId("stale").hidden = !stale;
+  const pushed_cm = Math.round(100 * pushed_m);
+  byId("pushed").textContent = pushed_cm ? ` ${Math.abs(pushed_cm)} cm ${pushed_cm > 0 ? "deeper" : "nearer"}` : "";
+  byId("triangulate").disabled = chips.length < 2;
+  for (const id of ["submit", "nearer", "deeper"]) byId(id).disabled = !centre;
+}
+
+// Beside the element that was used, and in view. A photo has it on top, so that nothing moves under the pointer.
+export function showError(text, place) {
+  const [message, element] = [byId("message"), byId(place)];
+  Object.assign(message, { textContent: text, hidden: !text });
+  if (!text) return;
+  if (element.matches("figure")) element.append(message);
+  else element.after(message);
+  message.scrollIntoView({ block: "nearest" });
 }
 
 // A magnified patch of a photo, beside the pointer.

@@ -13,12 +13,17 @@ export const task = {
 
 async function ask(path, options) {
   const response = await fetch(path, options).catch(() => {
-    throw new Error("The server has stopped. Your moves are saved: run scout play again to go on.");
+    throw new Error("The server has stopped. Your work is saved: run the same command again to go on.");
   });
   const body = await response.json();
   if (!response.ok) throw new Error(body.error);
   return body;
 }
+
+const post = (path, content) =>
+  ask(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ task: task.number, ...content }) });
+
+export const keep = (drafts) => post("drafts", { drafts });
 
 function learn(name, given, result) {
   if (result.error) return;
@@ -35,21 +40,21 @@ function learn(name, given, result) {
 // One turn of [name, arguments] pairs. A refusal is thrown.
 export async function turn(...pairs) {
   const calls = pairs.map(([name, given = {}]) => ({ name, arguments: given }));
-  const body = JSON.stringify({ task: task.number, calls });
-  const answer = await ask("turn", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const answer = await post("turn", { calls });
   answer.results.forEach((result, index) => learn(calls[index].name, calls[index].arguments, result));
   const refusal = answer.results.find((result) => result.error);
   if (refusal) throw new Error(refusal.error);
   return answer;
 }
 
-// Catch up with the server, after a reload as at the start.
+// Catch up with the server, after a reload as at the start. Returns the drafts that it has kept.
 export async function load() {
   const state = await ask("state");
   Object.assign(task, { number: state.task, total: state.tasks });
   task.frames.set("frame_0000.png", state.start_pose);
   for (const row of state.rows) learn(row.tool, row.arguments, row.result);
   if (!task.lens || !task.entities.length) await turn(["list_entities"], ["get_camera_intrinsics"]);
+  return state.drafts;
 }
 
 export const latestFrame = () => [...task.frames.keys()].at(-1);
