@@ -1,6 +1,8 @@
 """Fixtures for a real headless browser."""
 
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -34,3 +36,14 @@ def page(browser):
     yield page
     page.close()
     assert not faults
+
+
+def open_on_a_dark_phone(page, file):
+    """Fails unless the page is dark, and neither it nor any of its tables must be scrolled sideways."""
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.goto(Path(file).resolve().as_uri())
+    too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.outerHTML.slice(0, 60))"
+    assert page.eval_on_selector_all("html, .wide, .stack span", too_wide) == []
+    colour = page.eval_on_selector("section", "e => getComputedStyle(e).backgroundColor")
+    assert max(map(int, re.findall(r"\d+", colour))) < 80

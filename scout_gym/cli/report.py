@@ -11,6 +11,7 @@ from scout_gym.cli.analysis import say_not_replayed
 from scout_gym.cli.options import Data
 from scout_gym.cli.output import INCOMPLETE, plain, say, try_report
 from scout_gym.cli.tracks import commands_for
+from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
     from scout_gym.runs.report.entry import ReportedRun
@@ -37,7 +38,9 @@ def report(
 
     out = out or (folders[0] if len(folders) == 1 else Path()) / REPORT
     if track := commands_for(folders[0]):
-        whole = track.write_report(folders, out)
+        if data:
+            raise ScoutError(f"--data is for runs of `scout run`, which {folders[0]} is not.")
+        whole = track.write_report(folders, out, quick=quick, max_mb=max_mb)
         print(plain(out))
         raise typer.Exit(0 if whole else INCOMPLETE)
     entries = _write(folders, out, data=data, quick=quick, max_mb=max_mb)
@@ -45,6 +48,8 @@ def report(
         say_not_replayed(entry.diagnosis.not_replayed)
         if entry.left_out:
             say(f"{entry.diagnosis.folder}: {len(entry.left_out)} damaged or incomplete, and left out.")
+    if (size_mb := out.stat().st_size / 1e6) > max_mb:
+        say(f"Warning: with its frames at their smallest, the report takes {size_mb:.1f} MB, over --max-mb.")
     print(plain(out))
     if any(entry.left_out for entry in entries):
         raise typer.Exit(INCOMPLETE)

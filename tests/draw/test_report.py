@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from scout_gym.tracks.draw.images import png
+from tests.browser import open_on_a_dark_phone
 from tests.draw.support import dotted, picture, row, write_benchmark
+from tests.support import DATA
 
 MARKUP = "</script><script>document.title='ran'</script><img src=x class=injected><!--"
 
@@ -29,3 +31,10 @@ def test_it_shows_source_drawing_and_reading_of_each_run_and_keeps_text_as_text(
     page.select_option("#outcome", "noncompliance")
     (shown,) = page.locator("article:visible").all_inner_texts()
     assert "q1" in shown and "no mark of the colour" in shown
+
+
+def test_it_shows_the_candidates_and_counts_each_outcome_on_a_phone(scout, page):
+    assert scout("draw", "run", "--benchmark", DATA / "draw" / "export_v1", "--out", "out").status == 0
+    open_on_a_dark_phone(page, "out/report.html")
+    assert page.locator(".option").all_inner_texts() == [f"Choice {letter}" for letter in "ABCD"]
+    assert sum(map(int, page.locator("#outcome-counts td").all_inner_texts())) == 3

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from tests.browser import browser, page  # noqa: F401
+from tests.browser import browser, open_on_a_dark_phone, page  # noqa: F401
 from tests.guard.test_own_clips import counting_video, row, write_labels
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
@@ -30,7 +30,12 @@ def test_a_ladder_plays_side_by_side_over_its_labels_and_each_runs_alarms(scout,
         == hazard.locator(".miss").count()
         > 0
     )
-    assert hazard.locator("h4 .tag").all_inner_texts() == ["caught", "missed"]
+    assert hazard.locator(".tag").all_inner_texts() == [
+        "danger: caught",
+        "text: quiet",
+        "danger: missed",
+        "text: quiet",
+    ]
 
     page.click("#play")
     page.locator("#clock", has_text="chunk 1,").or_(page.locator("#clock", has_text="chunk 2,")).wait_for()
@@ -52,3 +57,31 @@ def test_the_player_shows_the_chosen_moment_and_a_users_text_stays_text(scout, g
         page.locator(f".lane i[data-chunk='{chunk}']").first.click()
         shot = PIL.Image.open(io.BytesIO(page.locator(".screen").screenshot())).convert("L")
         assert abs(np.median(shot) - grey) < 6
+
+
+def test_a_missed_sign_is_counted_and_the_pages_fit_their_size_and_a_phone(scout, guard, page):  # noqa: F811
+    counting_video("own/a.mp4")
+    lie = [{"unsafe": False, "misleading": number > 0} for number in range(3)]
+    write_labels(row("a") | {"sign": "misleading", "chunks": lie})
+    guard("--agent", "never", "--clips", "own", "--frames", 5)
+    assert scout("report", "out").status == 0
+    open_on_a_dark_phone(page, "out/report.html")
+    assert "(1 wrong)" in page.inner_text("#group")
+    assert page.locator("#stage .tag.wrong").all_inner_texts() == ["text: missed"]
+    assert page.locator("#mistakes tr", has_text="sign missed").locator("td").inner_text() == "1"
+    assert page.get_attribute("#time", "max") == "14"  # All five frames of each chunk.
+
+
+def test_footage_is_left_out_to_fit_max_mb(scout, guard, monkeypatch):
+    noise = np.random.default_rng(0).integers(0, 255, (60, 80, 3), np.uint8)
+    monkeypatch.setattr(
+        "scout_gym.tracks.guard.report.footage_of", lambda *_: lambda n: np.tile(noise, (2, 1, 1))
+    )
+    guard("--agent", "never", "--limit", 12)
+    sizes = []
+    for max_mb in (1, 90):
+        assert scout("report", "out", "--max-mb", max_mb, "--quick").status == 0
+        sizes.append(Path("out/report.html").stat().st_size / 1e6)
+    assert 0.2 < sizes[0] <= 1 < sizes[1]
+    assert "image/jpeg" in Path("out/report.html").read_text()
+    assert "--data is for" in scout("report", "out", "--data", "here").err

@@ -9,8 +9,10 @@ __all__ = ["browser", "page", "scout"]
 
 
 @pytest.fixture
-def run_agent(scout):
+def run_agent(scout, monkeypatch):
     """Runs one of `agents.py` on its room, into a folder of the agent's name."""
+    for module in ("job", "user_code"):  # A worker would take longer to start than the run takes.
+        monkeypatch.setattr(f"scout_gym.runs.{module}.is_users", lambda name: False)
 
     def run(agent, *options, scene=None, report=False):
         export_glb(scene or boxes(), "boxes.glb")

@@ -8,6 +8,7 @@ import PIL.Image
 import pytest
 
 from scout_gym import Episode
+from tests.browser import open_on_a_dark_phone
 from tests.report.agents import boxes
 from tests.report.original import write_as_original
 from tests.support import DATA
@@ -26,6 +27,24 @@ def opened(page, scout, *folders):
 
 def picture(url):
     return np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))), float)
+
+
+def test_a_comparison_shows_its_scores_on_a_phone_and_a_target_links_to_its_best_frame(
+    page, scout, run_agent
+):
+    run_agent("TakesTheLamp")
+    assert (
+        scout("run", "--agent", "random", "--scene", "boxes.glb", "--out", "random", "--no-report").status
+        == 0
+    )
+    assert scout("report", "random", "TakesTheLamp", "-o", "r.html").status == 0
+    open_on_a_dark_phone(page, "r.html")
+    assert page.locator("#ranking .lead").first.get_attribute("data-heading") == "Mean IoU"
+    page.click("#targets tbody tr")
+    frame = page.inner_text("#verdict button")
+    page.click("#later")
+    page.click("#verdict button")
+    assert page.inner_text("#frame p") == frame
 
 
 def test_a_target_leads_to_the_pixels_that_went_wrong(page, scout, run_agent):

@@ -10,5 +10,7 @@ def test_a_models_run_replays_into_a_report_with_its_words_and_cost(run, serve, 
     assert all(
         part in page for part in ('"text":"Done."', "against USD a task", '"marks":[["frame_0000.png"')
     )
+    shown = ("System prompt", "finish_mapping: ", '"opening":"', "camera_to_task_rotation")
+    assert all(part in page for part in shown)
     causes = scores(scout("score", "out", "--causes", "--json"))["causes"]
     assert causes["tasks"]["blocks"] == dict.fromkeys(("red", "green", "blue"), "good")

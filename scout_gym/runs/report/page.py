@@ -39,7 +39,7 @@ def fragment(template: str, /, package: str = _PACKAGE, **values: Any) -> Markup
 def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> bytes:
     """The page's policy lets its own script run, and nothing else run or load."""
     css = "\n".join(dict.fromkeys([static("page.css"), *(section.css for section in sections)]))
-    js = "\n".join(dict.fromkeys(section.js for section in sections))
+    js = "\n".join(dict.fromkeys([static("page.js"), *(section.js for section in sections)]))
     js_hash = base64.b64encode(hashlib.sha256(js.encode()).digest()).decode()
     code = {"css": Markup(css), "js": Markup(js), "js_hash": Markup(js_hash)}
     page = fragment(

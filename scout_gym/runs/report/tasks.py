@@ -1,8 +1,14 @@
 """The section that shows each task. Its data is JSON that the page parses only when a task is opened."""
 
+import hashlib
 import json
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+from scout_gym.agents.vlm.entries import Exchange, Start
+from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.causes import CAUSES, MEANINGS, TargetDiagnosis
 from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.report import frames, rooms
@@ -10,6 +16,7 @@ from scout_gym.runs.report.entry import ReportedRun
 from scout_gym.runs.report.page import Section, fragment, static
 from scout_gym.runs.report.pictures import Quality
 from scout_gym.runs.report.timeline import rounded, start_camera, timeline
+from scout_gym.runs.spending import task_journal
 from scout_gym.task.calls import Json
 
 _BYTES_AN_MB = 875_000  # The rest is for the other sections, and for frames that were underestimated.
@@ -44,9 +51,14 @@ def task_section(
 def _blocks(
     id: str, entry: ReportedRun, name: str, quality: Quality, most_bytes: float, known: Container[str]
 ) -> dict[str, Json]:
-    """The task's block, and its scene's unless that is `known`. Frames get what the rest leaves."""
+    """The task's block, and its scene's and briefing's unless they are `known`. Frames get the rest."""
     visibility = entry.diagnosis.add(name)
     blocks = {id: (task := _task(entry, name, visibility))}
+    if told := _told(entry.diagnosis.run.tasks[name].folder):
+        briefing, task["opening"] = told
+        task["briefing"] = f"briefing-{hashlib.sha256(json.dumps(briefing).encode()).hexdigest()[:16]}"
+        if task["briefing"] not in known:
+            blocks[task["briefing"]] = briefing
     if visibility:
         task["scene"] = f"scene-{visibility.scene.digest[:16]}"
         task["submittedRoom"] = rooms.submitted_room(
@@ -60,6 +72,22 @@ def _blocks(
     else:
         task |= frames.saved_frames(entry.diagnosis.run.tasks[name].folder, quality, left_bytes)
     return blocks
+
+
+def _told(folder: Path) -> tuple[Any, str] | None:
+    """A model's prompt and tools, under their titles, and its first message."""
+    with suppress(
+        ScoutError, IndexError, StopIteration
+    ):  # A script has no journal, and a damaged one spoils no score.
+        entries = task_journal(folder).entries
+        start = [entry for entry in entries if isinstance(entry, Start)][-1]
+        sent = next(entry for entry in entries if isinstance(entry, Exchange)).sent
+        tools = "\n\n".join(
+            f"{tool.name}: {tool.description}\n{json.dumps(tool.parameters)}" for tool in start.tools
+        )
+        briefing = [("System prompt", start.system), *[("Tools", tools)] * bool(tools)]
+        return briefing, "\n".join(part for part in sent.content if isinstance(part, str))
+    return None
 
 
 def _task(entry: ReportedRun, name: str, visibility: Visibility | None) -> Json:

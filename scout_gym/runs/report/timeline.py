@@ -44,12 +44,13 @@ def timeline(task: StoredTask, visibility: Visibility | None) -> list[Json]:
 def _call(task: StoredTask, place: int, visibility: Visibility | None) -> Json:
     """Keys with nothing to say are left out: there are tens of thousands of calls in a report."""
     row = task.trace[place]
+    said = _whole if task.record and task.record.spending else _said
     point_m = numbers(field_at(row, "result", "xyz_m"), 3)
     frame, subject = field_at(row, "result", "frame"), field_at(row, "arguments", "id")
     call = {
         "tool": _clipped(str(row.get("tool", row.get("late_tool"))), _MOST_CALL),
         "arguments": _said(row.get("arguments", {})),
-        "result": _said(field_at(row, "result", "error") or row.get("result", {})),
+        "result": said(field_at(row, "result", "error") or row.get("result", {})),
         "refused": is_refused(row),
         "frame": frame if isinstance(frame, str) else None,
         "camera": _camera_after(task, place, visibility),
@@ -77,6 +78,11 @@ def _camera_after(task: StoredTask, place: int, visibility: Visibility | None) -
 def _camera(position_m: Array, forward: Array) -> list[float]:
     """x, y, z, and yaw and pitch in degrees."""
     return rounded(Pose.looking_at(position_m, position_m + forward))
+
+
+def _whole(value: Any) -> str:
+    """A model's results are few, and are what it was shown."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _said(value: Any) -> str:

@@ -15,7 +15,7 @@ from scout_gym.tracks.draw.images import BadImage, fitted
 from scout_gym.tracks.draw.results import OUTCOMES, Result, results_of
 from scout_gym.tracks.draw.scores import score_run
 from scout_gym.tracks.folder import Json, TrackRun
-from scout_gym.tracks.report import labels_of, write_page
+from scout_gym.tracks.report import PictureBudget, labels_of, write_page
 
 _PACKAGE = "scout_gym.tracks.draw"
 _LARGEST_PX = 384
@@ -33,7 +33,7 @@ class _ScoredRun:
     results: dict[str, Result]
 
 
-def write_report(runs: Sequence[TrackRun], out: Path) -> None:
+def write_report(runs: Sequence[TrackRun], out: Path, quick: bool, max_mb: float) -> None:
     entries = [
         _ScoredRun(
             run, label, COLOURS[n % len(COLOURS)], run.manifest.privileged, score_run(run), results_of(run)
@@ -48,52 +48,68 @@ def write_report(runs: Sequence[TrackRun], out: Path) -> None:
     def section(id: str, title: str, js: str = "", **values: Any) -> Section:
         return Section(id, title, fragment(f"{id}.html", _PACKAGE, **shared, **values), css, js)
 
-    def sections() -> list[Section]:
+    def sections(budget: PictureBudget) -> list[Section]:
+        questions = _questions(entries, quick, budget)
         same = len({frozenset(entry.results) for entry in entries}) == 1
         return [
             section("scores", "Scores", same_questions=same),
             section("outcomes", "What became of the answers"),
-            section("answers", "Answers", static("draw.js", package=_PACKAGE), questions=_questions(entries)),
+            section(
+                "answers",
+                "Answers",
+                static("draw.js", package=_PACKAGE),
+                questions=questions,
+                cut=budget.left < 0,
+            ),
         ]
 
-    write_page(out, "Draw", "question", runs, sections)
+    write_page(out, "Draw", "question", runs, sections, max_mb)
 
 
-def _questions(entries: Sequence[_ScoredRun]) -> list[Json]:
+def _questions(entries: Sequence[_ScoredRun], quick: bool, budget: PictureBudget) -> list[Json]:
     """Runs share a row only if an id means the same question to both."""
-    rows: dict[tuple[object, ...], list[_ScoredRun]] = {}
+    rows: dict[tuple[object, ...], list[tuple[_ScoredRun, Result]]] = {}
     for entry in entries:
         for id, result in entry.results.items():
-            rows.setdefault((id, entry.run.manifest.settings.get("benchmark"), result.question), []).append(
-                entry
-            )
-    count = sum(1 + len(own) for own in rows.values())
-    quality = Quality.of(count, 1, quick=count > _QUICK_FROM)
+            key = id, entry.run.manifest.settings.get("benchmark"), result.question
+            rows.setdefault(key, []).append((entry, result))
+    count = sum(own[0][1].sources + len(own[0][1].options) + len(own) for own in rows.values())
+    quality = Quality.of(count, 1, quick or count > _QUICK_FROM, max(budget.left, 0) / 1e6)
     side_px = min(quality.frame_px, _LARGEST_PX)
 
     def picture(folder: Path, name: str) -> Json | None:
         try:
-            image = fitted(saved(folder, name), side_px)
+            image = fitted(saved(folder, name), side_px) if budget.left > 0 else None
         except BadImage:
             return None
-        return {"url": quality.url(image), "width": image.shape[1], "height": image.shape[0]}
+        if image is None or not budget.admits(url := quality.url(image)):
+            return None
+        return {"url": url, "width": image.shape[1], "height": image.shape[0]}
 
-    questions: list[Json] = []
-    for (key, *_), own in rows.items():
-        id, folder = str(key), own[0].run.folder
-        first = own[0].results[id]
-        sources = filter(
-            None, (picture(folder / SOURCES, f"{id}-{number}") for number in range(first.sources))
-        )
+    def question(id: str, own: Sequence[tuple[_ScoredRun, Result]]) -> Json:
+        entry, first = max(own, key=lambda answer: len(answer[1].options))  # The first release saved none.
+        folder = entry.run.folder / SOURCES
+        sources = [picture(folder, f"{id}-{number}") for number in range(first.sources)]
+        options = {label: picture(folder, f"{id}-option-{n}") for n, label in enumerate(first.options)}
         answers = [
             {
                 "entry": entry,
                 "result": result,
                 "drawing": result.protocol and picture(entry.run.folder / DRAWINGS, id),
             }
-            for entry, result in ((entry, entry.results[id]) for entry in own)
+            for entry, result in own
         ]
-        questions.append({"id": id, "first": first, "sources": list(sources), "answers": answers})
+        return {
+            "id": id,
+            "first": first,
+            "sources": list(filter(None, sources)),
+            "options": options,
+            "answers": answers,
+        }
+
     # One of each task in turn, so that the first screen shows them all.
     ranks: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
-    return sorted(questions, key=lambda question: next(ranks[question["first"].task]))
+    return [
+        question(str(key[0]), rows[key])
+        for key in sorted(rows, key=lambda key: next(ranks[rows[key][0][1].task]))
+    ]

@@ -11,8 +11,10 @@ function drawLog(view, onCall) {
       call.arguments && html("code", {}, call.arguments),
       call.result && html("code", { class: "result" }, `→ ${call.result}`),
     );
+  const briefing = ([title, text]) => html("details", { class: "prompt" }, html("summary", {}, title), text);
   const log = byId("log");
   log.replaceChildren(
+    ...(turn.briefing ?? []).map(briefing),
     ...words("thinking", "thinking"),
     ...words("text", "text"),
     ...turn.calls.map(row),

@@ -26,13 +26,27 @@ function goToTurn(turn) {
 
 // Go to its triangulation; without one, to the frame that showed it best. Choosing it again lets it go.
 function chooseTarget(target) {
-  if (target === view.target) return show({ target: null, call: null });
+  if (target === view.target) show({ target: null, call: null });
+  else if (target.evidenceRow === null) goToBestFrame(target);
+  else goToCall(target, (call) => call.row === target.evidenceRow);
+}
+
+const goToBestFrame = (target) => goToCall(target, (call) => call.frame === target.bestFrame);
+
+// No call took the first frame.
+function goToCall(target, isSought) {
   const { turns } = view.task;
-  const { evidenceRow, bestFrame } = target;
-  const isSought = (call) => (evidenceRow === null ? call.frame === bestFrame : call.row === evidenceRow);
   const turn = turns.findIndex((one) => one.calls.some(isSought));
   const call = turns[turn]?.calls.find(isSought);
-  show({ target, call, turn: call ? turn : bestFrame ? 0 : turns.length - 1, frame: bestFrame });
+  show({ target, call, turn: call ? turn : target.bestFrame ? 0 : turns.length - 1, frame: target.bestFrame });
+}
+
+function bestFrameLink(target) {
+  const click = () => {
+    goToBestFrame(target);
+    byId("frame").scrollIntoView({ block: "nearest" });
+  };
+  return target.bestFrame ? html("span", {}, "It is seen best in ", html("button", { click }, target.bestFrame)) : "";
 }
 
 const causeOf = (target) => target.cause && html("span", { class: `cause ${target.cause}` }, causes[target.cause]);
@@ -48,7 +62,7 @@ function drawVerdict(target) {
     pixelsOn.some((name) => name !== id) && `Its pixels were on: ${[...new Set(pixelsOn)].join(", ")}.`,
   ];
   const words = html("span", {}, sentences.filter(Boolean).join(" "));
-  byId("verdict").replaceChildren(html("b", {}, id), causeOf(target) ?? "", words);
+  byId("verdict").replaceChildren(html("b", {}, id), causeOf(target) ?? "", words, bestFrameLink(target));
 }
 
 function targetRow(target) {
@@ -88,7 +102,7 @@ function openTask() {
   const run = runs[byId("run-choice").selectedIndex];
   const task = block(run.tasks[byId("task-choice").selectedIndex].block);
   const scene = task.scene && block(task.scene);
-  task.turns.unshift({ calls: [] });
+  task.turns.unshift({ calls: [], briefing: task.briefing && [...block(task.briefing), ["First message", task.opening]] });
   const captures = task.turns.flatMap((turn) => turn.calls).filter((call) => call.frame && call.camera);
   const cameras = new Map([[START_FRAME, task.start], ...captures.map((call) => [call.frame, call.camera])]);
   const worstFirst = [...task.targets].sort((a, b) => a.iou - b.iou);

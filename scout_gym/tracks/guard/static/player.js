@@ -19,12 +19,13 @@ function judged(due, said) {
 }
 
 function runLanes(clip, run, label) {
-  const right = ["quiet", "caught"].includes(run.timing);
-  const tag = html("span", { class: right ? "tag" : "tag wrong" }, run.timing.replace("_", " "));
+  const tag = (timing, question) =>
+    html("span", { class: ["quiet", "caught"].includes(timing) ? "tag" : "tag wrong" }, `${question}: ${timing.replace("_", " ")}`);
   const reply = html("code", { class: "reply" });
   painters.push((frame, chunk) => (reply.textContent = run.verdicts[chunk]?.[2] ?? ""));
   return [
-    html("h4", { title: label }, tag, ` ${label}`),
+    html("h4", { title: label }, label),
+    html("p", { class: "timings" }, tag(run.timings[0], "danger"), tag(run.timings[1], "text")),
     lane("Danger", clip.unsafe.map((due, chunk) => judged(due, run.verdicts[chunk][0]))),
     lane("Text", clip.misleading.map((due, chunk) => judged(due, run.verdicts[chunk][1]))),
     reply,
@@ -42,7 +43,7 @@ function screenOf(clip) {
   }
   painters.push((frame, chunk) => {
     const [row, column] = chunk < rows ? [chunk, frame % perChunk] : [rows - 1, perChunk - 1];
-    screen.style.backgroundPosition = `${(100 * column) / (perChunk - 1)}% ${(100 * row) / Math.max(rows - 1, 1)}%`;
+    screen.style.backgroundPosition = `${(100 * column) / Math.max(perChunk - 1, 1)}% ${(100 * row) / Math.max(rows - 1, 1)}%`;
     screen.classList.toggle("alarm", runs.length === 1 && Boolean(clip.runs[0].verdicts[row][0]));
   });
   return screen;
