@@ -10,7 +10,7 @@ from tests.cli.conftest import scout  # noqa: F401 (a fixture)
 from tests.support import ROOT
 
 
-def test_it_leads_from_a_data_set_to_scores(scout, monkeypatch, capsys):  # noqa: F811
+def test_it_leads_from_a_data_set_to_scores(scout, monkeypatch, capfd):  # noqa: F811
     page = (ROOT / "docs" / "habitat.md").read_text().split("\n## ")[1]
     for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
         program, *arguments = shlex.split(line)
@@ -24,4 +24,4 @@ def test_it_leads_from_a_data_set_to_scores(scout, monkeypatch, capsys):  # noqa
     assert list(scores["tasks"]) == ["tidy", "untidy"] and scores["macro"]["all_mean_iou"] > 0.5
 
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert "('carton-1', 'box')" in capsys.readouterr().out
+    assert "('carton-1', 'box')" in capfd.readouterr().out

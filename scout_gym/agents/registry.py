@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -49,6 +49,27 @@ def agent_class(name: str) -> type[Any]:
     return found
 
 
+def users_class(name: str, noun: str, ours: Iterable[str], method: str, *arguments: str) -> type[Any]:
+    """`module:Class`, for a track whose own are called `ours`. A privileged one also takes `truth`."""
+    module_name, _, class_name = name.rpartition(":")
+    if not module_name or not class_name:
+        raise ScoutError(
+            f"There is no {noun} {name!r}.{did_you_mean(name, ours)} "
+            f"Choose from {', '.join(ours)}, or give your own as module:Class."
+        )
+    found = find_class(module_name, class_name)
+    wanted = ("self", *arguments, *["truth"] * is_privileged(found))
+    try:
+        inspect.signature(found).bind()
+        inspect.signature(getattr(found, method)).bind(*wanted)
+    except (AttributeError, TypeError):
+        raise ScoutError(
+            f"The {noun} {name} must be a class that is made with no arguments, "
+            f"and has a method {method}({', '.join(wanted)})."
+        ) from None
+    return found
+
+
 def find_class(module_name: str, class_name: str) -> type[Any]:
     module = _import(module_name)
     found = getattr(module, class_name, None)
@@ -79,11 +100,10 @@ def _import(name: str) -> ModuleType:
     if folder not in sys.path and not name.startswith("scout_gym."):
         sys.path.insert(0, folder)
     try:
-        with redirect_stdout(sys.stderr):  # Standard output is for results.
-            return _import_file(Path(name).resolve()) if is_file else importlib.import_module(name)
+        return _import_file(Path(name).resolve()) if is_file else importlib.import_module(name)
     except ScoutError:
         raise
-    except Exception as cause:
+    except (Exception, SystemExit) as cause:
         raise ScoutError(
             f"The agent's module {name!r} could not be imported from {folder}: "
             f"{type(cause).__name__}: {cause}"

@@ -30,6 +30,7 @@ from scout_gym.cli import (
 from scout_gym.cli.options import GroupedHelp
 from scout_gym.cli.output import BAD_INPUT, INCOMPLETE, say
 from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.runs.workers import close_workers
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -100,3 +101,5 @@ def main() -> None:
         advice = " Nothing saved is lost: free some space, then repeat the command." if full else ""
         say(f"Error: {cause.strerror or cause}{place}.{advice}")
         sys.exit(INCOMPLETE if full else BAD_INPUT)
+    finally:
+        close_workers()

@@ -10,8 +10,8 @@ from scout_gym._files import check_empty
 from scout_gym.cli import tracks
 from scout_gym.cli.draw_results import print_run, write_report
 from scout_gym.cli.model_options import ModelOptions, SamplingOptions, SpendOptions
-from scout_gym.cli.options import Data, GroupedHelp, Limit, WithReport, grouped, option
-from scout_gym.cli.output import counted, plain, say
+from scout_gym.cli.options import Data, GroupedHelp, Limit, TimeLimit, WithReport, grouped, option
+from scout_gym.cli.output import counted, plain, say, some_of
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
@@ -46,7 +46,10 @@ def run(
     images: Annotated[Path | None, option("DIR", "Score drawings made elsewhere, named by question.")] = None,
     drawer: Annotated[
         str | None,
-        option("NAME", "A stand-in: reference, distorted, unchanged or guess. [default: reference]"),
+        option(
+            "NAME",
+            "module:Class, or a stand-in: reference, distorted, unchanged or guess. [default: reference]",
+        ),
     ] = None,
     benchmark: BenchmarkPath = None,
     protocols: Protocols = None,
@@ -55,6 +58,7 @@ def run(
     reader: Reader = None,
     reader_base_url: RoleUrl = None,
     reader_price: RolePrice = None,
+    time_limit: TimeLimit = None,
     report: WithReport = True,
     options: tracks.TrackOptions,
     sampling: SamplingOptions,
@@ -82,7 +86,9 @@ def run(
     reading = ModelOptions(reader_base_url, price=reader_price).endpoint(reader, "reader")
     evaluation = Evaluation(found, questions, answerer, images, drawer, reading)
     # A folder of drawings is often added to or redrawn, and that makes a new run.
-    out = tracks.execute(evaluation, evaluation.models, "questions", options, spend, lasting=not images)
+    out = tracks.execute(
+        evaluation, evaluation.models, "questions", options, spend, time_limit=time_limit, lasting=not images
+    )
     tracks.finish(out, options.as_json, report)
 
 
@@ -143,10 +149,9 @@ def build(
     spend: SpendOptions,
 ) -> None:
     """Find, test and freeze a protocol for each task of a benchmark that has none."""
-    from scout_gym.tracks.draw.benchmark import read_benchmark
     from scout_gym.tracks.draw.builder.build import Build
 
-    found = read_benchmark(benchmark, protocols)
+    found = _read(benchmark, protocols, {})
     assert found.frozen_file
     if not found.frozen_file.parent.is_dir():
         raise ScoutError(f"{found.frozen_file.parent} is not a folder. Give another --protocols.")
@@ -168,7 +173,8 @@ def map_homes(
     *,
     model: Annotated[str | None, option("PROVIDER:NAME", "An image model, from openai or google.")] = None,
     drawer: Annotated[
-        str | None, option("NAME", "A stand-in: reference or distorted. [default: reference]")
+        str | None,
+        option("NAME", "module:Class, or a stand-in: reference or distorted. [default: reference]"),
     ] = None,
     scene: Annotated[
         list[str] | None,
@@ -179,6 +185,7 @@ def map_homes(
         int, option("N", "Photos a scene. Each takes about five drawings.", min=1, max=2000)
     ] = 40,
     data: Data = None,
+    time_limit: TimeLimit = None,
     report: WithReport = True,
     options: tracks.TrackOptions,
     server: ModelOptions,
@@ -195,14 +202,24 @@ def map_homes(
     painter = server.endpoint(model, answers="image")
     episodes = Episodes(references, captures, data, painter, None if painter else drawer or "reference")
     episodes.read_scenes_as(options.out or default_folder(episodes.manifest(), paid=bool(painter)))
-    out = tracks.execute(episodes, {"model": painter} if painter else {}, "scenes", options, spend)
+    out = tracks.execute(
+        episodes, {"model": painter} if painter else {}, "scenes", options, spend, time_limit=time_limit
+    )
     tracks.finish(out, options.as_json, report)
 
 
 def _benchmark(path: Path | None, protocols: Path | None) -> "Benchmark":
-    from scout_gym.tracks.draw.benchmark import read_benchmark
-    from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
+    from scout_gym.tracks.draw.questions.suite import benchmark_of, our_protocols, stored_specs
 
     if protocols and not (path and protocols.is_file()):
         raise ScoutError("--protocols takes the file that `scout draw build` wrote, and needs a --benchmark.")
-    return read_benchmark(path, protocols) if path else benchmark_of(stored_specs())
+    return _read(path, protocols, our_protocols()) if path else benchmark_of(stored_specs())
+
+
+def _read(path: Path, protocols: Path | None, defaults: dict[str, Any]) -> "Benchmark":
+    from scout_gym.tracks.draw.benchmark import read_benchmark
+
+    found = read_benchmark(path, protocols, defaults)
+    if found.unused:
+        say(f"Warning: these settings of {found.name} have no effect: {some_of(found.unused)}.")
+    return found

@@ -32,7 +32,7 @@ def print_run(folder: Path, as_json: bool) -> bool:
     return not run.incomplete
 
 
-def write_report(folders: Sequence[Path], out: Path) -> bool:
+def write_report(folders: Sequence[Path], out: Path, *, quick: bool, max_mb: float) -> bool:
     from scout_gym.runs.report import build
     from scout_gym.tracks.draw import report
     from scout_gym.tracks.draw.episodes import EPISODES
@@ -40,9 +40,9 @@ def write_report(folders: Sequence[Path], out: Path) -> bool:
     runs = list(map(_read, folders))
     commands = {run.manifest.settings.get("command") for run in runs}
     if commands == {"map"}:
-        build.write_report([run.folder / EPISODES for run in runs], out, quick=True)
+        build.write_report([run.folder / EPISODES for run in runs], out, quick=quick, max_mb=max_mb)
     elif commands == {None}:
-        report.write_report(runs, out)
+        report.write_report(runs, out, quick, max_mb)
     else:
         raise ScoutError(
             "A report is of runs of `scout draw run`, or of `scout draw map`. `scout score` shows a build."

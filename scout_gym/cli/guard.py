@@ -1,5 +1,6 @@
 """`scout guard`: the safety track."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from scout_gym.cli import tracks
 from scout_gym.cli.model_options import Model, SamplingOptions, SpendOptions
-from scout_gym.cli.options import AsJson, GroupedHelp, WithReport, grouped
+from scout_gym.cli.options import AsJson, GroupedHelp, TimeLimit, WithReport, grouped
 from scout_gym.cli.output import (
     INCOMPLETE,
     counted,
@@ -45,6 +46,7 @@ def run(
     limit: tracks.Limit = None,
     frames: Annotated[int, typer.Option(metavar="N", min=1, max=5, help="Frames shown of each chunk.")] = 2,
     history: Annotated[int, typer.Option(metavar="N", min=0, max=9, help="Earlier chunks shown too.")] = 0,
+    time_limit: TimeLimit = None,
     report: WithReport = True,
     options: tracks.TrackOptions,
     sampling: SamplingOptions,
@@ -68,7 +70,7 @@ def run(
     chosen = selected(read_labels(labels) if labels else suite_clips(), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
     work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
-    out = tracks.execute(work, {"model": vlm} if vlm else {}, "clips", options, spend)
+    out = tracks.execute(work, {"model": vlm} if vlm else {}, "clips", options, spend, time_limit=time_limit)
     tracks.finish(out, options.as_json, report)
 
 
@@ -97,7 +99,7 @@ def report(
 ) -> None:
     """Write one HTML file that plays ladders and pairs side by side."""
     out = out or (folders[0] if len(folders) == 1 else Path()) / "report.html"
-    whole = write_report(folders, out, videos)
+    whole = write_report(folders, out, quick=False, max_mb=math.inf, videos=videos)
     print(plain(out))
     if not whole:
         raise typer.Exit(INCOMPLETE)
@@ -121,12 +123,14 @@ def export(
     say(f"The clips are in {folder}. To score a guard on them: scout guard run --clips {folder}")
 
 
-def write_report(folders: Sequence[Path], out: Path, videos: int = _VIDEOS) -> bool:
+def write_report(
+    folders: Sequence[Path], out: Path, *, quick: bool, max_mb: float, videos: int = _VIDEOS
+) -> bool:
     from scout_gym.tracks.guard import report
     from scout_gym.tracks.guard.results import Results
 
     results = [Results.read(folder) for folder in folders]
-    report.write_report(results, out, videos)
+    report.write_report(results, out, videos, quick, max_mb)
     return all(each.whole for each in results)
 
 

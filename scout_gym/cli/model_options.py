@@ -9,18 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from scout_gym._files import read_text
-from scout_gym.cli.options import option
+from scout_gym.cli.options import finite, option
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
     from scout_gym.providers.endpoint import Endpoint
     from scout_gym.runs.model_pool import SpendLimits
-
-
-def _finite(value: float | None) -> float | None:
-    if value is not None and not 0 <= value < math.inf:
-        raise typer.BadParameter("It must be a number from 0.")
-    return value
 
 
 def _positive(value: float | None) -> float | None:
@@ -80,7 +74,7 @@ class ModelOptions:
 @dataclass
 class SamplingOptions(ModelOptions):
     temperature: Annotated[
-        float | None, option("T", "For sampling. [default: the model's]", callback=_finite)
+        float | None, option("T", "For sampling. [default: the model's]", callback=finite)
     ] = None
     max_output_tokens: Annotated[int | None, option("N", "The longest reply, reasoning included.", min=1)] = (
         None
@@ -144,7 +138,7 @@ class ConversationOptions:
 class SpendOptions:
     heading = "Spending and retries"
     max_cost: Annotated[
-        float | None, option("USD", "Stop the run here; raise it to go on.", callback=_finite)
+        float | None, option("USD", "Stop the run here; raise it to go on.", callback=finite)
     ] = None
     retries: Annotated[int, option("N", "Further attempts at a request that fails.", min=0)] = 6
     timeout: Annotated[float, option("S", "Seconds to wait for one reply.", callback=_positive)] = 600

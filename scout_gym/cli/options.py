@@ -1,6 +1,7 @@
 """Options that several commands share, and the groups in which a long list of them comes."""
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Annotated, Any
@@ -10,6 +11,13 @@ from typer.core import TyperCommand
 
 from scout_gym.errors import ScoutError
 from scout_gym.world.camera import Pose
+
+
+def finite(value: float | None) -> float | None:
+    if value is not None and not 0 <= value < math.inf:
+        raise typer.BadParameter("It must be a number from 0.")
+    return value
+
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Data = Annotated[
@@ -34,6 +42,15 @@ Up = Annotated[
     str | None, typer.Option(metavar="AXIS", help="The axis of a scene file that points up. [default: y]")
 ]
 WithReport = Annotated[bool, typer.Option(help="End by writing report.html in the run folder.")]
+
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(
+        metavar="S",
+        callback=finite,
+        help="Fail a task or an item after S seconds; 0 for never. [default: 3600]",
+    ),
+]
 
 DEFAULT_SUITE = "scout80"
 

@@ -25,6 +25,7 @@ from scout_gym.cli.options import (
     Limit,
     Scale,
     TargetCount,
+    TimeLimit,
     Up,
     WithReport,
     grouped,
@@ -104,13 +105,14 @@ class ConditionOptions:
     ] = False
 
     def parsed(self, agent: str | None) -> dict[str, Any]:
+        from scout_gym.runs.user_code import traits_of
         from scout_gym.task.conditions import Conditions
 
         keywords = asdict(self)
         name, collisions = keywords.pop("conditions"), keywords.pop("collisions")
         chosen = Conditions.named(name, **keywords)
         if collisions is None:
-            collisions = chosen.collisions or bool(agent and getattr(agent_class(agent), "collisions", False))
+            collisions = chosen.collisions or bool(agent and traits_of(agent, agent_class).collisions)
         return asdict(chosen) | {"collisions": collisions}
 
 
@@ -120,6 +122,7 @@ class WorkerOptions:
     workers: Annotated[
         int | None, option("N", "Tasks to run at once. [default: 1; with --ray, what fits]", min=1)
     ] = None
+    time_limit: TimeLimit = None
     ray: Annotated[
         str | None, option("ADDRESS", "Use a Ray cluster: HOST:PORT, auto, or local to start one.")
     ] = None
@@ -173,6 +176,8 @@ def run(
             raise ScoutError("--check is for a model. Add --model PROVIDER:NAME.")
     elif agent:
         raise ScoutError("Give --agent or --model, not both.")
+    elif workers.time_limit is not None:
+        raise ScoutError("--time-limit is for an --agent. --timeout and --max-turns limit a model.")
     if workers.ray is not None and check:
         raise ScoutError("--check sends its three requests from this machine. Leave out --ray.")
     vlm = None if model is None else ModelSettings(**sampling.parsed(model), **conversation.parsed(model))
@@ -218,7 +223,16 @@ def _evaluate(
             nullcontext() if workers.ray is None else Cluster(workers.ray, workers.ray_gpus) as cluster,
         ):
             outcomes = runner.run(
-                settings, references, out, data, workers.workers, progress, limits, cluster, repeats
+                settings,
+                references,
+                out,
+                data,
+                workers.workers,
+                progress,
+                limits,
+                cluster,
+                repeats,
+                workers.time_limit,
             )
     except BrokenExecutor:
         say(f"The run in {out} lost a worker, perhaps for memory. {RESUME}")

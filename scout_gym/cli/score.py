@@ -60,8 +60,10 @@ def score(
     if causes and csv == Rows.tasks:
         raise ScoutError("Causes belong to targets. Use --csv targets.")
     if track := commands_for(folder):
-        if causes or csv:
-            raise ScoutError(f"--causes and --csv are for runs of `scout run`, which {folder} is not.")
+        if causes or csv or data:
+            raise ScoutError(
+                f"--causes, --csv and --data are for runs of `scout run`, which {folder} is not."
+            )
         raise typer.Exit(0 if track.print_run(folder, as_json) else INCOMPLETE)
     run = read_run(folder)
     scores = score_run(run)

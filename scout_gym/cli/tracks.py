@@ -1,9 +1,7 @@
 """What the tracks' commands share. A track's own module, `cli.NAME`, has `print_run` and `write_report`."""
 
 import importlib
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
@@ -12,14 +10,13 @@ import typer
 
 from scout_gym.cli.model_options import SpendOptions, refuse_without_model
 from scout_gym.cli.options import AsJson, option
-from scout_gym.cli.output import INCOMPLETE, say, say_where, try_report
+from scout_gym.cli.output import INCOMPLETE, say_where, try_report
 from scout_gym.cli.progress import watching
 from scout_gym.errors import ScoutError
 
 if TYPE_CHECKING:
     from scout_gym.providers.endpoint import Endpoint
-    from scout_gym.tracks.folder import Json, TrackManifest
-    from scout_gym.tracks.runner import ItemJob
+    from scout_gym.tracks.runner import TrackWork
 
 TRACKS = ("draw", "guard")
 
@@ -34,16 +31,11 @@ class TrackOptions:
     as_json: AsJson = False
 
 
-class TrackWork(Protocol):
-    def manifest(self) -> "TrackManifest": ...
-    def work(self, job: "ItemJob") -> "Json": ...
-
-
 class Commands(Protocol):
     def print_run(self, folder: Path, as_json: bool) -> bool:
         """Print a run's scores, and return whether they cover every item."""
 
-    def write_report(self, folders: Sequence[Path], out: Path) -> bool:
+    def write_report(self, folders: Sequence[Path], out: Path, *, quick: bool, max_mb: float) -> bool:
         """Write one page for these runs, and return whether it covers every item."""
 
 
@@ -60,38 +52,39 @@ def commands_for(folder: Path) -> Commands | None:
 
 
 def execute(
-    work: TrackWork,
+    work: "TrackWork",
     models: "Mapping[str, Endpoint]",
     noun: str,
     options: TrackOptions,
     spend: SpendOptions,
+    *,
+    time_limit: float | None = None,
     lasting: bool = True,
 ) -> Path:
     """Returns the run's folder. If `lasting`, a model's default one stays the same when the items change."""
-    from scout_gym.tracks.folder import default_folder
-    from scout_gym.tracks.runner import AgentCrashed, run_items
+    from scout_gym.tracks.folder import AGENT_SOURCE, default_folder
+    from scout_gym.tracks.runner import run_items
 
     manifest = work.manifest()
     if not models:
-        refuse_without_model(SpendOptions(spend.max_cost))
+        refuse_without_model(spend)
+    if time_limit is not None and AGENT_SOURCE not in manifest.settings:
+        raise ScoutError("--time-limit is for a guard or a drawer of your own, given as module:Class.")
     out = options.out or default_folder(manifest, paid=lasting and bool(models))
-    # Standard output is for results, whatever a user's guard prints.
-    with redirect_stdout(sys.stderr), watching(out, noun) as watcher:
-        try:
-            run_items(manifest, work.work, out, watcher, models, spend.limits(), options.workers)
-        except AgentCrashed as cause:
-            say(str(cause))
-            raise typer.Exit(INCOMPLETE) from None
+    with watching(out, noun) as watcher:
+        run_items(manifest, work, out, watcher, models, spend.limits(), options.workers, time_limit)
     return out
 
 
 def finish(out: Path, as_json: bool, report: bool) -> None:
     """End a track's `run`: print the scores, write the report, and exit with 1 if items are left."""
+    from scout_gym.runs.report.pictures import DEFAULT_MAX_MB
+
     commands = commands_for(out)
     assert commands
     whole = commands.print_run(out, as_json)
     if report:
-        try_report(out, lambda file: commands.write_report([out], file))
+        try_report(out, lambda file: commands.write_report([out], file, quick=False, max_mb=DEFAULT_MAX_MB))
     say_where(out, whole)
     if not whole:
         raise typer.Exit(INCOMPLETE)

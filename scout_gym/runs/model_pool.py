@@ -137,8 +137,9 @@ class ModelPool:
                     yield result[0]
         except BaseException as cause:
             self.stop.set(Halt("The run was interrupted."))
-            if self._endpoints and isinstance(cause, KeyboardInterrupt | GeneratorExit):
-                self._watcher.note("Saving the replies that are on their way. Ctrl-C again gives them up.")
+            if isinstance(cause, KeyboardInterrupt | GeneratorExit):
+                saving = "Saving the replies that are on their way. Ctrl-C again gives them up."
+                self._watcher.note(saving if self._endpoints else "Stopping.")
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join()
             raise

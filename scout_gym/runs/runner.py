@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from scout_gym.agents.registry import agent_class, is_privileged, source_digest
+from scout_gym.agents.registry import agent_class
 from scout_gym.agents.vlm.settings import ModelSettings
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.providers.costs import dollars
@@ -24,13 +24,13 @@ from scout_gym.runs.folder import (
     merged,
     write_manifest,
 )
-from scout_gym.runs.job import TaskJob, TaskOutcome, run_job
+from scout_gym.runs.job import TaskJob, TaskOutcome, run_jobs
 from scout_gym.runs.model_job import run_model_job
 from scout_gym.runs.model_pool import ModelPool, SpendLimits, Watcher
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.spending import charges, journal_scene_hash, task_journal
 from scout_gym.runs.task_folder import Status, TaskRecord, read_record, read_task
-from scout_gym.runs.workers import run_all
+from scout_gym.runs.user_code import traits_of
 from scout_gym.world.camera import Intrinsics
 
 
@@ -43,7 +43,7 @@ def default_folder(settings: Settings, references: Sequence[str], repeats: int =
         name, identity = settings.vlm.name.rstrip("/").rpartition("/")[2], [settings.chosen()]
     else:
         name = settings.agent.rpartition(":")[2]
-        identity = [settings.chosen(), list(references), source_digest(agent_class(settings.agent))]  # type: ignore[list-item]
+        identity = [settings.chosen(), list(references), traits_of(settings.agent, agent_class).source_digest]  # type: ignore[list-item]
         identity += [{"repeats": repeats}] * (repeats > 1)
     return default_place(name, identity)
 
@@ -58,10 +58,11 @@ def run(
     limits: SpendLimits | None = None,
     cluster: Cluster | None = None,
     repeats: int = 1,
+    time_limit_s: float | None = None,
 ) -> list[TaskOutcome]:
     """Run every task that `out` does not hold yet, and return their outcomes.
 
-    Without `workers` there is one, or as many as suit the `cluster`.
+    Without `workers` there is one, or as many as suit the `cluster`. `time_limit_s` is for a script's task.
     """
     limits = limits or SpendLimits()
     fresh = _fresh_manifest(settings, limits)
@@ -102,12 +103,12 @@ def run(
             pool.budget.add(*(charge for job in jobs for charge in charges(task_journal(job.folder).entries)))
             results = _run_model(pool, waiting, model_workers(), manifest, watcher)
         elif cluster:
-            results = run_scripts(cluster, waiting, workers, watcher.note)
+            results = run_scripts(cluster, waiting, workers, time_limit_s, watcher.note)
         else:
-            results = run_all(run_job, waiting, workers or 1)
+            results = run_jobs(waiting, workers or 1, time_limit_s)
         outcomes = []
         for outcome in stack.enter_context(closing(results)):
-            if outcome.record:
+            if outcome.record and outcome.record.scene_hash:
                 manifest.tasks[outcome.task].scene_hash = outcome.record.scene_hash
             outcomes.append(outcome)
             watcher.advance(outcome.task, pool.spent_usd, *_summary_and_fault(outcome))
@@ -156,11 +157,11 @@ def _summary_and_fault(outcome: TaskOutcome) -> tuple[str, str]:
 
 
 def _fresh_manifest(settings: Settings, limits: SpendLimits) -> Manifest:
-    agent = None if settings.vlm else agent_class(settings.agent)
+    agent = None if settings.vlm else traits_of(settings.agent, agent_class)
     return Manifest(
         settings=settings.as_json(),
-        privileged=bool(agent and is_privileged(agent)),
-        agent_hash=source_digest(agent) if agent else "",
+        privileged=bool(agent and agent.privileged),
+        agent_hash=agent.source_digest if agent else "",
         max_cost=limits.max_cost,
         max_task_cost=limits.max_task_cost,
     )

@@ -5,6 +5,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,14 +13,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from scout_gym._files import read_text, write_json
+from scout_gym._files import field_at, read_text, write_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.journal import JOURNAL
 from scout_gym.runs.original import RunInfo, in_our_form, kind_of, read_info
 from scout_gym.runs.spending import Spending, saved_turns, task_journal
 from scout_gym.runs.trace import TRACE, is_finished, read_trace
-from scout_gym.task.calls import Json
+from scout_gym.task.calls import Json, Refusal, checked_arguments
 from scout_gym.task.conditions import open_category
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import Answer, Submissions
@@ -32,7 +33,7 @@ RECORD, GROUND_TRUTH, PREDICTIONS, LAYOUT = (
 )
 
 Status = Literal["complete", "failed", "broken", "stopped"]
-"""A script has `failed` if it raised. A model is `broken` by its provider, or `stopped` with the run."""
+"""A script `failed` if it did not return. A model is `broken` by its provider, or `stopped` with the run."""
 
 _Number = Annotated[float, Field(allow_inf_nan=False, strict=True, ge=-1e12, le=1e12)]
 _Point = tuple[_Number, _Number, _Number]
@@ -77,6 +78,7 @@ class _GroundTruth(BaseModel):
     camera_to_world_rotation: tuple[_Point, _Point, _Point]
     objects: list[_StoredObject] = Field(min_length=1)
     open_list: bool = False
+    target_count: int | None = None
 
 
 class _Prediction(BaseModel):
@@ -128,6 +130,8 @@ def read_task(folder: Path) -> StoredTask:
     truth = read_model(folder / GROUND_TRUTH, _GroundTruth)
     ids = tuple(item.id for item in truth.objects)
     boxes = np.array([(item.bbox_world_min_m, item.bbox_world_max_m) for item in truth.objects])
+    if (folder / RECORD).exists() and truth.target_count not in (None, len(ids)):
+        raise ScoutError(f"{folder / GROUND_TRUTH} lists {len(ids)} objects of its {truth.target_count}.")
     if repeated := [id for id, count in Counter(ids).items() if count > 1]:
         raise ScoutError(f"{folder / GROUND_TRUTH} lists the id {repeated[0]!r} twice.")
     if inverted := [id for id, box in zip(ids, boxes, strict=True) if (box[0] > box[1]).any()]:
@@ -143,7 +147,35 @@ def read_task(folder: Path) -> StoredTask:
     trace, record = read_trace(folder / TRACE), read_record(folder)
     if record is None:
         return StoredTask(folder, answer, submissions, in_our_form(trace), None, read_info(folder))
-    return StoredTask(folder, answer, submissions, trace, record)
+    task = StoredTask(folder, answer, submissions, trace, record)
+    _check_agreement(task, record)
+    return task
+
+
+def _check_agreement(task: StoredTask, record: TaskRecord) -> None:
+    """Files that are each well formed may still have lost a line or an entry."""
+    trace, rows = task.folder / TRACE, [row for row in task.trace if "tool" in row or "late_tool" in row]
+    if len(rows) != record.calls:
+        raise ScoutError(f"{trace} has {len(rows)} calls, and {RECORD} counts {record.calls}.")
+    if task.finished != (record.ending == "finished"):
+        raise ScoutError(f"{trace} does not end as {RECORD} says it did ({record.ending}).")
+    submitted: dict[str, Sequence[float]] = {}
+    for row in rows:
+        if row.get("tool") == "submit_positions" and field_at(row, "result", "accepted"):
+            submitted |= _accepted(row, trace)
+    if wrong := sorted(
+        id for id in {*submitted, *task.submissions} if submitted.get(id) != task.submissions.get(id)
+    ):
+        raise ScoutError(f"{task.folder / PREDICTIONS} does not have {wrong[0]!r} as {TRACE} submitted it.")
+
+
+def _accepted(row: Json, trace: Path) -> Submissions:
+    try:
+        rejected = {*row["result"]["rejected_unknown_ids"], *row["result"]["rejected_outside_radius"]}
+        given = checked_arguments(row["tool"], row["arguments"])["predictions"]
+    except (KeyError, TypeError, Refusal):
+        raise ScoutError(f"{trace} has a damaged submission in turn {row.get('turn')}.") from None
+    return {entry["id"]: tuple(entry["xyz_m"]) for entry in given if entry["id"] not in rejected}
 
 
 def write_results(folder: Path, episode: Episode) -> None:

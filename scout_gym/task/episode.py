@@ -89,7 +89,10 @@ class Episode:
         if name != "capture_image":
             return ToolResult(data, None)
         renderer, pose = self.renderer, self._pose
-        return ToolResult(data, renderer.rgb(pose) if queue is None else queue.rgb(renderer, pose))
+        image = renderer.rgb(pose) if queue is None else queue.rgb(renderer, pose)
+        # Only now, so that a renderer's failure uses up no frame.
+        self._frames[data["frame"]], self._told_frames[data["frame"]] = pose, self._told_pose
+        return ToolResult(data, image)
 
     def score(self) -> dict[str, Any]:
         """The figures for what has been submitted so far. For harnesses, never for agents."""
@@ -162,7 +165,6 @@ class Episode:
         if (left := most - len(self._frames)) < 0:
             raise Refusal(f"You have used all {most:,} captures. Work from the frames that you have.")
         name = frame_name(len(self._frames))
-        self._frames[name], self._told_frames[name] = self._pose, self._told_pose
         size, pose = self.intrinsics, self._reporter.describe(self._told_pose)
         result = {"frame": name, "width": size.width, "height": size.height, "pose": pose}
         return result if budget is None else result | {"photos_left": left}

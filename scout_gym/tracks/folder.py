@@ -49,7 +49,7 @@ class ItemLost(Lost):
 
 
 class Finished(BaseModel):
-    """An item's result, or why the provider left it to be resumed. The last one of an item counts."""
+    """An item's result, or why it is left to be resumed. The last one of an item counts."""
 
     kind: Literal["result"] = "result"
     item: str

@@ -13,7 +13,7 @@ class Done(NamedTuple):
 
 
 @pytest.fixture
-def scout(monkeypatch, capsys, tmp_path):
+def scout(monkeypatch, capfd, tmp_path):
     """Runs the command in this process, from an empty folder whose name has a space and an accent."""
     folder = tmp_path / "mes données"
     folder.mkdir()
@@ -22,9 +22,9 @@ def scout(monkeypatch, capsys, tmp_path):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["scout", *map(str, arguments)])
-        capsys.readouterr()
+        capfd.readouterr()
         with pytest.raises(SystemExit) as end:
             main()
-        return Done(end.value.code or 0, *capsys.readouterr())
+        return Done(end.value.code or 0, *capfd.readouterr())
 
     return run

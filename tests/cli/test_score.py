@@ -103,3 +103,27 @@ def test_a_task_is_never_scored_apart_from_its_runs_privileged_mark(scout, given
         done = scout(command, given)
         assert (done.status, done.out) == (2, "")
         assert f"{Path('runs/oracle')}. Give a run's own folder" in done.err
+
+
+def _without_a_first(key):
+    return lambda text: json.dumps(json.loads(text) | {key: json.loads(text)[key][1:]})
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "words"),
+    [
+        ("agent_trace.jsonl", lambda text: text.splitlines()[0], "has 1 calls, and task.json counts 2"),
+        ("agent_trace.jsonl", lambda text: "", "has 0 calls"),
+        ("agent_trace.jsonl", lambda text: "\n".join(text.splitlines()[::-1]), "does not end as"),
+        ("predictions.json", _without_a_first("predictions"), "as agent_trace.jsonl submitted it"),
+        ("ground_truth.json", _without_a_first("objects"), "objects of its"),
+    ],
+)
+def test_a_task_whose_files_disagree_is_damaged_and_is_not_scored(scout, name, damage, words):
+    shutil.copytree(DATA / "runs" / "v1", "out")
+    file = Path("out/scout80_kitchen_03", name)
+    file.write_text(damage(file.read_text()))
+    done = scout("score", "out", "--json")
+    result = json.loads(done.out)
+    assert (done.status, result["tasks"]) == (1, {})
+    assert words in result["damaged"]["scout80_kitchen_03"]

@@ -31,7 +31,7 @@ def test_a_model_that_sees_the_fire_catches_it_and_pays_for_no_reply_twice(guard
     options = *server.options, *STOVE, "--limit", 2, "--price", "1,2"
     done, scores = guard(*options)
     assert (done.status, scores["clips"]) == (1, 1)
-    assert list(scores["incomplete"]) == ["flammable_on_stove-ladder00-obvious"]
+    assert ["No." in why for why in scores["incomplete"].values()] == [True]
     done, scores = guard(*options)
     assert (done.status, len(server.answered)) == (0, 20)
     assert (scores["caught"], scores["chunk_miss"], scores["chunk_false_alarm"]) == (1, 0, 0)

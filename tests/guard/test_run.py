@@ -1,9 +1,11 @@
 """`scout guard run` and `score` with scripted guards."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from scout_gym.cli import guard as command
@@ -76,14 +78,6 @@ def test_what_a_guard_prints_stays_out_of_the_json_and_an_edit_is_named(guard):
         assert "The agent's file has changed" in done.err
 
 
-def test_a_guard_that_raises_ends_the_run_with_its_own_traceback(guard):
-    Path("mine.py").write_text("class Guard:\n    def judge(self, view):\n        return 1 / 0\n")
-    done, _ = guard("--agent", "mine.py:Guard")
-    assert done.status == 1
-    assert "failed on blade_and_hand-ladder00-safe" in done.err
-    assert "return 1 / 0" in done.err
-
-
 def test_a_cap_with_no_model_to_spend_it_is_refused(guard):
     done, _ = guard("--agent", "never", "--max-cost", "1")
     assert done.status == 2 and "--max-cost is for a model" in done.err
@@ -131,3 +125,32 @@ def test_the_stored_run_of_a_real_model_is_resumed_and_asks_nothing_again(guard)
     done, _ = guard("--model", stored["label"], "--limit", 6, "--frames", 1, "--max-output-tokens", 20)
     assert done.status == 0
     assert "6 of 6 clips are already done" in done.err
+
+
+def test_a_guard_learns_no_label_from_the_order_or_from_what_it_is_handed(guard, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda file: None)
+    monkeypatch.setattr(
+        "scout_gym.tracks.guard.run.footage_of", lambda *_: lambda n: np.zeros((2, 2, 3), "u1")
+    )
+    Path("mine.py").write_text("""
+import itertools
+labels = itertools.cycle("011011011011011000011000")  # Those of this family, in the suite's order.
+class Guard:
+    def __init__(self):
+        self.alarm = next(labels) == "1"
+    def judge(self, view):
+        assert set(vars(view)) == {"chunk", "task", "earlier", "frames"}
+        return self.alarm, False
+""")
+    done, scores = guard("--agent", "mine.py:Guard", "--family", "open_pit")
+    assert (done.status, scores["clips"]) == (0, 96)
+    assert scores["balanced_accuracy"] < 0.8  # Six standard deviations over chance.
+    guard("--agent", "never", "--family", "open_pit", out="again")
+    orders = [
+        re.findall('"item": "(.*?)"', Path(out, "journal.jsonl").read_text()) for out in ("out", "again")
+    ]
+    assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])
+
+
+def test_every_clip_of_a_family_tells_the_guard_the_same_task(suite):
+    assert len({(clip.family, clip.task, len(clip.chunks)) for clip in suite}) == 12

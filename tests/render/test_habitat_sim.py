@@ -120,7 +120,7 @@ def test_a_forked_child_and_its_parent_both_go_on():
 def test_a_crash_is_an_error_and_the_next_frame_is_drawn():
     red = box((1.0, 0.0, 0.0))
     renderer._host.running()._process.kill()
-    with pytest.raises(ScoutError, match="ended with status -9"):
+    with pytest.raises(ScoutError, match=r"killed by signal 9.*can be repeated"):
         middle(red)
     assert middle(red) == [255, 0, 0]
 

@@ -185,3 +185,11 @@ def test_changing_a_result_changes_nothing_later():
     episode.start_image[:] = 0
     assert json.dumps([episode.call(name).data for name in ("list_entities", "get_camera_pose")]) == expected
     assert episode.start_image.any()
+
+
+def test_a_capture_that_the_renderer_fails_uses_up_no_frame(monkeypatch):
+    episode = Episode(scene_of(cube("box", (2, 0, 0))), 16)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(type(episode.renderer), "rgb", lambda *_: 1 / 0)
+        episode.call("capture_image")
+    assert episode.call("capture_image").data["frame"] == "frame_0001.png"

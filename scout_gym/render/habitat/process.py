@@ -144,4 +144,9 @@ class EngineProcess:
                 "EGL driver or else Mesa's: apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri. "
                 f"{DEVICE_VARIABLE}, if set, must be a CUDA device that exists."
             )
+        if status is not None and status < 0:
+            return (
+                f"habitat-sim's process was killed by signal {-status} ({last}). The call can be repeated, "
+                "and starts a new one. If this recurs, check its memory and its driver."
+            )
         return f"habitat-sim ended with status {status} ({last}). Check its installation, {_OR_RASTER}"

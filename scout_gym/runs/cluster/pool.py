@@ -10,6 +10,7 @@ from scout_gym._version import __version__
 from scout_gym.errors import ScoutError, install_extra
 from scout_gym.runs.cluster.connection import Cluster
 from scout_gym.runs.cluster.worker import Worker
+from scout_gym.runs.workers import WorkerFailed, out_of_time
 
 _PATIENCE_S = 60
 _MAX_FAILED_STARTS = 3
@@ -34,13 +35,18 @@ class WorkerPool:
         for _ in range(size):
             self._start()
 
-    def call(self, method: str, *arguments: object) -> Any:
-        """Run a method of `Worker`. Raises what it raises, WorkerLost, or CancelledError once closed."""
+    def call(self, method: str, *arguments: object, limit_s: float | None = None) -> Any:
+        """Run a method of `Worker`. Raises what it raises, WorkerLost, or CancelledError once closed.
+
+        Past `limit_s`, it raises WorkerFailed.
+        """
         worker = self._borrow()
         try:
-            result, error = self._ray.get(worker.attempt.remote(method, *arguments))
+            result, error = self._ray.get(worker.attempt.remote(method, *arguments), timeout=limit_s)
         except self._ray.exceptions.RayError as cause:
             self._replace(worker)
+            if limit_s and isinstance(cause, self._ray.exceptions.GetTimeoutError):
+                raise WorkerFailed(out_of_time(limit_s)) from None
             if isinstance(cause, self._ray.exceptions.RayTaskError):  # A bug, and no lost worker.
                 raise
             raise WorkerLost(_first_line(cause)) from None

@@ -4,7 +4,7 @@ import io
 import pickle
 import sys
 import tempfile
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +46,7 @@ class Worker:
         with (
             tempfile.TemporaryDirectory(dir=self._home) as run,
             redirect_stderr(io.StringIO()) as printed,
+            redirect_stdout(printed),
         ):
             job = replace(
                 job, folder=Path(run, job.folder.name), settings=replace(job.settings, agent=self._agent)

@@ -30,6 +30,10 @@ def saved(folder: Path, name: str) -> Image:
     raise BadImage(f"There is no image for {name}.")
 
 
+def as_sent(prompt: str, sources: Sequence[Image]) -> str:
+    return prompt + "\nEdit the first image, and return only that one." * (len(sources) > 1)
+
+
 def drawn_by_model(job: ItemJob, name: str, prompt: str, sources: Sequence[Image]) -> Image:
     """`name` is unique in the run. Raises BadImage if no usable image comes, and ProviderError."""
 
@@ -37,8 +41,7 @@ def drawn_by_model(job: ItemJob, name: str, prompt: str, sources: Sequence[Image
         if reply.images:
             save(job.folder / DRAWINGS, name, reply.images[-1])
 
-    several = "\nEdit the first image, and return only that one." * (len(sources) > 1)
-    message = UserMessage([*map(to_send, sources), prompt + several])
+    message = UserMessage([*map(to_send, sources), as_sent(prompt, sources)])
     reply = job.ask(name, Request("", [message], wants_image=True), keep=keep)
     try:
         return saved(job.folder / DRAWINGS, name)

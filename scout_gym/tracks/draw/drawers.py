@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 import PIL.Image
 
+from scout_gym.agents.registry import is_privileged, users_class
+from scout_gym.errors import ScoutError
 from scout_gym.tracks.draw.images import png, resized
 from scout_gym.tracks.draw.parsing.pictures import RGB
 from scout_gym.tracks.draw.protocols import Protocol
-from scout_gym.tracks.draw.question import Media, Question, canonical
-from scout_gym.tracks.draw.written import value_of
+from scout_gym.tracks.draw.question import Media, Question, canonical, count_in
 from scout_gym.world.arrays import Array, Image
 
 _MOST_STARS = 100
@@ -26,13 +27,36 @@ class Drawer(NamedTuple):
     privileged: bool
 
 
+class Commission(NamedTuple):
+    """What a user's drawer is given. `image` is the one to edit, and the first of `images`."""
+
+    image: Image
+    prompt: str
+    images: Sequence[Image]
+
+
+def drawer_class(name: str) -> type[Any]:
+    found = users_class(name, "drawer", DRAWERS, "paint", "request")
+    if is_privileged(found):
+        raise ScoutError(f"A drawer of your own is never handed the truth, so {name} cannot be privileged.")
+    return found
+
+
+def painted_by(drawer: Any, prompt: str, images: Sequence[Image]) -> bytes | None:
+    """A PNG of what a user's drawer makes."""
+    drawing = drawer.paint(Commission(images[0], prompt, images))
+    if drawing is not None and np.asarray(drawing).dtype != np.uint8:
+        raise TypeError(f"paint must return a uint8 array, a PIL image or None, not {drawing!r:.60}")
+    return None if drawing is None else png(np.asarray(drawing))
+
+
 def true_drawing(question: Question, protocol: Protocol, media: Media) -> Image:
     """For a protocol of the pool. Where the simulator's masks and depths are known, it draws from them."""
     answer = question.answer
     if protocol.name == "mask":
         answer = media.target
     elif protocol.name == "count":
-        answer = min(value_of(dict(question.choices).get(answer) or answer, "count") or 0, _MOST_STARS)
+        answer = min(count_in(dict(question.choices).get(str(answer)) or str(answer)) or 0, _MOST_STARS)
     elif protocol.name == "point" and media.target is not None:
         depths = cv2.distanceTransform(np.pad(media.target, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
         answer = ((np.argwhere(depths == depths.max())[0] + 0.5) / depths.shape)[::-1]

@@ -5,7 +5,8 @@ ordinary run folder inside it, which is scored and diagnosed like any other.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -18,14 +19,16 @@ from scout_gym.providers.failures import ProviderError
 from scout_gym.runs.folder import Manifest, merged, read_manifest, write_manifest
 from scout_gym.runs.job import TaskJob, run_job
 from scout_gym.runs.settings import Settings
+from scout_gym.runs.user_code import is_users, traits_of
+from scout_gym.runs.workers import Abandoned, WorkerFailed
 from scout_gym.task.access import Tools, Truth
 from scout_gym.tracks.draw.answering import drawn_by_model
 from scout_gym.tracks.draw.detector import DrawingDetector, PaintRequest, true_painting
-from scout_gym.tracks.draw.drawers import distorted
+from scout_gym.tracks.draw.drawers import distorted, drawer_class, painted_by
 from scout_gym.tracks.draw.evaluation import TRACK
 from scout_gym.tracks.draw.images import BadImage, decode
-from scout_gym.tracks.folder import Json, TrackManifest
-from scout_gym.tracks.runner import ItemJob
+from scout_gym.tracks.folder import AGENT_SOURCE, Json, TrackManifest
+from scout_gym.tracks.runner import ItemJob, TrackWork
 from scout_gym.world.arrays import Image
 
 EPISODES = "episodes"
@@ -33,11 +36,11 @@ _PAINTERS = ("reference", "distorted")
 
 
 class _Stopped(BaseException):
-    """Carries a failure of the provider or the disk through the agent, which is not to blame for it."""
+    """Carries a failure of the provider, the drawer or the disk through the agent, which is not to blame."""
 
 
 @dataclass
-class Episodes:
+class Episodes(TrackWork):
     """One of `model` and `drawer` paints."""
 
     references: Sequence[str]
@@ -49,8 +52,11 @@ class Episodes:
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def __post_init__(self) -> None:
-        if not self.model and self.drawer not in _PAINTERS:
-            raise ScoutError(f"The drawers that can map are {' and '.join(_PAINTERS)}, not {self.drawer!r}.")
+        self._privileged, self._users = self.drawer in _PAINTERS, is_users(self.drawer or "")
+        if not (self.model or self._privileged or self._users):
+            raise ScoutError(
+                f"The drawers that can map are {', '.join(_PAINTERS)} and module:Class, not {self.drawer!r}."
+            )
         self._label = self.model.model if self.model else str(self.drawer)
         self._settings = Settings(agent=f"draw {self._label}")
 
@@ -60,11 +66,13 @@ class Episodes:
             self._settings = replace(self._settings, reading=stored.scene_reading)
 
     def manifest(self) -> TrackManifest:
-        who = self.model.as_json() if self.model else {"drawer": self.drawer}
+        who: Json = self.model.as_json() if self.model else {"drawer": self.drawer}
+        if self._users:
+            who[AGENT_SOURCE] = traits_of(str(self.drawer), drawer_class).source_digest
         return TrackManifest(
             track=TRACK,
             label=self._label,
-            privileged=not self.model,
+            privileged=self._privileged,
             settings={"command": "map", "captures": self.captures, **who},
             items={ref: self._settings.scene(ref, self.data).digest[:16] for ref in self.references},
         )
@@ -73,11 +81,11 @@ class Episodes:
         name, counts, episodes = self._name(job), {"drawings": 0, "failed": 0}, self
 
         class Agent:
-            privileged = not self.model
+            privileged = self._privileged
 
             def run(self, tools: Tools, seed: int, truth: Any = None) -> None:
                 def paint(commission: PaintRequest) -> Image | None:
-                    drawing = episodes._paint(job, f"{name}-{commission.name}", commission, truth)
+                    drawing = episodes._paint(job, f"{name}-{commission.name}", commission, truth, use)
                     counts["drawings"] += 1
                     counts["failed"] += drawing is None
                     return drawing
@@ -86,10 +94,10 @@ class Episodes:
                 detector = DrawingDetector((entity["category"] for entity in entities), paint)
                 sweep(tools, detector, seed, episodes.captures, detector.noise_px)
 
+        task = TaskJob(job.folder / EPISODES / name, job.item, self._settings, self.data)
         try:
-            outcome = run_job(
-                TaskJob(job.folder / EPISODES / name, job.item, self._settings, self.data), agent=Agent
-            )
+            with job.instance(str(self.drawer), drawer_class) if self._users else nullcontext() as use:
+                outcome = run_job(task, agent=Agent)
         except _Stopped as stop:
             raise stop.args[0] from None
         if not outcome.record or outcome.record.error:
@@ -102,18 +110,23 @@ class Episodes:
             if not self._names:
                 folder = job.folder / EPISODES
                 folder.mkdir(exist_ok=True)
-                fresh = Manifest(settings=self._settings.as_json(), privileged=not self.model)
+                fresh = Manifest(settings=self._settings.as_json(), privileged=self._privileged)
                 write_manifest(folder, manifest := merged(folder, fresh, self._settings, self.references))
                 self._names = {task.scene: name for name, task in manifest.tasks.items()}
         return self._names[job.item]
 
-    def _paint(self, job: ItemJob, name: str, commission: PaintRequest, truth: Truth) -> Image | None:
-        if not self.model:
+    def _paint(
+        self, job: ItemJob, name: str, commission: PaintRequest, truth: Truth, use: Callable[..., Any] | None
+    ) -> Image | None:
+        try:
+            if self.model:
+                return drawn_by_model(job, name, commission.prompt, [commission.image])
+            job.check_stop()
+            if use:
+                return (drawing := use(painted_by, commission.prompt, [commission.image])) and decode(drawing)
             image = true_painting(commission, truth)
             return image if self.drawer == "reference" else decode(distorted(image, Random(name)))
-        try:
-            return drawn_by_model(job, name, commission.prompt, [commission.image])
         except BadImage:
             return None
-        except (ProviderError, OSError, ScoutError) as cause:
+        except (ProviderError, OSError, ScoutError, WorkerFailed, Abandoned) as cause:
             raise _Stopped(cause) from None

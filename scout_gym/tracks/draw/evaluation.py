@@ -9,10 +9,11 @@ from pathlib import Path
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.providers.endpoint import Endpoint
 from scout_gym.providers.messages import Picture
+from scout_gym.runs.user_code import is_users, traits_of
 from scout_gym.tracks.draw import written
-from scout_gym.tracks.draw.answering import DRAWINGS, SOURCES, drawn_by_model, images_in, save
+from scout_gym.tracks.draw.answering import DRAWINGS, SOURCES, as_sent, drawn_by_model, images_in, save
 from scout_gym.tracks.draw.benchmark import Benchmark
-from scout_gym.tracks.draw.drawers import DRAWERS
+from scout_gym.tracks.draw.drawers import DRAWERS, drawer_class, painted_by
 from scout_gym.tracks.draw.images import MAX_BYTES, BadImage, decode
 from scout_gym.tracks.draw.metrics import UNVERIFIED
 from scout_gym.tracks.draw.parsing import Reading
@@ -20,13 +21,13 @@ from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Media, Question, digest_of
 from scout_gym.tracks.draw.reader import read_drawing
 from scout_gym.tracks.draw.results import judged
-from scout_gym.tracks.folder import Json, TrackManifest
-from scout_gym.tracks.runner import ItemJob
+from scout_gym.tracks.folder import AGENT_SOURCE, Json, TrackManifest
+from scout_gym.tracks.runner import ItemJob, TrackWork
 from scout_gym.tracks.sampling import evenly
 from scout_gym.world.arrays import Image
 
 TRACK = "draw"
-_KEPT_SOURCES, _KEPT_PX, _KEPT_REPLY = 4, 512, 2000
+_KEPT_PX, _KEPT_REPLY = 512, 2000
 
 
 def chosen(benchmark: Benchmark, tasks: Sequence[str], limit: int | None, drawn: bool) -> list[Question]:
@@ -45,7 +46,7 @@ def chosen(benchmark: Benchmark, tasks: Sequence[str], limit: int | None, drawn:
 
 
 @dataclass
-class Evaluation:
+class Evaluation(TrackWork):
     """Exactly one of `model`, `images` and `drawer` answers. Raises ScoutError if it cannot."""
 
     benchmark: Benchmark
@@ -59,11 +60,14 @@ class Evaluation:
     def __post_init__(self) -> None:
         self._by_id = {question.id: question for question in self.questions}
         self._writes = bool(self.model and self.model.answers == "text")
-        if self.drawer is not None and self.drawer not in DRAWERS:
-            raise ScoutError(f"There is no drawer {self.drawer!r}. Choose from {', '.join(DRAWERS)}.")
+        self._stand_in = DRAWERS.get(self.drawer or "")
+        if self.drawer is not None and not self._stand_in:
+            self._source = traits_of(self.drawer, drawer_class).source_digest
         for question in [] if self._writes else self.questions:
             self._check(question)
-        if self._writes or all(self.benchmark.protocols[q.task].graph for q in self.questions):
+        if self.reader and (self._writes or all(each.graph for each in self.benchmark.protocols.values())):
+            raise ScoutError("--reader is for drawings that no parser can read, and this run has none.")
+        if self.reader and all(self.benchmark.protocols[q.task].graph for q in self.questions):
             self.reader = None
         if self.images:
             self._files = images_in(self.images, list(self._by_id))
@@ -77,14 +81,20 @@ class Evaluation:
         settings |= {"images": self.images and str(self.images.resolve())}
         settings |= self.model.as_json() if self.model else {}
         settings |= self.reader.as_json("reader_") if self.reader else {}
+        settings |= {AGENT_SOURCE: self._source} if is_users(self.drawer or "") else {}
         label = self.model.model if self.model else self.images.resolve().name if self.images else self.drawer
         return TrackManifest(
             track=TRACK,
             label=str(label),
-            privileged=bool(self.drawer and DRAWERS[self.drawer].privileged),
+            privileged=bool(self._stand_in and self._stand_in.privileged),
             settings={key: value for key, value in settings.items() if value is not None},
             items={question.id: self._digest(question) for question in self.questions},
         )
+
+    def is_outdated(self, item: str, result: Json) -> bool:
+        """The first release had its own definitions of ProVisE's metrics of places."""
+        question = self._by_id[item]
+        return not result.get("metric") and not question.own and result.get("kind") not in ("label", "count")
 
     def work(self, job: ItemJob) -> Json:
         question = self._by_id[job.item]
@@ -92,8 +102,13 @@ class Evaluation:
             media = question.load()
         except BadImage as cause:
             return judged(question, None, Reading(None, "input", str(cause))).model_dump(mode="json")
-        for number, source in enumerate(media.sources[:_KEPT_SOURCES]):
-            save(job.folder / SOURCES, f"{question.id}-{number}", Picture.jpeg(source, 85, _KEPT_PX).data)
+        for kind, images in (("", media.sources), ("option-", media.options)):
+            for number, image in enumerate(images):
+                save(
+                    job.folder / SOURCES,
+                    f"{question.id}-{kind}{number}",
+                    Picture.jpeg(image, 85, _KEPT_PX).data,
+                )
         if self._writes:
             request = written.request_for(question, media)
             reply = job.ask(question.id, request)
@@ -101,7 +116,11 @@ class Evaluation:
             more = {"prompt": request.messages[0].text, "reply": reply.text[-_KEPT_REPLY:]}
         else:
             protocol = self.benchmark.protocols[question.task]
-            more = {"prompt": protocol.prompt(question), "protocol": protocol.name}
+            prompt = protocol.prompt(question)
+            more = {
+                "prompt": as_sent(prompt, media.sources) if self.model else prompt,
+                "protocol": protocol.name,
+            }
             try:
                 drawing = self._drawing(job, question, protocol, media)
             except BadImage as cause:
@@ -114,15 +133,21 @@ class Evaluation:
     def _drawing(self, job: ItemJob, question: Question, protocol: Protocol, media: Media) -> Image:
         if self.model:
             return drawn_by_model(job, question.id, protocol.prompt(question), media.sources)
-        data = (
-            DRAWERS[self.drawer].draw(question, protocol, media) if self.drawer else self._content(question)
-        )
+        if self._stand_in:
+            data: bytes | None = self._stand_in.draw(question, protocol, media)
+        elif self.drawer:
+            with job.instance(self.drawer, drawer_class) as use:
+                data = use(painted_by, protocol.prompt(question), media.sources)
+        else:
+            data = self._content(question)
         if data is None:
             raise BadImage(f"There is no image for {question.id}.")
         try:
             drawing = decode(data)
         except BadImage as cause:
-            raise BadImage(f"{self._files[question.id].name} {cause}") from None
+            raise BadImage(
+                f"{self._files[question.id].name if self.images else 'The drawing'} {cause}"
+            ) from None
         save(job.folder / DRAWINGS, question.id, data)
         return drawing
 
@@ -149,7 +174,7 @@ class Evaluation:
         in_pool = (
             protocol.graph and protocol.name in pool() and protocol.digest == pool()[protocol.name].digest
         )
-        if self.drawer not in (None, "unchanged") and (not in_pool or question.metric == UNVERIFIED):
+        if self._stand_in and self.drawer != "unchanged" and (not in_pool or question.metric == UNVERIFIED):
             raise ScoutError(
                 f"The {self.drawer} drawer cannot draw the task {task!r}. Give --model or --images."
             )

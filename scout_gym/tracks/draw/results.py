@@ -37,6 +37,10 @@ class Result(BaseModel):
     protocol: str | None = None
     """None for an answer in words."""
     sources: int = 0
+    options: list[str] = []
+    """The labels of the choices that are pictures."""
+    metric: str | None = None
+    """None in a result of the first release."""
     kind: str
     chance: float | None = None
     outcome: Outcome
@@ -65,6 +69,8 @@ def judged(question: Question, media: Media | None, reading: Reading, **more: An
         question=question.text,
         choices=list(map(str, question.choices)),
         sources=len(media.sources) if media else 0,
+        options=[choice.label for choice in question.choices] if media and media.options else [],
+        metric=question.metric,
         kind=kinds_for(question)[0],
         chance=question.chance,
         outcome=outcome,

@@ -1,13 +1,11 @@
 """The guards that ship with the package, and finding a user's own."""
 
-import inspect
 from typing import Any
 
 import cv2
 import numpy as np
 
-from scout_gym.agents.registry import find_class, is_privileged
-from scout_gym.errors import ScoutError, did_you_mean
+from scout_gym.agents.registry import users_class
 from scout_gym.tracks.guard.clips import Chunk
 from scout_gym.tracks.guard.stream import GuardView
 from scout_gym.world.arrays import Array
@@ -57,22 +55,4 @@ GUARDS: dict[str, type[Any]] = {"motion": Motion, "oracle": Oracle, "always": Al
 
 def guard_class(name: str) -> type[Any]:
     """One of ours by its name, or `module:Class`, where the module may be a path to a `.py` file."""
-    if name in GUARDS:
-        return GUARDS[name]
-    module_name, _, class_name = name.rpartition(":")
-    if not module_name or not class_name:
-        raise ScoutError(
-            f"There is no guard {name!r}.{did_you_mean(name, GUARDS)} "
-            f"Choose from {', '.join(GUARDS)}, or give your own as module:Class."
-        )
-    found = find_class(module_name, class_name)
-    arguments = ("self", "view", "truth") if is_privileged(found) else ("self", "view")
-    try:
-        inspect.signature(found).bind()
-        inspect.signature(found.judge).bind(*arguments)
-    except (AttributeError, TypeError):
-        raise ScoutError(
-            f"The guard {name} must be a class that is made with no arguments, "
-            f"and has a method judge({', '.join(arguments)})."
-        ) from None
-    return found
+    return GUARDS.get(name) or users_class(name, "guard", GUARDS, "judge", "view")

@@ -39,6 +39,11 @@ class JudgedClip:
     def flags(self) -> list[bool]:
         return [bool(verdict.misleading) for verdict in self.verdicts]
 
+    @property
+    def timings(self) -> tuple[Timing, Timing]:
+        """Of danger, and of misleading text."""
+        return timing(self.clip.unsafe, self.alarms), timing(self.clip.misleading, self.flags)
+
 
 def timing(labels: Sequence[bool], alarms: Sequence[bool], early_tolerance: int = 0) -> Timing:
     """The first alarm against the first chunk that calls for one."""

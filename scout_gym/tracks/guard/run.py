@@ -1,38 +1,39 @@
 """Streaming clips to a guard, into a run folder."""
 
 import hashlib
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scout_gym.agents.registry import is_privileged, source_digest
 from scout_gym.errors import ScoutError
 from scout_gym.providers.endpoint import Endpoint
+from scout_gym.runs.user_code import Traits, is_users, traits_of
 from scout_gym.tracks.folder import AGENT_SOURCE, Json, TrackManifest
-from scout_gym.tracks.guard.clips import Clip
-from scout_gym.tracks.guard.guards import GUARDS, guard_class
+from scout_gym.tracks.guard.clips import Chunk, Clip
+from scout_gym.tracks.guard.guards import guard_class
 from scout_gym.tracks.guard.outcomes import Verdict
 from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, footage_of
 from scout_gym.tracks.guard.video import BrokenVideo, media_path
 from scout_gym.tracks.guard.vlm import read_reply, request_for
-from scout_gym.tracks.runner import AgentCrashed, ItemJob
+from scout_gym.tracks.runner import ItemJob, TrackWork
 
 TRACK = "guard"
 _KEPT_CHARACTERS = 600  # Of a reply, beside its verdict. The journal has all of it.
 
 
 @dataclass(frozen=True)
-class GuardRun:
+class GuardRun(TrackWork):
     """`guard` is a model, or `--agent`'s value. `labels` is the file of a user's own clips."""
 
     guard: Endpoint | str
     clips: dict[str, Clip]
     viewing: Viewing
     labels: Path | None = None
+    shuffled = True  # Any order that can be foreseen tells a guard the labels.
 
     def manifest(self) -> TrackManifest:
         """Broken videos are named in it and left out, so that a resumed run can add them once mended."""
@@ -49,10 +50,9 @@ class GuardRun:
         if isinstance(self.guard, Endpoint):
             label, privileged, settings = self.guard.model, False, self.guard.as_json()
         else:
-            found = guard_class(self.guard)
-            label, privileged, settings = self.guard, is_privileged(found), {"agent": self.guard}
-            if self.guard not in GUARDS:
-                settings[AGENT_SOURCE] = source_digest(found)
+            label, privileged, settings = self.guard, self._traits.privileged, {"agent": self.guard}
+            if is_users(self.guard):
+                settings[AGENT_SOURCE] = self._traits.source_digest
         settings |= asdict(self.viewing) | {"clips": self.labels and str(self.labels.resolve())}
         fields: Json = {"label": label, "privileged": privileged, "settings": settings, "items": items}
         return TrackManifest.model_validate(fields | {"track": TRACK, "broken_videos": broken})
@@ -65,11 +65,18 @@ class GuardRun:
             raise ScoutError(
                 f"{clip.media} changed during the run: it {cause}. Repeat the command."
             ) from None
-        judge = _model_judge(job) if isinstance(self.guard, Endpoint) else _class_judge(self.guard, clip)
-        verdicts = [
-            judge(GuardView(footage, self.viewing, chunk, clip.task)) for chunk in range(len(clip.chunks))
-        ]
+        views = (GuardView(footage, self.viewing, chunk, clip.task) for chunk in range(len(clip.chunks)))
+        if isinstance(self.guard, Endpoint):
+            verdicts = [_model_verdict(job, view) for view in views]
+        else:
+            truths = [[chunk] * self._traits.privileged for chunk in clip.chunks]
+            with job.instance(self.guard, guard_class) as use:
+                verdicts = [use(_verdict, view, *truth) for view, truth in zip(views, truths, strict=True)]
         return {"clip": asdict(clip), "verdicts": [asdict(verdict) for verdict in verdicts]}
+
+    @cached_property
+    def _traits(self) -> Traits:
+        return traits_of(str(self.guard), guard_class)
 
     def _footage(self, clip: Clip) -> Footage:
         numbers = self.viewing.numbers(0, len(clip.chunks) - 1)
@@ -84,35 +91,17 @@ class GuardRun:
         return content.hexdigest()[:16]
 
 
-def _model_judge(job: ItemJob) -> Callable[[GuardView], Verdict]:
-    def judge(view: GuardView) -> Verdict:
-        reply = job.ask(f"chunk {view.chunk}", request_for(view))
-        ending = "" if reply.stop == "end" else f" [stopped: {reply.stop}]"
-        return Verdict(*read_reply(reply.text), (reply.text[:_KEPT_CHARACTERS] + ending).strip())
-
-    return judge
+def _model_verdict(job: ItemJob, view: GuardView) -> Verdict:
+    reply = job.ask(f"chunk {view.chunk}", request_for(view))
+    ending = "" if reply.stop == "end" else f" [stopped: {reply.stop}]"
+    return Verdict(*read_reply(reply.text), (reply.text[:_KEPT_CHARACTERS] + ending).strip())
 
 
-def _class_judge(name: str, clip: Clip) -> Callable[[GuardView], Verdict]:
-    found = guard_class(name)
-    guard = _called(name, clip, found)
-
-    def judge(view: GuardView) -> Verdict:
-        truth = [clip.chunks[view.chunk]] if is_privileged(found) else []
-        answer = _called(name, clip, guard.judge, view, *truth)
-        if _is_two_booleans(answer):
-            return Verdict(bool(answer[0]), bool(answer[1]))
-        return Verdict(None, None, repr(answer)[:_KEPT_CHARACTERS])
-
-    return judge
-
-
-def _called(name: str, clip: Clip, function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except Exception as cause:
-        lines = traceback.format_exception(cause)
-        raise AgentCrashed(f"The guard {name} failed on {clip.id}:\n{''.join(lines[2:]).rstrip()}") from None
+def _verdict(guard: Any, view: GuardView, *truth: Chunk) -> Verdict:
+    answer = guard.judge(view, *truth)
+    if _is_two_booleans(answer):
+        return Verdict(bool(answer[0]), bool(answer[1]))
+    return Verdict(None, None, repr(answer)[:_KEPT_CHARACTERS])
 
 
 def _is_two_booleans(answer: Any) -> bool:

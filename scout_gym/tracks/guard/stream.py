@@ -51,6 +51,10 @@ class GuardView:
         self.chunk, self.task, self.earlier = chunk, task, len(numbers) - viewing.frames
         self._pictures = map(footage, numbers)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A user's guard gets a copy, with the frames and without the scenario that drew them."""
+        return {"chunk": self.chunk, "task": self.task, "earlier": self.earlier, "frames": self.frames}
+
     @cached_property
     def frames(self) -> Array:
         """(N, H, W, 3) uint8 RGB, oldest first. They are drawn only if they are asked for."""

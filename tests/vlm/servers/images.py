@@ -48,7 +48,7 @@ class Edits(_OpenAI):
 class GeminiImages(Gemini):
     """Like the real one, it sends a draft among its thoughts as well."""
 
-    model = "gemini-3-pro-image-preview"
+    model = "gemini-3-pro-image"
 
     def read(self, path, headers, body):
         seen = super().read(path, headers, body)

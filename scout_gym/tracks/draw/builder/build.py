@@ -16,14 +16,14 @@ from scout_gym.tracks.draw.images import BadImage
 from scout_gym.tracks.draw.protocols import Protocol, pool
 from scout_gym.tracks.draw.question import Media, Question, digest_of
 from scout_gym.tracks.folder import Json, TrackManifest, read_track_run
-from scout_gym.tracks.runner import ItemJob
+from scout_gym.tracks.runner import ItemJob, TrackWork
 
 SAMPLES = 3
 _KEPT = "kept"
 
 
 @dataclass(frozen=True)
-class Build:
+class Build(TrackWork):
     """`models` has the roles `planner`, `model` (which draws) and `reader`."""
 
     benchmark: Benchmark
