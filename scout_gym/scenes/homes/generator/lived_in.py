@@ -90,11 +90,14 @@ def _move_in(spaces: list[Space], inventory: MixedInventory, small_things: int) 
 
 
 def _add_lookalikes(spaces: list[Space], inventory: MixedInventory) -> None:
-    """Next to some small things, put one of a category that is much like theirs and new to the home."""
+    """Next to some small things, put one that is much like it, new to the home and at home in the room."""
     rng, left = inventory.rng, _LOOKALIKES
+    usual = [{name for entry in space.rules.clutter for name in entry.put} for space in spaces]
     for item in rng.shuffled(item for space in spaces for item in space.contents):
-        groups = [group for group in inventory.rules.home.lookalikes if item.category in group]
-        absent = [name for group in groups for name in group if name not in inventory.models]
+        similar = (
+            name for group in inventory.rules.home.lookalikes if item.category in group for name in group
+        )
+        absent = [name for name in similar if name in usual[item.room] and name not in inventory.models]
         if left and absent and isinstance(host := item.at.on, Item):
             space, model = spaces[item.room], inventory.model_for(rng.choice(absent), ANY_HEIGHT_M)
             if model and (at := clutter.resting_place(space, host, model, "any", 30, rng, item.at.z - 0.01)):
