@@ -58,18 +58,16 @@ class HostedBackend:
         self._names_cache = endpoint.cache and endpoint.provider.startswith("openai") and endpoint.is_official
         self._marker_ttl = endpoint.cache_ttl if endpoint.cache and endpoint.provider == "anthropic" else None
         self._streams = endpoint.provider == "anthropic"  # Its long replies outlast an idle connection.
-        self._quirks = frozenset[_Quirk]()
+        self._quirks, self._served = frozenset[_Quirk](), Abilities()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
     def abilities(self) -> Abilities:
-        served = Abilities()
-        if self._endpoint.is_own_server:
-            served = asyncio.run_coroutine_threadsafe(
-                served_abilities(self._endpoint, self._http), self._loop
-            ).result()
-        return served._replace(context_tokens=served.context_tokens or self._model.context_window)
+        if self._endpoint.is_own_server and not self._served.context_tokens:  # It may have been starting up.
+            asking = served_abilities(self._endpoint, self._http)
+            self._served = asyncio.run_coroutine_threadsafe(asking, self._loop).result()
+        return self._served._replace(context_tokens=self._served.context_tokens or self._model.context_window)
 
     def send(self, request: Request) -> Reply:
         """A request that the server rejects for a known quirk goes again in the form that it takes."""

@@ -101,7 +101,7 @@ def interval_over(values: Sequence[float], margin: float | None) -> tuple[float,
     ends = [*(bootstrap_interval(values) or ())]
     if margin or (margin is not None and ends):
         ends += [fmean(values) - margin, fmean(values) + margin]
-    return (min(ends), max(ends)) if ends else None
+    return (max(min(ends), -1.0), min(max(ends), 1.0)) if ends else None
 
 
 def score_run(run: StoredRun) -> Json:
@@ -153,7 +153,7 @@ def score_run(run: StoredRun) -> Json:
 
 def _interval(homes: Homes) -> tuple[float, float] | None:
     interval = interval_over([fmean(scores) for scores in homes], repeat_margin(homes))
-    return interval and (max(interval[0], 0.0), min(interval[1], 1.0))
+    return interval and (max(interval[0], 0.0), interval[1])
 
 
 def _repeats(run: StoredRun, tasks: dict[str, Json], homes: Homes) -> Json | None:

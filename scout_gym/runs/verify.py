@@ -95,10 +95,8 @@ def verify_run(folder: Path, data: str | None, watcher: Watcher) -> Verification
     if manifest is None or not manifest.tasks:
         raise ScoutError(f"{folder} has no {MANIFEST} with tasks. Give a folder that this package wrote.")
     settings, found, ious = Settings.from_json(manifest.settings), Verification(), dict[str, list[float]]()
-    if (
-        settings.agent in BASELINES
-        and is_privileged(find_class(*BASELINES[settings.agent].split(":"))) != manifest.privileged
-    ):
+    baseline = BASELINES.get(settings.agent)
+    if baseline and is_privileged(find_class(*baseline.split(":"))) != manifest.privileged:
         found.differences[MANIFEST] = f"`privileged` is not what the agent {settings.agent} declares."
 
     def check(name: str) -> None:
@@ -177,11 +175,7 @@ class _TaskCheck:
                     f"{where}: its turn is {brief(row.get('turn'))}, and must be from {turn} to {last_turn}."
                 )
             turn = row["turn"]
-            if (
-                "tool" in row
-                or "late_tool" in row
-                or not (self._settings.vlm and row.keys() & {"reply", "notice"})
-            ):
+            if not (self._settings.vlm and row.keys() - {"turn"} in ({"reply"}, {"notice"})):
                 self._play(episode, row, where)
                 calls += 1
         ours = {
