@@ -39,6 +39,7 @@ _FACTS = (
     "score",
     "chance",
 )
+_OUTDATED = " The first release defined this metric otherwise. The run's own command scores it again."
 # Another CPU or JPEG library may move any pixel by a few levels, and a few on edges by more.
 _SAME_LEVELS, _MOST_OTHER_PIXELS = 32, 1e-4
 
@@ -107,7 +108,10 @@ def _check(
         )
     job: Any = SimpleNamespace(item=item, folder=scratch, ask=lambda step, *_, **__: saved_reply(step))
     ours = evaluation.work(job)
-    require_same(JOURNAL, {key: result.get(key) for key in _FACTS}, ours)
+    try:
+        require_same(JOURNAL, {key: result.get(key) for key in _FACTS}, ours)
+    except ScoutError as cause:
+        raise ScoutError(f"{cause}{_OUTDATED * evaluation.is_outdated(item, result)}") from None
     for path in sorted(scratch.glob("*/*")):
         stored = run.folder / (name := path.relative_to(scratch))
         if (stored.exists() or path.parent.name == DRAWINGS) and not _look_alike(stored, path):
