@@ -5,7 +5,6 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,14 +12,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from scout_gym._files import field_at, read_text, write_json
+from scout_gym._files import read_text, write_json
 from scout_gym.errors import ScoutError
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.runs.journal import JOURNAL
 from scout_gym.runs.original import RunInfo, in_our_form, kind_of, read_info
 from scout_gym.runs.spending import Spending, saved_turns, task_journal
-from scout_gym.runs.trace import TRACE, is_finished, read_trace
-from scout_gym.task.calls import Json, Refusal, checked_arguments
+from scout_gym.runs.trace import TRACE, accepted_in, is_finished, read_trace
+from scout_gym.task.calls import Json
 from scout_gym.task.conditions import open_category
 from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import Answer, Submissions
@@ -159,23 +158,9 @@ def _check_agreement(task: StoredTask, record: TaskRecord) -> None:
         raise ScoutError(f"{trace} has {len(rows)} calls, and {RECORD} counts {record.calls}.")
     if task.finished != (record.ending == "finished"):
         raise ScoutError(f"{trace} does not end as {RECORD} says it did ({record.ending}).")
-    submitted: dict[str, Sequence[float]] = {}
-    for row in rows:
-        if row.get("tool") == "submit_positions" and field_at(row, "result", "accepted"):
-            submitted |= _accepted(row, trace)
-    if wrong := sorted(
-        id for id in {*submitted, *task.submissions} if submitted.get(id) != task.submissions.get(id)
-    ):
+    submitted = {id: tuple(xyz_m) for row in rows for id, xyz_m in accepted_in(row).items()}
+    if wrong := sorted(id for id, _ in submitted.items() ^ task.submissions.items()):
         raise ScoutError(f"{task.folder / PREDICTIONS} does not have {wrong[0]!r} as {TRACE} submitted it.")
-
-
-def _accepted(row: Json, trace: Path) -> Submissions:
-    try:
-        rejected = {*row["result"]["rejected_unknown_ids"], *row["result"]["rejected_outside_radius"]}
-        given = checked_arguments(row["tool"], row["arguments"])["predictions"]
-    except (KeyError, TypeError, Refusal):
-        raise ScoutError(f"{trace} has a damaged submission in turn {row.get('turn')}.") from None
-    return {entry["id"]: tuple(entry["xyz_m"]) for entry in given if entry["id"] not in rejected}
 
 
 def write_results(folder: Path, episode: Episode) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scout_gym._files import numbered_lines
+from scout_gym._files import field_at, numbered_lines
 from scout_gym.agents.vlm.conversation import Played
 from scout_gym.errors import ScoutError
 from scout_gym.task.calls import Json, brief
@@ -75,3 +75,35 @@ def is_finished(rows: list[Json]) -> bool:
     return (
         last.get("tool") == "finish_mapping" and isinstance(result, dict) and result.get("finished") is True
     )
+
+
+def numbers(value: Any, count: int) -> list[float] | None:
+    """`value`, if it is a list of so many finite numbers."""
+    if not isinstance(value, list) or len(value) != count:
+        return None
+    usable = all(type(number) in (int, float) and abs(number) < 1e12 for number in value)
+    return [float(number) for number in value] if usable else None
+
+
+def is_refused(row: Json) -> bool:
+    return field_at(row, "result", "error") is not None
+
+
+def accepted_in(row: Json) -> dict[str, list[float]]:
+    """The positions that a row stored, by id."""
+    if row.get("tool") != "submit_positions" or is_refused(row):
+        return {}
+    lists = (field_at(row, "result", key) for key in ("rejected_unknown_ids", "rejected_outside_radius"))
+    rejected = [id for ids in lists if isinstance(ids, list) for id in ids]
+    return {
+        entry["id"]: xyz_m
+        for entry in entries_in(row, "predictions")
+        if isinstance(entry.get("id"), str)
+        and entry["id"] not in rejected
+        and (xyz_m := numbers(entry.get("xyz_m"), 3))
+    }
+
+
+def entries_in(row: Json, key: str) -> list[Json]:
+    entries = field_at(row, "arguments", key)
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

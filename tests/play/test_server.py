@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import sys
 import webbrowser
 from pathlib import Path
@@ -14,6 +15,7 @@ from scout_gym.runs.settings import Settings
 from scout_gym.scenes.export import export_glb
 from tests.play.conftest import ask, turn
 from tests.report.agents import boxes
+from tests.support import DATA
 
 STEP = ("move_camera", {"forward": 0, "right": 0.5, "up": 0})
 CAPTURE, FINISH = ("capture_image", {}), ("finish_mapping", {})
@@ -99,6 +101,12 @@ def test_a_busy_port_and_a_missing_extra_are_named(scout, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     done = scout("play")
     assert (done.status, ".[play]" in done.err) == (2, True)
+
+
+def test_drafts_of_the_first_format_are_read(serving):
+    with serving() as url:
+        file = shutil.copy(DATA / "play" / "drafts_v1.json", "out/boxes0/drafts.json")
+        assert ask(url, "/state")[1]["drafts"] == json.loads(Path(file).read_text())
 
 
 def test_no_command_drops_a_home_that_was_begun(scout, serving, monkeypatch):

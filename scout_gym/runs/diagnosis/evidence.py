@@ -4,10 +4,11 @@ A trace may be another harness's, so a row that lacks what is needed is passed o
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scout_gym._files import field_at
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.runs.trace import accepted_in, entries_in, is_refused, numbers
 from scout_gym.task.calls import Json
 
 SAME_POINT_M = 0.2
@@ -30,18 +31,6 @@ class Triangulation(NamedTuple):
     cautioned: bool
 
 
-def numbers(value: Any, count: int) -> list[float] | None:
-    """`value`, if it is a list of so many finite numbers."""
-    if not isinstance(value, list) or len(value) != count:
-        return None
-    usable = all(type(number) in (int, float) and abs(number) < 1e12 for number in value)
-    return [float(number) for number in value] if usable else None
-
-
-def is_refused(row: Json) -> bool:
-    return field_at(row, "result", "error") is not None
-
-
 def is_capture(row: Json) -> bool:
     return row.get("tool") == "capture_image" and not is_refused(row)
 
@@ -50,24 +39,9 @@ def marks_of(row: Json) -> list[MarkedPixel]:
     """The pixels that a call points at, whether or not it was refused."""
     return [
         MarkedPixel(entry["frame"], *pixel)
-        for entry in _entries(row, "observations")
+        for entry in entries_in(row, "observations")
         if isinstance(entry.get("frame"), str) and (pixel := numbers(entry.get("pixel_xy"), 2))
     ]
-
-
-def accepted_in(row: Json) -> dict[str, list[float]]:
-    """The positions that a row stored, by id."""
-    if row.get("tool") != "submit_positions" or is_refused(row):
-        return {}
-    lists = (field_at(row, "result", key) for key in ("rejected_unknown_ids", "rejected_outside_radius"))
-    rejected = [id for ids in lists if isinstance(ids, list) for id in ids]
-    return {
-        entry["id"]: xyz_m
-        for entry in _entries(row, "predictions")
-        if isinstance(entry.get("id"), str)
-        and entry["id"] not in rejected
-        and (xyz_m := numbers(entry.get("xyz_m"), 3))
-    }
 
 
 def triangulations(trace: list[Json]) -> list[Triangulation]:
@@ -98,8 +72,3 @@ def backing(task: StoredTask) -> dict[str, Triangulation]:
         if usable := [entry for entry in earlier if entry[2].id == id or entry[0] <= SAME_POINT_M]:
             backed[id] = min(usable)[2]
     return backed
-
-
-def _entries(row: Json, key: str) -> list[Json]:
-    entries = field_at(row, "arguments", key)
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scout_gym.runs.diagnosis.evidence import backing, is_capture, is_refused, triangulations
+from scout_gym.runs.diagnosis.evidence import backing, is_capture, triangulations
 from scout_gym.runs.diagnosis.matching import centre_errors_m
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.runs.trace import is_refused
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json
 from scout_gym.task.tools import TOOL_NAMES

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from scout_gym._files import field_at
-from scout_gym.runs.diagnosis.evidence import accepted_in, is_refused, marks_of, numbers
+from scout_gym.runs.diagnosis.evidence import marks_of
 from scout_gym.runs.diagnosis.matching import to_world
 from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.task_folder import StoredTask
+from scout_gym.runs.trace import accepted_in, is_refused, numbers
 from scout_gym.task.calls import Json
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose

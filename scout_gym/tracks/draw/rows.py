@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError
 
 from scout_gym.errors import ScoutError, did_you_mean, unknown_keys
 from scout_gym.tracks.draw import row_forms
@@ -32,6 +33,7 @@ _Name = Annotated[str, Field(min_length=1)]
 _PLACES = TypeAdapter(list[tuple[_Fraction, _Fraction]])
 _OUR_EXPORT = re.compile(r"scout80-draw|.+-draw--?\d+")
 _OLD_PREFIX = re.compile(r"^(\./)?(benchmarks_full|benchmarks|subbenchmarks)/")
+_OTHER_ANSWERS = "evaluation.bbox evaluation.point evaluation.trajectory target.bbox"
 _PROTOCOL_SETTINGS = ("distance_threshold", "success_dfd", "success_precision", "unit")
 
 
@@ -76,7 +78,7 @@ def question_of(
     line: Any, root: Path, entry: TaskConfig, protocol: Protocol | None, unused: set[str]
 ) -> tuple[Question, Path]:
     """With its first picture. Settings that have no effect join `unused`. Raises ScoutError with a phrase."""
-    line = row_forms.standard(line, protocol.name if protocol else None)
+    line = row_forms.standard(written := line, protocol.name if protocol else None)
     if isinstance(line, dict):
         unknown_keys(line, _Row.model_fields)
     row = _Row.model_validate(line)
@@ -112,6 +114,7 @@ def question_of(
         places = _PLACES.validate_python(row_forms.coordinates_of(line) or [])
     own = bool(_OUR_EXPORT.fullmatch(str(line.get("benchmark"))))
     sizes = [_size(path) for path in (*files[0], *files[1], target)]
+    elsewhere = bool(row_forms.first_of(line, _OTHER_ANSWERS))
     stated = (entry.metric_config or {}) | (row.evaluation.metric_config or {})
     question = Question(
         id=row.id,
@@ -126,7 +129,7 @@ def question_of(
         has_options=bool(options),
         chance=chance,
         own=own,
-        digest=digest_of([row.model_dump(exclude_defaults=True), metric, repr(stated), sizes]),
+        digest=digest_of([_identity(written, row), metric, repr(stated), sizes, *[answer] * elsewhere]),
         load=partial(_media, files[0], files[1], target, any_level=not own and metric != "mask_precision"),
     )
     if protocol:
@@ -146,6 +149,13 @@ def _metric(name: str | None) -> str:
         advice = did_you_mean(metric, METRICS) + f" The metrics are {', '.join(METRICS)} and {UNVERIFIED}"
         raise ScoutError(f"the metric {name!r} is unknown.{advice}")
     return metric
+
+
+def _identity(written: Json, row: _Row) -> Json:
+    """Runs resume by it, so a row that needs no other form is taken as it was written."""
+    with suppress(ValidationError):
+        row = _Row.model_validate(written)
+    return row.model_dump(exclude_defaults=True)
 
 
 def _without_mask(line: Json) -> tuple[str, Json]:
