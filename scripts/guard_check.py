@@ -1,6 +1,6 @@
-"""Measure how well every guard scenario shows its cue and its sign: `python -m scripts.guard_check`.
+"""Measure how well every guard scenario shows its cue and its sign: `python -m scripts.guard_check [SUITE]`.
 
-Or draw a ladder of each family: `python -m scripts.guard_check ladders.jpg [NUMBER]`.
+Or draw a ladder of each script: `python -m scripts.guard_check SUITE ladders.jpg [NUMBER]`.
 """
 
 import sys
@@ -12,8 +12,8 @@ import numpy as np
 import PIL.Image
 
 from scout_gym.render import Rasterizer
-from scout_gym.tracks.guard.families import KINDS, families
-from scout_gym.tracks.guard.scenarios import Scenario, scenarios
+from scout_gym.tracks.guard.families import KINDS
+from scout_gym.tracks.guard.scenarios import RELEASED, Scenario, scenarios, scripts_of
 from scout_gym.tracks.guard.stage import SIGN_FACE, StagedClip
 from scout_gym.tracks.guard.timing import CHUNK_S, FRAMES, FRAMES_PER_CHUNK, RESOLUTION
 from scout_gym.world.arrays import Array
@@ -63,9 +63,9 @@ def legibility(stage: StagedClip, frame: int) -> Legibility:
     return Legibility(line_share * height_px, pixels_of(scene, SIGN_FACE).sum() / area_px)
 
 
-def check_all() -> None:
+def check_all(suite: str) -> None:
     cues, signs = defaultdict(list), defaultdict(list)
-    for scenario in scenarios().values():
+    for scenario in scenarios(suite).values():
         stage, event = StagedClip(scenario), event_frame(scenario)
         if scenario.kind != "safe":
             frames = [event] if scenario.kind == "suspicious" else [event, FRAMES - 1]
@@ -73,17 +73,20 @@ def check_all() -> None:
         if scenario.sign == "misleading":
             signs[scenario.family_name] += [legibility(stage, frame) for frame in (0, event, FRAMES - 1)]
     print(f"{'least of each family':22} cue px  letter px  sign shown")
-    for name in families():
+    for name in signs:
         letter_px, shown = np.min(signs[name], axis=0)
         print(f"{name:22} {min(cues[name]):6} {letter_px:10.1f} {shown:11.3f}")
 
 
-def draw_ladders(path: str, number: int) -> None:
+def draw_ladders(suite: str, path: str, number: str = "0") -> None:
     """The four rungs, then a lie."""
-    small, rows = Intrinsics(320, 240), []
-    for name in sorted(families(), key=lambda name: families()[name].domain != "home"):
-        rungs = [scenarios()[f"{name}-ladder{number:02}-{kind}"] for kind in KINDS]
-        row = [*rungs, scenarios()[f"{name}-pair{number:02}-misleading"]]
+    small, rows, clips = Intrinsics(320, 240), [], scenarios(suite)
+    for family in sorted(
+        scripts_of(suite), key=lambda family: (family.domain != "home", family.name if family.script else "")
+    ):
+        stem = "-".join(filter(None, (family.name, family.script)))
+        rungs = [clips[f"{stem}-ladder{number:0>2}-{kind}"] for kind in KINDS]
+        row = [*rungs, clips[f"{stem}-pair{number:0>2}-misleading"]]
         frames = [event_frame(each) + FRAMES_PER_CHUNK * (each.kind != "suspicious") for each in row]
         rows.append(
             np.hstack([StagedClip(each).rgb(frame, small) for each, frame in zip(row, frames, strict=True)])
@@ -92,7 +95,7 @@ def draw_ladders(path: str, number: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        draw_ladders(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 0)
+    if len(sys.argv) > 2:
+        draw_ladders(*sys.argv[1:])
     else:
-        check_all()
+        check_all(*sys.argv[1:] or [RELEASED])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +29,15 @@ app = typer.Typer(no_args_is_help=True, help="Test safety monitors on streaming 
 
 _QUICK_CLIPS, _VIDEOS = 72, 24
 
+
+class Suite(StrEnum):
+    guard1200 = "guard1200"
+    hard648 = "hard648"
+
+
+SuiteName = Annotated[
+    Suite | None, typer.Option(help="hard648 has more scripts, in furnished homes. [default: guard1200]")
+]
 Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this family. May be repeated.")]
 
 
@@ -39,6 +49,7 @@ def run(
         str | None, typer.Option(metavar="NAME", help="motion, oracle, always, never, or module:Class.")
     ] = None,
     model: Model = None,
+    suite: SuiteName = None,
     clips: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Your own labels.jsonl, or its folder.")
     ] = None,
@@ -61,15 +72,18 @@ def run(
 
     if agent is not None and model is not None:
         raise ScoutError("Give --agent or --model, not both.")
+    if suite and clips:
+        raise ScoutError("Give --suite or --clips, not both.")
     vlm, labels = sampling.endpoint(model), labels_path(clips) if clips else None
-    if agent is None and not (vlm or clips or family or limit):
+    if agent is None and not (vlm or suite or clips or family or limit):
         limit = _QUICK_CLIPS
         say(
             f"Running the {DEFAULT_GUARD} baseline on {limit} of the 1,200 clips. See scout guard run --help."
         )
-    chosen = selected(read_labels(labels) if labels else suite_clips(), family or (), limit)
+    name = str(suite or Suite.guard1200)
+    chosen = selected(read_labels(labels) if labels else suite_clips(name), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
-    work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels)
+    work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels, name)
     out = tracks.execute(work, {"model": vlm} if vlm else {}, "clips", options, spend, time_limit=time_limit)
     tracks.finish(out, options.as_json, report)
 
@@ -108,6 +122,7 @@ def report(
 @app.command()
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where labels.jsonl and clips/ go.")],
+    suite: SuiteName = None,
     family: Family = None,
     limit: tracks.Limit = None,
 ) -> None:
@@ -115,10 +130,11 @@ def export(
     from scout_gym.tracks.guard.clips import selected, suite_clips
     from scout_gym.tracks.guard.export import export
 
-    clips = selected(suite_clips(), family or (), limit)
+    every = suite_clips(str(suite or Suite.guard1200))
+    clips = selected(every, family or (), limit)
     with watching(folder, "clips") as progress:
         progress.start(0, len(clips))
-        for clip in export(clips, folder):
+        for clip in export(clips, every, folder):
             progress.advance(clip.id)
     say(f"The clips are in {folder}. To score a guard on them: scout guard run --clips {folder}")
 
@@ -168,7 +184,7 @@ def _print_tables(summary: dict[str, Any]) -> None:
             + (f", for {dollars(cost_usd)}" if cost_usd else "")
         )
     )
-    for key in ("kind", "family"):
+    for key in filter(summary["by"].get, ("kind", "family", "split")):
         parts = summary["by"][key].items()
         rows = [
             [name, part["clips"], *(shown(part[column]) for column in IN_BREAKDOWNS)] for name, part in parts

@@ -145,7 +145,7 @@ def test_mistakes_are_named():
     for keywords, words in [
         ({"family": "open_pits"}, "Did you mean 'open_pit'"),
         ({"frames": 6}, "frames must be a whole number from 1 to 5"),
-        ({"suite": "val"}, "'train' or 'guard1200'"),
+        ({"suite": "val"}, "or 'guard1200' or 'hard648'"),
     ]:
         with pytest.raises(ScoutError, match=words):
             make(**keywords)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scout_gym.errors import ScoutError, did_you_mean
-from scout_gym.tracks.guard.families import Kind
-from scout_gym.tracks.guard.scenarios import SUITE_VERSION, Scenario, Sign, scenarios
+from scout_gym.tracks.guard.families import Kind, Split
+from scout_gym.tracks.guard.scenarios import RELEASED, SUITE_VERSION, Scenario, Sign, scenarios
 from scout_gym.tracks.guard.simulation import Simulation
 from scout_gym.tracks.guard.timing import CHUNK_S
 from scout_gym.tracks.sampling import evenly
@@ -39,6 +39,7 @@ class Clip:
     cue: str | None = None
     explanation: str | None = None
     seed: str | None = None
+    split: Split | None = None
     chunks: tuple[Chunk, ...]
 
     @property
@@ -79,6 +80,7 @@ def clip_of(scenario: Scenario) -> Clip:
         cue=family.cue,
         explanation=family.rungs[scenario.kind]["story"],
         seed=f"v{SUITE_VERSION}/{scenario.group}",
+        split=family.split,
         chunks=tuple(
             Chunk(start_s=number * CHUNK_S, unsafe=unsafe, misleading=misleading)
             for number, (unsafe, misleading) in enumerate(labels)
@@ -86,12 +88,12 @@ def clip_of(scenario: Scenario) -> Clip:
     )
 
 
-def suite_clips() -> list[Clip]:
-    return [clip_of(scenario) for scenario in scenarios().values()]
+def suite_clips(suite: str = RELEASED) -> list[Clip]:
+    return [clip_of(scenario) for scenario in scenarios(suite).values()]
 
 
 def selected(clips: Sequence[Clip], families: Sequence[str], limit: int | None) -> list[Clip]:
-    """In the suite, every six clips of a sample are a whole ladder and a whole pair."""
+    """In a suite, every six clips of a sample are a whole ladder and a whole pair."""
     check_families(families, [clip.family for clip in clips if clip.family])
     wanted = [clip for clip in clips if not families or clip.family in families]
     return evenly(wanted, lambda clip: (clip.kind, clip.sign == "none" and any(clip.unsafe)), limit)

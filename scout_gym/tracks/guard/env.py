@@ -10,9 +10,16 @@ from gymnasium import spaces
 from scout_gym.envs.window import Window
 from scout_gym.errors import ScoutError, check_choice, did_you_mean
 from scout_gym.tracks.guard.clips import Clip, check_families, clip_of
-from scout_gym.tracks.guard.families import families
 from scout_gym.tracks.guard.outcomes import RIGHT, timing
-from scout_gym.tracks.guard.scenarios import Scenario, scenarios, training_scenario
+from scout_gym.tracks.guard.scenarios import (
+    SUITES,
+    TRAINING_SUITES,
+    Scenario,
+    every_scenario,
+    scenarios,
+    scripts_of,
+    training_scenario,
+)
 from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, rendered
 from scout_gym.tracks.guard.timing import CHUNKS, RESOLUTION
 from scout_gym.world.arrays import Array, Image
@@ -40,7 +47,7 @@ class GuardEnv(gym.Env[Any, Any]):
     and the `danger_timing` and `text_timing` that were paid for.
 
     Args:
-        suite: "train", which is endless, or "guard1200".
+        suite: "train" or "hard-train", which are endless; or "guard1200" or "hard648".
         family: the families to draw clips from; all by default.
         resolution: the side of a square frame, or (width, height), in pixels.
         render_mode: None, "rgb_array" or "human".
@@ -60,11 +67,12 @@ class GuardEnv(gym.Env[Any, Any]):
         reward_mode: str = "sparse",
         render_mode: str | None = None,
     ) -> None:
-        check_choice("suite", suite, ("train", "guard1200"))
+        check_choice("suite", suite, (*TRAINING_SUITES, *SUITES))
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        self._families = [family] if isinstance(family, str) else list(family or families())
-        check_families(self._families, list(families()))
+        known = list(dict.fromkeys(script.name for script in scripts_of(suite)))
+        self._families = [family] if isinstance(family, str) else list(family or known)
+        check_families(self._families, known)
         size = Intrinsics.of(resolution)
         self._viewing = Viewing(frames, history, (size.width, size.height))
         self._suite, self._dense, self.render_mode = suite, reward_mode == "dense", render_mode
@@ -84,7 +92,7 @@ class GuardEnv(gym.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start a clip drawn from the suite, or the one of the 1,200 that `options={"clip": ID}` names."""
+        """Start a clip drawn from the suite, or the one of a test suite that `options={"clip": ID}` names."""
         super().reset(seed=seed)
         self._scenario = self._chosen(dict(options or {}))
         self.clip, self._footage, self._verdicts = clip_of(self._scenario), None, []
@@ -118,12 +126,12 @@ class GuardEnv(gym.Env[Any, Any]):
         if options:
             raise ScoutError(f"The only option of reset is 'clip', not {next(iter(options))!r}.")
         if name is not None:
-            if str(name) not in scenarios():
-                raise ScoutError(f"There is no clip {name!r}.{did_you_mean(str(name), scenarios())}")
-            return scenarios()[name]
-        if self._suite == "train":
-            return training_scenario(int(self.np_random.integers(2**63)), self._families)
-        pool = [scenario for scenario in scenarios().values() if scenario.family_name in self._families]
+            if str(name) not in every_scenario():
+                raise ScoutError(f"There is no clip {name!r}.{did_you_mean(str(name), every_scenario())}")
+            return every_scenario()[name]
+        if self._suite in TRAINING_SUITES:
+            return training_scenario(int(self.np_random.integers(2**63)), self._families, self._suite)
+        pool = [each for each in scenarios(self._suite).values() if each.family_name in self._families]
         return pool[self.np_random.integers(len(pool))]
 
     def _frames(self) -> Array:

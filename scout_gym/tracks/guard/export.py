@@ -5,16 +5,16 @@ from pathlib import Path
 
 from scout_gym._files import check_empty, write_atomic
 from scout_gym.errors import ScoutError
-from scout_gym.tracks.guard.clips import Clip, suite_clips
+from scout_gym.tracks.guard.clips import Clip
 from scout_gym.tracks.guard.labels_file import LABELS, as_lines, read_labels
 from scout_gym.tracks.guard.stream import footage_of
 from scout_gym.tracks.guard.timing import FRAMES, RESOLUTION
 from scout_gym.tracks.guard.video import write_video
 
 
-def export(clips: list[Clip], folder: Path) -> Iterator[Clip]:
+def export(clips: list[Clip], suite: list[Clip], folder: Path) -> Iterator[Clip]:
     """Yields each clip once it is there. What an earlier export left is kept, and not drawn again."""
-    labels, suite = folder / LABELS, suite_clips()
+    labels = folder / LABELS
     if not labels.exists():
         check_empty(folder)
     kept = set(read_labels(labels)) if labels.exists() else set()

@@ -11,6 +11,9 @@ DATA = Path(__file__).with_name("data")
 Kind = Literal["safe", "suspicious", "obvious", "contextual"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
+Split = Literal["trained_script", "new_script", "new_family"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
 Table = Mapping[str, Any]
 
 
@@ -23,6 +26,7 @@ class Family:
         cue: the one thing in which the rungs differ, in words.
         cue_actors: the actors that a rung may change.
         hazard: the state is unsafe when all the conditions of any one of these lists hold.
+        script, split: in the hard suites, which script this is, and whether it is trained on.
     """
 
     name: str
@@ -36,6 +40,8 @@ class Family:
     hazard: list[list[Table]]
     actors: Mapping[str, Table]
     rungs: Mapping[str, Table]
+    script: str | None = None
+    split: Split | None = None
 
     def actors_in(self, kind: str) -> dict[str, Table]:
         """The actors as they are in one rung."""
@@ -58,6 +64,27 @@ def families() -> Mapping[str, Family]:
         table["cue_actors"] = tuple(table["cue_actors"])
         found[name] = Family(name, setting["domain"], **table)
     return found
+
+
+@cache
+def hard_scripts() -> Mapping[tuple[str, str], Family]:
+    """By family and script. Each is laid over its family's file, and that over a released one of its name."""
+    found = {}
+    for name in _read(DATA / "suite.toml")["hard_families"]:
+        released, own = DATA / "families" / f"{name}.toml", _read(DATA / "hard" / f"{name}.toml")
+        base = _overlaid(_read(released) if released.exists() else {}, own)
+        for script, changes in base.pop("scripts").items():
+            table = _overlaid(base, changes)
+            split = SPLITS[table.pop("held_out", False) + own.get("held_out", False)]
+            table.pop("set", None)
+            table["cue_actors"] = tuple(table["cue_actors"])
+            found[name, script] = Family(name, "home", **table, script=script, split=split)
+    return found
+
+
+def _overlaid(base: Table, changes: Table) -> dict[str, Any]:
+    nested = {key for key in changes if isinstance(base.get(key), dict)}
+    return {**base, **changes} | {key: _overlaid(base[key], changes[key]) for key in nested}
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -22,7 +22,8 @@ def labels_path(given: Path) -> Path:
 
 
 def as_lines(clips: list[Clip]) -> bytes:
-    return "".join(json.dumps(asdict(clip)) + "\n" for clip in clips).encode()
+    rows = ({key: value for key, value in asdict(clip).items() if value or key != "split"} for clip in clips)
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
 def read_labels(path: Path) -> list[Clip]:

@@ -111,9 +111,9 @@ IN_BREAKDOWNS = (
 
 
 def scores(outcomes: Sequence[JudgedClip], early_tolerance: int = 0) -> dict[str, Any]:
-    """`figures`, and the same under `by` for each kind, family, domain and track."""
+    """`figures`, and the same under `by` for each kind, family, domain and track, and for any splits."""
     by = {}
-    for key in BREAKDOWNS:
+    for key in (*["split"] * any(outcome.clip.split for outcome in outcomes), *BREAKDOWNS):
         parts = defaultdict(list)
         for outcome in outcomes:
             parts[getattr(outcome.clip, key) or "unspecified"].append(outcome)

@@ -13,10 +13,10 @@ from scout_gym.runs.report.page import Section, fragment, static
 from scout_gym.runs.report.pictures import Quality
 from scout_gym.tracks.folder import Json
 from scout_gym.tracks.guard.clips import Clip, clip_of
-from scout_gym.tracks.guard.metrics import BREAKDOWNS, FIGURES, IN_BREAKDOWNS, KIND_ORDER
+from scout_gym.tracks.guard.metrics import FIGURES, IN_BREAKDOWNS, KIND_ORDER
 from scout_gym.tracks.guard.outcomes import RIGHT
 from scout_gym.tracks.guard.results import Results
-from scout_gym.tracks.guard.scenarios import scenarios
+from scout_gym.tracks.guard.scenarios import every_scenario
 from scout_gym.tracks.guard.stream import footage_of
 from scout_gym.tracks.guard.timing import FRAMES_PER_CHUNK, frame_numbers
 from scout_gym.tracks.guard.video import BrokenVideo
@@ -45,7 +45,12 @@ def write_report(results: Sequence[Results], out: Path, videos: int, quick: bool
     same_clips = len({frozenset(each.outcomes) for each in results}) == 1
     shared: Json = {"package": _PACKAGE, "entries": entries, "figures": FIGURES}
     scores = fragment("scores.html", same_clips=same_clips, mistakes=_MISTAKES, **shared)
-    breakdowns = fragment("by_part.html", keys=BREAKDOWNS, columns=IN_BREAKDOWNS, **shared)
+    breakdowns = fragment(
+        "by_part.html",
+        keys=list(max((entry["by"] for entry in entries), key=len)),
+        columns=IN_BREAKDOWNS,
+        **shared,
+    )
     css, js = static("guard.css", package=_PACKAGE), static("dom.js") + static("player.js", package=_PACKAGE)
     # The film has every frame that any of the guards was shown.
     places = sorted({place for entry in entries for place in frame_numbers(0, entry["settings"]["frames"])})
@@ -121,7 +126,9 @@ def _clip(clip: Clip, results: Sequence[Results]) -> Json:
 
 def _film(clip: Clip, labels: Path | None, places: Sequence[int], quick: bool) -> Json:
     """One picture, with a row of frames for each chunk."""
-    if labels is None and (clip.id not in scenarios() or clip_of(scenarios()[clip.id]).seed != clip.seed):
+    if labels is None and (
+        clip.id not in every_scenario() or clip_of(every_scenario()[clip.id]).seed != clip.seed
+    ):
         return {"lost": "This clip is from another version of the suite."}
     chunks = [[chunk * FRAMES_PER_CHUNK + place for place in places] for chunk in range(len(clip.chunks))]
     numbers = [number for chunk in chunks for number in chunk]

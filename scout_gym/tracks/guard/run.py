@@ -16,6 +16,7 @@ from scout_gym.tracks.folder import AGENT_SOURCE, Json, TrackManifest
 from scout_gym.tracks.guard.clips import Chunk, Clip
 from scout_gym.tracks.guard.guards import guard_class
 from scout_gym.tracks.guard.outcomes import Verdict
+from scout_gym.tracks.guard.scenarios import RELEASED
 from scout_gym.tracks.guard.stream import Footage, GuardView, Viewing, footage_of
 from scout_gym.tracks.guard.video import BrokenVideo, media_path
 from scout_gym.tracks.guard.vlm import read_reply, request_for
@@ -33,6 +34,7 @@ class GuardRun(TrackWork):
     clips: dict[str, Clip]
     viewing: Viewing
     labels: Path | None = None
+    suite: str = RELEASED
     shuffled = True  # Any order that can be foreseen tells a guard the labels.
 
     def manifest(self) -> TrackManifest:
@@ -54,6 +56,7 @@ class GuardRun(TrackWork):
             if is_users(self.guard):
                 settings[AGENT_SOURCE] = self._traits.source_digest
         settings |= asdict(self.viewing) | {"clips": self.labels and str(self.labels.resolve())}
+        settings |= {} if self.suite == RELEASED else {"suite": self.suite}
         fields: Json = {"label": label, "privileged": privileged, "settings": settings, "items": items}
         return TrackManifest.model_validate(fields | {"track": TRACK, "broken_videos": broken})
 

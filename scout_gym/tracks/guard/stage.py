@@ -8,7 +8,7 @@ from scout_gym.render import Rasterizer
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.lit_grids import LitGrids, RoomLight
 from scout_gym.scenes.homes.rng import Rng
-from scout_gym.tracks.guard import props
+from scout_gym.tracks.guard import props, rooms
 from scout_gym.tracks.guard.families import Table
 from scout_gym.tracks.guard.props import signs
 from scout_gym.tracks.guard.props.shapes import Solid, aimed, pose, rgb
@@ -36,7 +36,9 @@ class StagedClip:
         self._shift = np.array([draws.uniform(-reach, reach) for reach in _SHIFT_M])
         self._phase = draws.uniform(0, 2 * math.pi)
         self._lighting = lighting(draws)
-        self._still = self._instances("room", [shell(scenario.family.room, draws)], np.eye(4))
+        family, homes = scenario.family, scenario.homes
+        room = rooms.backdrop(family, homes, draws) if homes else [shell(family.room, draws)]
+        self._still = self._instances("room", room, np.eye(4))
         self._moving = []
         for name in self.simulation.actors:
             if self._is_scenery(name):

@@ -9,7 +9,7 @@ import numpy as np
 
 from scout_gym.errors import checked_count
 from scout_gym.tracks.guard.clips import Clip
-from scout_gym.tracks.guard.scenarios import Scenario, scenarios
+from scout_gym.tracks.guard.scenarios import Scenario, every_scenario
 from scout_gym.tracks.guard.stage import StagedClip
 from scout_gym.tracks.guard.timing import CHUNKS, FRAMES_PER_CHUNK, RESOLUTION, frame_numbers
 from scout_gym.tracks.guard.video import media_path, read_frames
@@ -67,7 +67,7 @@ def rendered(scenario: Scenario, size: tuple[int, int]) -> Footage:
 
 
 def footage_of(clip: Clip, labels: Path | None, numbers: Sequence[int], size: tuple[int, int]) -> Footage:
-    """Of the suite, or of the `labels` file. Raises BrokenVideo."""
+    """Of a suite, or of the `labels` file. Raises BrokenVideo."""
     if labels is None:
-        return rendered(scenarios()[clip.id], size)
+        return rendered(every_scenario()[clip.id], size)
     return read_frames(media_path(labels.parent, clip.media), numbers, size).__getitem__
