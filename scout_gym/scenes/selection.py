@@ -8,6 +8,7 @@ import numpy as np
 
 from scout_gym.errors import SceneError
 from scout_gym.scenes.folder import LATEST_READING
+from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 from scout_gym.world.limits import MAX_TARGETS
 from scout_gym.world.scene import Instance, Scene
@@ -59,18 +60,44 @@ def nearest_first(instances: Iterable[Instance], start: Pose) -> list[Instance]:
     return sorted(instances, key=lambda instance: (distance_m(instance, start), instance.id))
 
 
-def supports_of(kept: Iterable[Instance], others: Sequence[Instance]) -> set[Instance]:
-    """Those of `others` that hold up one of `kept`, directly or through each other, judging by boxes."""
-    low, high = np.array([other.box for other in others]).reshape(-1, 2, 3).transpose(1, 0, 2)
-    found, stack = np.zeros(len(others), bool), list(kept)
-    while stack and others:
-        (*near, bottom), (*far, _) = stack.pop().box
+def nearest_with_supports(
+    targets: Sequence[Instance], others: Sequence[Instance], start: Pose, count: int | None
+) -> tuple[set[Instance], set[Instance]]:
+    """At most `count` of the targets, nearest first, and what else of either list holds them up.
+
+    No support may look like a target and not be one. So one of a kept category is kept too, and a target
+    is passed over if that would take more than `count`.
+    """
+    solids = [*targets, *others]
+    boxes, candidates = np.array([solid.box for solid in solids]), set(targets)
+    kept: set[Instance] = set()
+    supports: set[Instance] = set()
+    if count is None or count >= len(targets):
+        under = _supports(targets, boxes[len(targets) :])
+        return candidates, {others[index] for index in under}
+    for target in nearest_first(targets, start):
+        below = supports | {solids[index] for index in _supports([target], boxes)}
+        listed = {one.category for one in (*kept, target)}
+        wanted = kept | {target} | {one for one in below & candidates if one.category in listed}
+        if len(wanted) <= count:
+            kept, supports = wanted, below
+        if len(kept) == count:
+            break
+    return kept, supports - kept
+
+
+def _supports(resting: Iterable[Instance], boxes: Array) -> list[int]:
+    """Which of the (N, 2, 3) boxes hold up one of `resting`, directly or through each other."""
+    low, high = boxes.transpose(1, 0, 2)
+    found, stack = np.zeros(len(boxes), bool), [one.box for one in resting]
+    while stack and len(boxes):
+        (*near, bottom), (*far, _) = stack.pop()
         overlaps = ((low[:, :2] < far) & (near < high[:, :2])).all(axis=1)
         # On its top or inside it, as on a shelf. What stands on the same floor holds nothing up.
         under = overlaps & (low[:, 2] < bottom - 0.005) & (bottom <= high[:, 2] + _RESTING_GAP_M) & ~found
         found |= under
-        stack += [others[index] for index in np.flatnonzero(under).tolist()]
-    return {others[index] for index in np.flatnonzero(found).tolist()}
+        stack += list(boxes[under])
+    return np.flatnonzero(found).tolist()
 
 
 def narrowed_layout(home: Scene, start: Pose, target_count: int | None) -> dict[str, Any]:

@@ -35,4 +35,9 @@ def turn(axis: int, angle_rad: float) -> Array:
 def is_within_reach(mesh: Mesh, matrix: Array) -> bool:
     if not (np.abs(matrix) < 1e12).all():
         return False
+    farthest = max(float(mesh.positions.max()), -float(mesh.positions.min()))
+    if (
+        np.abs(matrix[:3]).sum() * max(farthest, 1) <= MAX_REACH_M
+    ):  # A bound, which spares moving each vertex.
+        return True
     return bool(np.abs(matrix[:3, :3] @ mesh.positions.T + matrix[:3, 3:]).max() <= MAX_REACH_M)

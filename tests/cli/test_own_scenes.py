@@ -45,7 +45,7 @@ def test_inspect_tells_each_objects_role_and_draws_the_task(scout):
     assert re.search(
         r"wall_2 +structure +wall +it is named as part of the building +0.10 x 4.00 x 2.60", done.out
     )
-    assert re.search(r"\bchair +distractor +chair +it is not among the 5 nearest", done.out)
+    assert re.search(r"\bchair +distractor +chair +target_count keeps only 5", done.out)
     assert "no thickness" in done.err and Image.open("room.glb.png").width > 1000 and not SIDE_FILE.exists()
 
 

@@ -160,6 +160,31 @@ def test_supports_are_kept_through_a_stack_and_nothing_else_is(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("count", "drawn"), [(1, ["lower"]), (2, ["lower", "upper"]), (3, ["lower", "upper", "chair"])]
+)
+def test_a_support_of_a_listed_category_is_a_target(tmp_path, count, drawn):
+    lower, upper = ("book", (2, 2, 0), (2.3, 2.3, 0.2)), ("book", (2, 2, 0.2), (2.3, 2.3, 0.4))
+    scene = loaded(tmp_path, *SHELL, lower, upper, CHAIR, target_count=count)
+    names = {"book": "lower", "book_2": "upper", "chair": "chair"}
+    assert [(names[i.id], i.role) for i in scene.instances[6:]] == [(name, "target") for name in drawn]
+
+
+@pytest.mark.parametrize(("apart_m", "is_joined"), [(0.3, False), (1.5, True)])
+def test_a_target_in_far_apart_clumps_is_warned_of(tmp_path, apart_m, is_joined):
+    board = (None, (0.2, 3.7, 1.5), (1.2, 4, 1.55))
+    shelf = ("shelf", [board, shifted(board, (1 + apart_m, 0, 0))])
+    warnings = loaded(tmp_path, *SHELL, *FURNITURE, shelf).warnings
+    assert ["empty space: shelf. Separate" in warning for warning in warnings] == [True] * is_joined
+
+
+@pytest.mark.parametrize("has_floor", [False, True])
+def test_a_desk_joined_into_the_structure_is_warned_of_where_it_is_the_only_floor(tmp_path, has_floor):
+    desk = ("room-base", (2.6, 1.8, 0.7), (3.8, 2.6, 0.75)), ("room-base", (2.6, 1.8, 0), (2.7, 1.9, 0.7))
+    warnings = loaded(tmp_path, *SHELL[:has_floor], *desk, MUG, CHAIR).warnings
+    assert ["has no floor" in warning for warning in warnings] == [True] * (not has_floor)
+
+
 @pytest.mark.parametrize("scale", [0.001, 0.0254, 0.3048, 2, 100])
 def test_a_warning_proposes_the_scale(tmp_path, scale):
     warning = loaded(tmp_path, *SHELL, *FURNITURE, turn=np.eye(3) / scale).warnings[0]

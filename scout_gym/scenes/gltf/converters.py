@@ -96,25 +96,32 @@ def ply_as_glb(path: Path, folder: DataFolder) -> bytes:
         faces = trimesh.geometry.triangulate_quads(read["faces"])
         if faces.min() < 0 or len(read["faces"]) < counts[b"face"]:
             raise IndexError
-        corners, colours = faces.ravel(), read.get("vertex_colors")
-        if colours is not None:
-            colours = as_fractions(colours)[corners, :3]
-        elif read.get("face_colors") is not None:  # A polygon has become several triangles.
-            colours = as_fractions(read["face_colors"])[:, :3]
-            colours = colours.repeat(3, axis=0) if len(colours) == len(faces) else None
-        uvs = getattr(read.get("visual"), "uv", None)
-        uvs = None if uvs is None else uvs[corners] * (1, -1) + (0, 1)
-        positions, normals = read["vertices"][corners], read.get("vertex_normals")
+        positions, colours = read["vertices"], read.get("vertex_colors")
+        normals, uvs = read.get("vertex_normals"), getattr(read.get("visual"), "uv", None)
+        if faces.max() >= len(positions):
+            raise IndexError
         # trimesh splits vertices along a texture's seams, but not their normals.
-        normals = normals[corners] if normals is not None and len(normals) == len(read["vertices"]) else None
+        normals = normals if normals is not None and len(normals) == len(positions) else None
+        uvs = None if uvs is None else uvs * (1, -1) + (0, 1)
+        colours = None if colours is None else as_fractions(colours)[:, :3]
+        face_colours = read.get("face_colors")
+        # They are of no use if polygons have become several triangles.
+        if colours is None and face_colours is not None and len(face_colours) == len(faces):
+            colours, corners = as_fractions(face_colours)[:, :3].repeat(3, axis=0), faces.ravel()
+            positions, normals, uvs = (of if of is None else of[corners] for of in (positions, normals, uvs))
+            faces = np.arange(faces.size)
     except Exception as cause:  # trimesh's errors have no common type.
         raise SceneError(
             f"{path}: it is truncated or damaged, or is binary and mixes triangles with other faces. "
             "Export it again, triangulated."
         ) from cause
+    _check_count(path, faces.size // 3)
     file, image = GlbFile(), re.search(r"(?i)comment TextureFile (.+)", _text(header))
     material = _material(file, "", {"map_Kd": image[1].strip()} if image else {}, path, path, folder, False)
-    primitive = {"attributes": _attributes(file, positions, normals, uvs, colours)}
+    primitive = {
+        "attributes": _attributes(file, positions, normals, uvs, colours),
+        "indices": file.indices(faces),
+    }
     return _with_nodes(file, {((path.stem,), 0): [primitive | {"material": file.add("materials", material)}]})
 
 
@@ -174,7 +181,7 @@ def _material(
 def _attributes(
     file: GlbFile, positions: Array, normals: Array | None, uvs: Array | None, colours: Array | None
 ) -> Json:
-    """Of triangles that share no vertices. `colours` are display values from 0 to 1."""
+    """`colours` are display values from 0 to 1."""
     columns = {"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs}
     columns["COLOR_0"] = None if colours is None else to_linear(colours)
     return {name: file.accessor(values, "<f4") for name, values in columns.items() if values is not None}

@@ -1,5 +1,6 @@
 """A whole file as one mesh, for data sets that keep one object a file."""
 
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,13 @@ def find_model(name: str, named_by: str, base: Path, folder: DataFolder) -> Path
 def open_model(path: Path, folder: DataFolder) -> Document:
     """A glTF file, or an OBJ or PLY file as one."""
     convert = CONVERTERS.get(path.suffix.lower())
-    return Document(path, folder, convert(path, folder) if convert else None)
+    collecting = gc.isenabled()
+    gc.disable()  # Parsing makes millions of objects and no cycles. Sweeping them nearly doubles its time.
+    try:
+        return Document(path, folder, convert(path, folder) if convert else None)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _read(path: Path, folder: DataFolder, textured: bool) -> tuple[Mesh, Array]:

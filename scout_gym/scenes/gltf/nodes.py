@@ -1,6 +1,7 @@
 """A file's node tree, and the mesh that any branch of it makes."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -35,20 +36,22 @@ class NodeTree:
         self.scene = (
             document.item(gltf.scenes, gltf.scene, "scenes") if gltf.scenes else schema.GltfScene(nodes=tops)
         )
-        for index in self.scene.nodes:
-            document.item(self.nodes, index, "nodes")
+        if self.scene.nodes:
+            document.item(self.nodes, max(self.scene.nodes), "nodes")
         # Some exporters list children among the scene's roots as well.
         listed = dict.fromkeys(self.scene.nodes)
-        below = {child for top in set(tops) & set(listed) for child in self._branch(top) if child != top}
+        below = set(
+            self._branches(c for c, above in parents.items() if above in listed and above not in parents)
+        )
         roots = [index for index in listed if index not in below]
 
         self.children: dict[int, list[int]] = {}
-        shown = [index for root in roots for index in self._branch(root, visible_only=True)]
+        shown = self._branches(roots, visible_only=True)
         self._check_size(shown)
         self._check_data()
         self._local = [_local_matrix(node) for node in self.nodes]
         self.to_file: dict[int, Array] = {}
-        for index in (index for top in tops for index in self._branch(top)):
+        for index in self._branches(tops):
             above = self.to_file[parents[index]] if index in parents else IDENTITY
             self.to_file[index] = above @ self._local[index]
         for index in reversed(shown):
@@ -61,7 +64,7 @@ class NodeTree:
 
     def draws(self, index: int) -> bool:
         """Whether the node has triangles of its own."""
-        return self._triangle_count(index) > 0 and self._copy_count(index) > 0
+        return self._triangle_count(self.nodes[index].mesh) > 0 and self._copy_count(index) > 0
 
     def mesh_of(self, tops: Sequence[int], with_children: bool = True) -> tuple[Mesh, Array]:
         """One mesh for some nodes, and its transform to the file's frame. Equal branches share a mesh."""
@@ -124,27 +127,32 @@ class NodeTree:
                 if child in parents:
                     raise self.document.error(f"nodes[{child}] has two parents, or is part of a cycle")
                 parents[child] = index
-        tops = set(range(len(self.nodes))) - set(parents)
-        if strays := set(parents).difference(index for top in tops for index in self._branch(top)):
+        below_tops = self._branches(child for child, parent in parents.items() if parent not in parents)
+        if strays := set(parents).difference(below_tops):
             raise self.document.error(f"its nodes form a cycle, at or above nodes[{min(strays)}]")
         return parents
 
-    def _branch(self, top: int, visible_only: bool = False) -> Iterator[int]:
+    def _branches(self, tops: Iterable[int], visible_only: bool = False) -> list[int]:
         """Parents come before their children. There is no recursion, since chains can be very long."""
-        stack = [top]
+        found, stack = [], list(tops)[::-1]
         while stack:
-            index = stack.pop()
-            if not visible_only or self.nodes[index].extensions.KHR_node_visibility.visible:
-                yield index
-                stack += self.nodes[index].children
+            node = self.nodes[index := stack.pop()]
+            if not visible_only or node.extensions.KHR_node_visibility.visible:
+                found.append(index)
+                stack += node.children
+        return found
 
     def _check_size(self, shown: list[int]) -> None:
-        triangles = sum(self._triangle_count(index) * self._copy_count(index) for index in shown)
+        counts = list(map(self._copy_count, shown))
+        copies: Counter[int | None] = Counter()
+        for index, count in zip(shown, counts, strict=True):
+            copies[self.nodes[index].mesh] += count
+        triangles = sum(self._triangle_count(mesh) * count for mesh, count in copies.items())
         if triangles > MAX_TRIANGLES:
             raise self.document.error(
                 f"it has {triangles:,} triangles, and the limit is {MAX_TRIANGLES:,}", "Decimate its meshes."
             )
-        if sum(map(self._copy_count, shown)) > MAX_NODES:
+        if sum(counts) > MAX_NODES:
             raise self.document.error(f"it has over the limit of {MAX_NODES:,} parts", "Join the small ones.")
 
     def _check_data(self) -> None:
@@ -158,8 +166,7 @@ class NodeTree:
                     document.stored(view)
         self._materials.check({part.material for part in drawn if part.material is not None})
 
-    def _triangle_count(self, index: int) -> int:
-        mesh = self.nodes[index].mesh
+    def _triangle_count(self, mesh: int | None) -> int:
         if mesh is None:
             return 0
         if mesh not in self._triangles:

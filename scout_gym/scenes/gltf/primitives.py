@@ -15,6 +15,7 @@ from scout_gym.world.arrays import Array
 from scout_gym.world.mesh import Material, Mesh, smooth_normals, unit
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_BLOCK = 2**14  # Triangles at a time. Fresh memory for all at once costs more than the arithmetic.
 _Read = Callable[..., Array]  # From an attribute's name and its allowed types, to its values at the vertices.
 
 
@@ -43,8 +44,7 @@ def read_primitive(
     draco = draco_of(document, primitive)
     decoded = draco and DracoMesh(document, draco)
     corners = decoded.triangles if decoded else _corners(document, primitive)
-    rows, triangles = np.unique(corners.ravel(), return_inverse=True)
-    triangles = triangles.reshape(-1, 3)
+    rows, triangles = _renumbered(corners)
 
     def read(name: str, *types: str) -> Array:
         if decoded and name in decoded.ids:
@@ -78,12 +78,29 @@ def read_primitive(
         # No normals means flat shading, for which triangles cannot share vertices.
         corners = triangles.ravel()
         uvs, colours = (None if column is None else column[corners] for column in (uvs, colours))
-        a, b, c = (positions[corner] for corner in triangles.T)
-        normals = unit(np.cross(b - a, c - a)).astype(np.float32).repeat(3, axis=0)
+        normals = _face_normals(positions, triangles).repeat(3, axis=0)
         positions = positions.astype(np.float32)[corners]
-        triangles = np.arange(len(corners)).reshape(-1, 3)
+        triangles = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
     material = _without_idle_blending(converted.material, colours)
     return Mesh(positions, triangles, [material], normals=normals, uvs=uvs, colours=colours)
+
+
+def _renumbered(corners: Array) -> tuple[Array, Array]:
+    """The rows that `corners` use, in order, and the corners as places among those."""
+    if corners.max() >= corners.size:  # A small part of a shared accessor.
+        rows, places = np.unique(corners.ravel(), return_inverse=True)
+        return rows, places.reshape(-1, 3)
+    is_used = np.zeros(int(corners.max()) + 1, bool)  # This needs no sort.
+    is_used[corners] = True
+    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[corners]
+
+
+def _face_normals(positions: Array, triangles: Array) -> Array:
+    normals = np.empty(triangles.shape, np.float32)
+    for first in range(0, len(triangles), _BLOCK):
+        a, b, c = positions[triangles[first : first + _BLOCK].T]
+        normals[first : first + _BLOCK] = unit(np.cross(b - a, c - a))
+    return normals
 
 
 def _corner_count(document: Document, primitive: schema.Primitive) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scout_gym.scenes.own import roles
+from scout_gym.scenes.own import joined, roles
 from scout_gym.scenes.own.objects import SceneObject
 from scout_gym.scenes.own.side_file import side_file_of
 from scout_gym.scenes.own.words import is_thing
@@ -18,6 +18,7 @@ from scout_gym.world.limits import MAX_TARGETS
 _THINNEST_M = 0.001
 _FILLED_SHARE = 0.6  # Of a room's box, by the boxes of a scan's chunks. Furniture fills far less.
 _MOST_LOOSE_PARTS = 10
+_SEPARATE = "Separate each thing (in Blender: Edit Mode, select it with L, then P > Selection) and name it"
 
 
 def edit_the_side_file(path: Path) -> str:
@@ -37,7 +38,7 @@ def on_frame(path: Path, objects: Sequence[SceneObject], up: Array, metres: floa
         )
 
 
-def on_division(path: Path, objects: Sequence[SceneObject]) -> Iterator[str]:
+def on_division(path: Path, objects: Sequence[SceneObject], up: Array, metres: float) -> Iterator[str]:
     """Where a file's meshes are not one for each thing."""
     reasons, targets = Counter(one.why for one in objects), _targets(objects)
     way_out = f"Join and name them before you export, or {edit_the_side_file(path)}."
@@ -59,13 +60,25 @@ def on_division(path: Path, objects: Sequence[SceneObject]) -> Iterator[str]:
             f"{path.name} seems to hold the parts of its furniture as separate objects: most targets have "
             f"unknown names, and touch several others. {way_out}"
         )
+    elif several := [one for one in targets if joined.is_several_things(one, metres)]:
+        yield (
+            f"{path.name} has targets that seem to be several things joined, so that their centres may lie "
+            f"in empty space: {_some_of(several)}. {_SEPARATE}, or make them structure: "
+            f"{edit_the_side_file(path)}."
+        )
+    if furniture := joined.furniture_as_floor(objects, up, metres):
+        yield (
+            f"{path.name} has no floor, and furniture seems to be joined into its structure: "
+            f"{_some_of(furniture)}. It is no target, and the start may stand on it. Add a floor. "
+            f"{_SEPARATE}."
+        )
 
 
 def on_flat_targets(path: Path, objects: Sequence[SceneObject], metres: float) -> Iterator[str]:
-    if flat := [one.key for one in _targets(objects) if _extent([one]).min() * metres < _THINNEST_M]:
+    if flat := [one for one in _targets(objects) if _extent([one]).min() * metres < _THINNEST_M]:
         yield (
             f"{path.name} has targets with no thickness, whose boxes can hardly overlap a submitted one: "
-            f"{', '.join(flat[:5])}{' and others' * (len(flat) > 5)}. Thicken them (in Blender: the Solidify "
+            f"{_some_of(flat)}. Thicken them (in Blender: the Solidify "
             f"modifier), or make them structure: {edit_the_side_file(path)}."
         )
 
@@ -82,6 +95,10 @@ def _are_mostly_parts(targets: Sequence[SceneObject]) -> bool:
     touched = ((low <= high[:, None]) & (low[:, None] <= high)).all(axis=2).sum(axis=1) - 1
     parts = sum(count >= 2 and not is_thing(one.words) for one, count in zip(targets, touched, strict=True))
     return parts > max(_MOST_LOOSE_PARTS, len(targets) / 2)
+
+
+def _some_of(objects: Sequence[SceneObject]) -> str:
+    return ", ".join(one.key for one in objects[:5]) + " and others" * (len(objects) > 5)
 
 
 def _targets(objects: Sequence[SceneObject]) -> list[SceneObject]:

@@ -27,7 +27,7 @@ from scout_gym.scenes.own.objects import HELPER, STATED, LabelledTree, ObjectFin
 from scout_gym.scenes.own.scale_check import likely_scale, likely_up
 from scout_gym.scenes.own.side_file import Choices, read_choices, side_file_of
 from scout_gym.scenes.own.words import words_of
-from scout_gym.scenes.selection import Options, distance_m, nearest_first, supports_of
+from scout_gym.scenes.selection import Options, distance_m, nearest_first, nearest_with_supports
 from scout_gym.scenes.start import choose_start, start_among_targets
 from scout_gym.scenes.transforms import UP_TO_WORLD, Y_UP_TO_WORLD, compose
 from scout_gym.world.arrays import Array
@@ -81,25 +81,29 @@ class OwnScene:
             )
         start = self._start()
         count = options.target_count or (HABITAT_TARGET_COUNT if self._is_habitat else None)
-        kept = set(nearest_first(targets, start)[:count])
+        if log.reading == 1:
+            kept, supports = set(nearest_first(targets, start)[:count]), set[Instance]()
+        else:
+            solid = [one.instance for one in self._optional() if one.why != HELPER]
+            kept, supports = nearest_with_supports(targets, solid, start, count)
         if (reach_m := max(distance_m(target, start) for target in kept)) > FAR_M:
             log.warn(
                 f"{self._path.name} has a target {reach_m:.0f} m from the start, and the camera sees "
                 f"{FAR_M:.0f} m. glTF is in metres: check the scale of the export."
             )
+        holding = {one for one in self.objects if one.instance in supports}
         for one in self.objects:
             if one.instance.role == "target" and one.instance not in kept:
-                one.decide("distractor", f"it is not among the {count} nearest the start")
-        # What an export's extras call a distractor was drawn in its source, and so is here.
-        optional = [one for one in self.objects if one.instance.role == "distractor" and one.why != STATED]
-        solid = [one.instance for one in optional if one.why != HELPER and log.reading > 1]
-        supports = supports_of(kept, solid)
-        for one in self.objects:
-            one.why += ", but a target rests on it" * (one.instance in supports)
-        hidden = set() if options.distractors else {one.instance for one in optional} - supports
-        drawn = tuple(_textured(one) for one in self.objects if one.instance not in hidden)
+                one.decide("distractor", f"target_count keeps only {count}")
+            one.why += ", but a target rests on it" * (one in holding)
+        hidden = set() if options.distractors else set(self._optional()) - holding
+        drawn = tuple(_textured(one) for one in self.objects if one not in hidden)
         lighting = stored.lighting.lighting() if stored.lighting else Lighting()
         return Scene(self._path.name, drawn, start, lighting, stored.kind, warnings=tuple(log.warnings))
+
+    def _optional(self) -> list[SceneObject]:
+        """What an export's extras call a distractor was drawn in its source, and so always is here."""
+        return [one for one in self.objects if one.instance.role == "distractor" and one.why != STATED]
 
     def _file_objects(self, to_world: Array) -> list[SceneObject]:
         document = open_model(self._path, DataFolder(self._path.parent, self._log))
@@ -144,7 +148,7 @@ class OwnScene:
         if not self._stored.camera_start:  # An export of ours was checked when its source was loaded.
             for message in chain(
                 advice.on_frame(path, objects, up, metres),
-                () if self._is_habitat else advice.on_division(path, objects),
+                () if self._is_habitat else advice.on_division(path, objects, up, metres),
                 advice.on_flat_targets(path, objects, metres),
             ):
                 self._log.warn(message)
