@@ -31,7 +31,7 @@ SHOWN = {
     ),
     "hard80": (
         "hard",
-        ("kitchen_05", "living_room_01", "bedroom_01", "bathroom_02", "office_02", "living_room_05"),
+        ("kitchen_03", "living_room_03", "bedroom_01", "bathroom_02", "office_03", "living_room_05"),
         ("flat_04", "flat_30", "flat_49"),
     ),
 }

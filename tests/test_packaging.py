@@ -32,6 +32,10 @@ def installed(tmp_path_factory):
     return work / "site"
 
 
+def test_the_wheel_is_under_30_mb(installed):
+    assert next(installed.parent.glob("*.whl")).stat().st_size < 30e6
+
+
 def files_in(folder):
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return {path for path in paths if "__pycache__" not in path.parts and not path.name.startswith(".")}

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks import suites
 from scout_gym import list_scenes
 from scout_gym.mapping.owlvit import DEFAULT_MODEL
 from tests.cli.conftest import scout  # noqa: F401
@@ -22,6 +23,27 @@ def test_the_docs_give_the_mean_of_the_committed_scores(name):
         label = f"`{name.removesuffix('-noise')}`" + " (privileged)" * run["privileged"]
     mean = np.mean([scores[0] for scores in run["tasks"].values()])
     assert any(f"| {label} | {mean:.3f} |" in row or f"| {mean:.3f} | {label} |" in row for row in ROWS)
+
+
+def test_the_table_of_both_suites_is_that_of_the_committed_scores_and_hard80_meets_its_goals():
+    results = json.loads(suites.RESULTS.read_text())
+    assert suites.table(results) in "\n".join(ROWS)
+    means = {
+        agent: np.mean(list(cells["hard80"].values()))
+        for agent, cells in results.items()
+        if "hard80" in cells
+    }
+    assert means["oracle"] == 1 and means["sweep"] >= 0.6 and means["blind"] < 0.03 and means["vision"] < 0.25
+
+
+@pytest.mark.parametrize("conditions", ["published", "robot"])
+def test_the_committed_scores_on_hard80_are_todays(play, conditions):
+    stored = json.loads(suites.RESULTS.read_text())["blind"][
+        "hard80+robot" if conditions == "robot" else "hard80"
+    ]
+    home = max(stored, key=stored.get)
+    score = play("blind", f"hard80/{home}", "--conditions", conditions)["all_mean_iou"]
+    assert score == pytest.approx(stored[home], abs=1e-5)
 
 
 @pytest.fixture

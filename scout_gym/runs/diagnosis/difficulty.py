@@ -78,6 +78,6 @@ def _occlusion(scene: Scene, renderer: Rasterizer, number: int) -> float:
         eye = x + distance_m * math.cos(angle), y + distance_m * math.sin(angle), scene.camera_start.z
         pose = Pose.looking_at(eye, target.centre)
         ids = renderer.labels(pose).ids[alone.labels(pose).ids == 0]
-        shown += np.count_nonzero(ids == number)
-        hidden += np.count_nonzero(is_object[ids] & (ids != number))
-    return float(hidden / (shown + hidden)) if shown else 1.0
+        shown += int((ids == number).sum())
+        hidden += int((is_object[ids] & (ids != number)).sum())
+    return hidden / (shown + hidden) if shown else 1.0

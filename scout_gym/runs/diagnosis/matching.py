@@ -48,7 +48,7 @@ def matches(answer: Answer, submissions: Submissions, pointed: Mapping[str, str]
 
 def centre_errors_m(answer: Answer, submissions: Submissions) -> dict[str, float]:
     """By submitted id, under the matching of least total distance. One left over gets its nearest target."""
-    errors_m = {}
+    errors_m: dict[str, float] = {}
     for group in by_group(answer, submissions):
         distances_m = group.distances_m
         rows, columns = linear_sum_assignment(distances_m)

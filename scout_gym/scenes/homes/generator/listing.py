@@ -19,7 +19,7 @@ LEAST_BASELINE_M = 0.2
 _MOST_LISTED_TOGETHER = 9
 _LEAST_TWIN_IOU = 0.4  # A score uses the box of the id that was submitted, and no agent can tell twins' ids.
 _SLACKS = (0, 2, 5, 9)  # Each round that falls short of the goal may stray further from the shares.
-_LOOKALIKE_PAIRS = 3  # How many listed categories get first call for having an unlisted look-alike.
+_FIRST_CALLS = 6  # How many categories are tried first for having a look-alike, which then stays unlisted.
 _EYE_CLEARANCE_M = 0.1
 _SHELF_BEARINGS_DEG, _FRONT_BEARINGS_DEG = (-25, 0, 25), (-55, -20, 20, 55)
 _SHELF_RISES, _OPEN_RISES = (0.15,), (0.3, 1.1)  # Of the distance.
@@ -55,7 +55,7 @@ def list_targets(spaces: Sequence[Space], rules: Rules, goal: int, rng: Rng) -> 
         )
 
     order = rng.shuffled(by_category)
-    paired = [name for name in order if lookalikes[name]][: 2 * _LOOKALIKE_PAIRS]
+    paired = [name for name in order if lookalikes[name]][:_FIRST_CALLS]
     twin_goal = round(goal * rng.uniform(*rules.home.twin_share))
     quotas = np.array([goal // 2, goal - goal // 2, twin_goal, goal - twin_goal])
     counts = np.zeros(4, int)  # Small, large, with a twin and without.
@@ -64,9 +64,8 @@ def list_targets(spaces: Sequence[Space], rules: Rules, goal: int, rng: Rng) -> 
         for name in paired + order:
             together = [other for other in rules.alike[name] or [name] if other in by_category]
             items = [item for other in together for item in by_category[other]]
-            if not settled.isdisjoint(together) or len(items) > min(
-                _MOST_LISTED_TOGETHER, goal - counts[:2].sum()
-            ):
+            most = min(_MOST_LISTED_TOGETHER, goal - counts[:2].sum())
+            if len(items) > most or not settled.isdisjoint(together):
                 continue
             small = sum(max(item.at.model.size_m) < SMALL_M for item in items)
             twins = sum(len(by_category[item.category]) > 1 for item in items)

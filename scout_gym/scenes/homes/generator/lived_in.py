@@ -19,6 +19,7 @@ from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules import hard_rules
 from scout_gym.scenes.homes.rules.model import ANY_HEIGHT_M, HomePlan, Rules
 
+# No change to this code, its rules or its edition of the library may alter a home. A test pins them.
 _SMALL_THINGS, _SMALL_THINGS_PER_ROOM = 30, 12  # Not counting what lines the shelves.
 _LOOKALIKES = 4
 

@@ -8,7 +8,6 @@ from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules.model import Thing
 
 _CHANCE = 0.8
-_RETREATS = (1.0, 0.5)  # Shares of the drawn angle, tried in turn.
 
 
 def skew_furniture(space: Space, things: Mapping[str, Thing], rng: Rng) -> None:
@@ -19,7 +18,8 @@ def skew_furniture(space: Space, things: Mapping[str, Thing], rng: Rng) -> None:
             angle_deg = most_deg * rng.uniform(0.4, 1) * rng.choice((-1, 1))
             group = [item, *(other for other in space.contents if item in (other.faces, other.at.on))]
             group += [other for other in space.contents if other.at.on in group[1:]]
-            any(_turn(space, group, share * angle_deg) for share in _RETREATS)
+            if not _turn(space, group, angle_deg):
+                _turn(space, group, 0.5 * angle_deg)
 
 
 def _turn(space: Space, group: Sequence[Item], angle_deg: float) -> bool:
