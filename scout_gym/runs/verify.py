@@ -16,6 +16,7 @@ from scout_gym.agents.registry import BASELINES, find_class, is_privileged
 from scout_gym.agents.vlm.conversation import ContextLimits, Conversation
 from scout_gym.agents.vlm.entries import Start
 from scout_gym.errors import SceneWarning, ScoutError
+from scout_gym.render import make_renderer
 from scout_gym.runs.folder import MANIFEST, Manifest, read_manifest
 from scout_gym.runs.model_pool import Watcher
 from scout_gym.runs.replay import first_difference
@@ -41,13 +42,15 @@ from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.turns import NO_TURNS_LEFT, TOO_MANY_CALLS, thumbnail
 from scout_gym.world.arrays import Image
+from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
 
 WHO = (
     "It cannot prove who made the calls or the answers, nor what they were shown: someone who knows the "
     "truth can write a run that replays."
 )
-_THUMBNAIL_LEVELS = 1  # Of 255. Another CPU may round a few pixels on edges the other way.
+_THUMBNAIL_LEVELS = 3  # Of 255. It allows for a draft's fewer pixels, and for another CPU's rounding.
+_DRAFT_PX = 128  # Frames are drawn this small first, and at full size only if that does not match.
 _REFUSED_UNPLAYED = (NO_MORE_PHOTOS, NO_TURNS_LEFT, TOO_MANY_CALLS.partition(",")[0])
 """The turn rules refuse such calls before the episode gets them."""
 
@@ -168,6 +171,8 @@ class _TaskCheck:
 
     def _replay(self, scene: Scene, rows: list[Json], record: TaskRecord) -> Episode:
         episode, turn, calls, last_turn = self._settings.episode(scene), 1, 0, record.turns
+        self._full_size = episode.renderer
+        episode.renderer = make_renderer("raster", scene, Intrinsics.of(_DRAFT_PX), True)
         for number, row in enumerate(rows, 1):
             where = f"{TRACE}, line {number}"
             if type(row.get("turn")) is not int or not turn <= row["turn"] <= last_turn:
@@ -202,7 +207,9 @@ class _TaskCheck:
             raise ScoutError(f"{where}: the replay {what}.")
         if not result.refused:  # A refusal's wording may change between releases.
             require_same(where, {"result": stored}, {"result": result.data})
-        if result.image is not None and not self._shows(row.get("thumbnail"), result.image):
+        if result.image is None or self._shows(row.get("thumbnail"), result.image):
+            return
+        if not self._shows(row.get("thumbnail"), self._full_size.rgb(episode.world_pose)):
             raise ScoutError(f"{where}: {result.data['frame']} is not the picture that the replay draws.")
 
     def _shows(self, stored: Any, frame: Image) -> bool:
