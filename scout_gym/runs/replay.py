@@ -59,7 +59,7 @@ def first_difference(stored: Any, ours: Any, place: str = "") -> str | None:
     if isinstance(stored, dict) and isinstance(ours, dict):
         if unknown := [key for key in stored if key not in ours]:
             return f"{f'{place}.{unknown[0]}'.lstrip('.')} is not in the replay"
-        parts = [
+        parts: list[tuple[Any, ...]] = [
             (f"{place}.{key}", *(bool(side[key]) if key in _PROSE else side[key] for side in (stored, ours)))
             for key in stored
         ]
