@@ -39,10 +39,12 @@ def main() -> int:
         steps = interleave({V1: (worker, case)}, settings.rounds, settings.sample_s)[V1]
     write_sections(RESULTS, {"gpu": {"conditions": conditions(), "frames": frames, "steps": steps}})
 
+    per_second = rate(steps, "wall_s") / RING.cameras * RING.steps / (RING.steps + 1)
     rates = {size: capture_rates(frames, ROOM_SCALE, str(size), "wall_s") for size in settings.sizes_px}
     rows = [[f"{size} px", *(f"{n:,.0f}" for n in each.values())] for size, each in rates.items()]
-    print(table(["Frames a second", *frames["versions"]], rows), end="\n\n")
-    print(f"{V1}, {options.envs:,} envs: {rate(steps, 'wall_s') / RING.cameras:,.0f} steps a second")
+    print(table(["Frames a second", *frames["versions"]], rows))
+    print(f"Ours are batched and stay on the device. {PEER} draws one a call, and reads it back.", end="\n\n")
+    print(f"{V1}, {options.envs:,} envs: {per_second:,.0f} steps a second, resets not counted")
     peer = frames["versions"].get(PEER) or f"{PEER}: {frames['absent'][PEER]}"
     problems = disagreements({"captures": frames})
     if options.device != "cpu" and ("llvmpipe" in peer or PEER in frames["absent"]):

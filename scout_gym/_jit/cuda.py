@@ -1,5 +1,6 @@
 """An NVIDIA GPU as a device. torch owns its memory, and Numba launches the kernels on torch's stream."""
 
+import warnings
 from functools import cache
 from importlib.util import find_spec
 from types import FunctionType
@@ -28,7 +29,8 @@ class Gpu(Device):
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Buffer:
         import torch
 
-        return torch.empty(shape, dtype=getattr(torch, np.dtype(dtype).name), device=self._place)
+        with torch.inference_mode(False):  # A tensor from within that mode could not be written outside it.
+            return torch.empty(shape, dtype=getattr(torch, np.dtype(dtype).name), device=self._place)
 
     def from_host(self, array: Any) -> Buffer:
         import torch
@@ -48,7 +50,8 @@ class Gpu(Device):
         import torch
         from numba import cuda
 
-        with cuda.gpus[self._place.index]:
+        with cuda.gpus[self._place.index], warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "(?s).*Grid size")  # A thread for each env is a small grid.
             handle = torch.cuda.current_stream(self._place).cuda_stream
             stream = cuda.external_stream(handle) if handle else 0
             grid_kernel(work)[-(-count // _BLOCK_THREADS), _BLOCK_THREADS, stream](count, data)

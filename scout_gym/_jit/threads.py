@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -58,12 +58,16 @@ class ThreadPool:
             return
         if self._executor is None or self._process != os.getpid():
             self._executor, self._process = ThreadPoolExecutor(self.size - 1, "scout_gym"), os.getpid()
-        helpers = [self._executor.submit(drain) for _ in range(threads - 1)]
+        helpers: list[Future[None]] = []
         try:
+            helpers.extend(self._executor.submit(drain) for _ in range(threads - 1))
             drain()
         finally:
             # A helper that has not woken yet has nothing left to do.
             helpers = [helper for helper in helpers if not helper.cancel()]
-            wait(helpers)
+            try:
+                wait(helpers)
+            finally:
+                wait(helpers)  # Again after Ctrl-C, since they may still be writing.
         for helper in helpers:
             helper.result()

@@ -19,9 +19,9 @@ _PATH, _FRAME, _SUBMISSION = (96, 165, 250), (70, 100, 140), (251, 191, 36)
 
 
 def overview(episode: Episode, path: Sequence[Pose], caption: str, backend: str) -> Image:
-    """`path` is every world pose so far. The view keeps the shape of the agent's frames."""
+    """`path` is every world pose so far. The view is from its last, shaped like the frames."""
     width = min(max(2 * round(PANEL_PX / 2 * episode.intrinsics.width / episode.intrinsics.height), 16), 2048)
-    view = make_renderer(backend, episode.scene, Intrinsics(width, PANEL_PX), True).rgb(episode.world_pose)
+    view = make_renderer(backend, episode.scene, Intrinsics(width, PANEL_PX), True).rgb(path[-1])
     return np.hstack([view, _map(episode, path, caption)])
 
 
@@ -51,7 +51,7 @@ def _map(episode: Episode, path: Sequence[Pose], caption: str) -> Image:
     cv2.polylines(image, [np.array([spot(pose) for pose in path])], False, _PATH, 1, cv2.LINE_AA)
     for xyz_m in episode.submissions.values():
         cv2.circle(image, spot(start.to_world(xyz_m).tolist()), 3, _SUBMISSION, -1, cv2.LINE_AA)
-    wedge(episode.world_pose, 28, _INK)
+    wedge(path[-1], 28, _INK)
 
     submitted = f"{len(episode.submissions)} of {len(episode.scene.targets)} submitted"
     for text, row in ((caption, 18), (f"{submitted}, rings {ring_m} m apart", PANEL_PX - 10)):

@@ -1,6 +1,6 @@
 """The built-in renderer. Its frames are the same, bit for bit, in any thread, process or batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,10 @@ from scout_gym.world.scene import Scene
 
 _NO_RGB = np.empty((0, 0, 0, 3), np.uint8)
 _NO_DEPTH, _NO_IDS = np.empty((0, 0, 0), np.float32), np.empty((0, 0, 0), np.int32)
-_THIS_THREAD = ThreadPool(1)
+
+
+def _on_this_thread(loop: Callable[..., None], count: int, *arguments: Any) -> None:
+    loop(np.zeros(1, np.int64), *arguments)
 
 
 class BatchRasterizer:
@@ -30,7 +33,7 @@ class BatchRasterizer:
     prepare = staticmethod(pack_scene)
     """The slow part of adding a scene, which any thread may do beforehand."""
 
-    def __init__(self, intrinsics: Intrinsics, antialias: bool, threads: ThreadPool = _THIS_THREAD) -> None:
+    def __init__(self, intrinsics: Intrinsics, antialias: bool, threads: ThreadPool | None = None) -> None:
         self.addresses = np.empty(0, np.int64)
         """Of each scene's SCENE record."""
         self._lens = intrinsics.width, intrinsics.height, intrinsics.focal_px
@@ -59,7 +62,8 @@ class BatchRasterizer:
         photos = self._photos.empty((*size, 3), np.uint8) if rgb else _NO_RGB
         depths = self._depths.empty(size, np.float32) if depth else _NO_DEPTH
         numbers = self._ids.empty(size, np.int32) if ids else _NO_IDS
-        share, batch = self._threads.share, (self.addresses[scenes], poses, self._lens)
+        share = self._threads.share if self._threads else _on_this_thread
+        batch = (self.addresses[scenes], poses, self._lens)
         if self._scale == 1:
             share(self._work, len(poses), *batch, 1, photos, depths, numbers)
         else:

@@ -21,6 +21,7 @@ from scout_gym import ScoutError, load_scene
 from scout_gym._jit import entry_point
 from scout_gym.envs.ring.records import layouts
 from scout_gym.envs.ring.scoring import SUBMISSION, best_matching
+from scout_gym.render.rasterizer import BatchRasterizer
 from scout_gym.sb3 import make_vec_env
 from scout_gym.task.scoring import best_total, box_iou
 from tests.batched.gpu import GPUS
@@ -291,6 +292,47 @@ def test_gymnasiums_vector_wrappers_work():
 def test_a_keyword_that_cannot_be_obeyed_is_refused(keywords, message):
     with pytest.raises(ScoutError, match=message):
         gym.make_vec(ENV_ID, 2, **keywords)
+
+
+@pytest.mark.parametrize("method", ["add", "render"])
+def test_an_interrupted_step_asks_for_a_reset_which_mends_everything(method, monkeypatch):
+    def interrupt(*arguments, **keywords):
+        if threading.current_thread() is not threading.main_thread():  # The one that makes homes.
+            return real(*arguments, **keywords)
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    real = getattr(BatchRasterizer, method)
+    envs, twin = (
+        gym.make_vec(ENV_ID, 2, **SHORT | {"pool_size": 1, "episodes_per_home": 1}) for _ in range(2)
+    )
+    history(envs, 2)
+    monkeypatch.setattr(BatchRasterizer, method, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        envs.step([0, 0])
+    with pytest.raises(gym.error.ResetNeeded, match="interrupted"):
+        envs.step([0, 0])
+    mine, other = ([step[0] for step in history(one)] for one in (envs, twin))
+    assert data_equivalence(tuple(mine), tuple(other), exact=True)
+
+
+def test_narrow_integers_are_plain_numbers():
+    envs = gym.make_vec(ENV_ID, 50, **SHORT | {"cameras": np.uint8(6), "resolution": 16})
+    assert envs.reset(seed=0)[0]["rgb"].reshape(50, -1).any(axis=1).all()
+
+
+def test_the_pool_makes_no_home_that_the_next_draw_cannot_use():
+    envs = gym.make_vec(ENV_ID, 64, episodes_per_home=1, **SHORT)
+    envs.reset(seed=0)
+    assert sorted(envs.pool._coming) == list(range(64, 69))
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_the_gpus_tables_may_grow_within_and_outside_inference_mode(device):
+    envs = gym.make_vec(ENV_ID, 1, device=device, **SHORT)
+    with torch.inference_mode():
+        envs.reset(options={"scene": "val/0"})
+    assert envs.reset(options={"scene": "val/1"})[0]["rgb"].any()
 
 
 def test_a_bad_step_or_reset_is_named_and_changes_nothing():

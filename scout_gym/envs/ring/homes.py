@@ -137,12 +137,15 @@ class HomePool:
             self._maker, self._coming, self._process = None, {}, os.getpid()
         first = self.episodes // self.episodes_per_home
         drawn = self._rng(0, self.episodes).integers(first, first + self.size, size=count)
-        self.episodes += count
         self._homes = {number: self._home(number) for number in range(first, first + self.size)}
-        self._maker = self._maker or ThreadPoolExecutor(1, "scout_gym_homes")
-        ahead = range(first + self.size, (self.episodes + count) // self.episodes_per_home + self.size + 1)
-        coming = self._coming
-        self._coming = {n: coming.get(n) or self._maker.submit(self._make, self._rng(1, n)) for n in ahead}
+        self.episodes += count
+        self._maker = maker = self._maker or ThreadPoolExecutor(1, "scout_gym_homes")
+        # The next draw's window, and one home more, so that even a slow renewal is never waited for.
+        then, coming = self.episodes // self.episodes_per_home, self._coming
+        ahead = range(max(then, first + self.size), then + self.size + 1)
+        self._coming = {n: coming.get(n) or maker.submit(self._make, self._rng(1, n)) for n in ahead}
+        for passed in coming.keys() - ahead:
+            coming[passed].cancel()
         numbers, choices = np.unique(drawn, return_inverse=True)
         return [self._homes[number] for number in numbers.tolist()], choices
 

@@ -41,7 +41,10 @@ class Ring:
         check_choice("action_mode", self.action_mode, ("discrete", "continuous"))
         cameras = checked_count("cameras", self.cameras, 1, MAX_CAMERAS)
         # The first ring is taken at the start, so an episode with fewer than two would have no step.
-        checked_count(f"With cameras={cameras}, max_captures", self.max_captures, 2 * cameras, MAX_CAPTURES)
+        budget = checked_count(
+            f"With cameras={cameras}, max_captures", self.max_captures, 2 * cameras, MAX_CAPTURES
+        )
+        self.__dict__.update(cameras=cameras, max_captures=budget)  # A narrow NumPy integer would overflow.
 
     @property
     def steps(self) -> int:

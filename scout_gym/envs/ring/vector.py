@@ -1,6 +1,7 @@
 """`SpatialScoutExplore-v1`, thousands of episodes at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial
 from typing import Any
@@ -119,13 +120,15 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         seeds, mask = checked_reset(seed, mask if mask is None else self._device.to_host(mask), self.num_envs)
         if self._latest is None and not mask.all():
             raise gymnasium.error.ResetNeeded("Reset all the envs before using reset_mask.")
-        if entropy := [int(number) for number in seeds if number is not None]:
-            super().reset(seed=entropy[0])
-            self.pool.restart(
-                entropy[:1] if entropy == list(range(entropy[0], entropy[0] + len(seeds))) else entropy
-            )
-        if len(envs := np.flatnonzero(mask)):
-            self._restart(envs, self._chosen_homes(options, envs))
+        entropy, envs = [int(number) for number in seeds if number is not None], np.flatnonzero(mask)
+        super().reset(seed=entropy[0] if entropy else None)
+        homes = self._chosen_homes(options, envs)
+        if entropy:
+            counts_up = entropy == list(range(entropy[0], entropy[0] + len(seeds)))
+            self.pool.restart(entropy[:1] if counts_up else entropy)
+        if len(envs):
+            with self._whole_or_void():
+                self._restart(envs, homes)
         return self._outcome().observation, self._infos(self._outcome(), mask)
 
     def step(self, actions: Any) -> tuple[dict[str, Buffer], Buffer, Buffer, Buffer, Info]:
@@ -133,17 +136,16 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         device, everyone = self._device, np.ones(self.num_envs, bool)
         moves = self._ring.moves(device.numbers(actions, "actions"), (self.num_envs,))
         starting = self._steps_left == 0
-        if starting.any():
-            if self.autoreset_mode is AutoresetMode.DISABLED:
-                raise gymnasium.error.ResetNeeded(
-                    "An env has ended. Reset it with options={'reset_mask': ...}."
-                )
-            self._move_in(np.flatnonzero(starting), None)
-        self._latest = outcome = self._advance(np.arange(self.num_envs), starting, moves)
-        ended, infos = self._steps_left == 0, self._infos(outcome, everyone)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
-            self._restart(np.flatnonzero(ended), None)
-            infos = self._infos(self._outcome(), everyone) | self._finals(outcome, ended)
+        if starting.any() and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise gymnasium.error.ResetNeeded("An env has ended. Reset it with options={'reset_mask': ...}.")
+        with self._whole_or_void():
+            if starting.any():
+                self._move_in(np.flatnonzero(starting), None)
+            self._latest = outcome = self._advance(np.arange(self.num_envs), starting, moves)
+            ended, infos = self._steps_left == 0, self._infos(outcome, everyone)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+                self._restart(np.flatnonzero(ended), None)
+                infos = self._infos(self._outcome(), everyone) | self._finals(outcome, ended)
         truncated = device.from_host(np.zeros(self.num_envs, bool))
         return self._outcome().observation, outcome.rewards, device.from_host(ended), truncated, infos
 
@@ -166,9 +168,18 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
             self.pool.close()
             self._device.threads.close()
 
+    @contextmanager
+    def _whole_or_void(self) -> Iterator[None]:
+        """Kernels check no bounds, so after Ctrl-C or an error they must not meet a half-made step."""
+        try:
+            yield
+        except BaseException:
+            self._latest, self._tables = None, self._tables.only(np.zeros(0, int))
+            raise
+
     def _outcome(self) -> Outcome:
         if self._latest is None:
-            raise gymnasium.error.ResetNeeded("Call reset() first.")
+            raise gymnasium.error.ResetNeeded("Call reset() first, and again after an interrupted step.")
         return self._latest
 
     def _chosen_homes(self, options: Info, envs: Array) -> list[HomeRows] | None:
