@@ -30,13 +30,13 @@ app = typer.Typer(no_args_is_help=True, help="Test safety monitors on streaming 
 _QUICK_CLIPS, _VIDEOS = 72, 24
 
 
-class Suite(StrEnum):
+class ClipSuite(StrEnum):
     guard1200 = "guard1200"
     hard648 = "hard648"
 
 
 SuiteName = Annotated[
-    Suite | None, typer.Option(help="hard648 has more scripts, in furnished homes. [default: guard1200]")
+    ClipSuite | None, typer.Option(help="hard648 has more scripts, in furnished homes. [default: guard1200]")
 ]
 Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this family. May be repeated.")]
 
@@ -80,7 +80,7 @@ def run(
         say(
             f"Running the {DEFAULT_GUARD} baseline on {limit} of the 1,200 clips. See scout guard run --help."
         )
-    name = str(suite or Suite.guard1200)
+    name = str(suite or ClipSuite.guard1200)
     chosen = selected(read_labels(labels) if labels else suite_clips(name), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
     work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels, name)
@@ -130,7 +130,7 @@ def export(
     from scout_gym.tracks.guard.clips import selected, suite_clips
     from scout_gym.tracks.guard.export import export
 
-    every = suite_clips(str(suite or Suite.guard1200))
+    every = suite_clips(str(suite or ClipSuite.guard1200))
     clips = selected(every, family or (), limit)
     with watching(folder, "clips") as progress:
         progress.start(0, len(clips))

@@ -32,7 +32,7 @@ from scout_gym.tracks.folder import (
 _BROKEN = "is left to resume"
 
 
-class _Attempt(NamedTuple):
+class _ItemAttempt(NamedTuple):
     item: str
     fault: str
 
@@ -139,7 +139,7 @@ def run_items(
         waiting.sort(key=last.__contains__)
         watcher.start(len(manifest.items) - len(waiting), len(manifest.items))
 
-        def attempt(item: str) -> _Attempt | None:
+        def attempt(item: str) -> _ItemAttempt | None:
             result, error, fault = None, None, ""
             try:
                 result = track.work(ItemJob(item, out, pool, log, time_limit_s))
@@ -153,7 +153,7 @@ def run_items(
             except WorkerFailed as cause:
                 error, fault = f"failed: {str(cause).splitlines()[-1]}", f"failed: {cause}"
             log.append(Finished(item=item, result=result, error=error))
-            return _Attempt(item, fault)
+            return _ItemAttempt(item, fault)
 
         ends = pool.run(attempt, waiting, workers, lambda end: bool(end and end.fault.startswith(_BROKEN)))
         for end in filter(None, stack.enter_context(closing(ends))):

@@ -94,7 +94,7 @@ def test_two_nodes_with_no_shared_disk_lose_nothing_when_workers_die(scout, node
 def a_model_resumes_keeps_its_cap_and_outlives_a_worker(scout, nodes, serve):
     def kill_a_worker():
         family = psutil.Process(nodes.process.pid).children(recursive=True)
-        next(p for p in family if "ray::Worker.attempt" in " ".join(p.cmdline())).kill()
+        next(p for p in family if "ray::RayWorker.attempt" in " ".join(p.cmdline())).kill()
 
     both_in_flight, armed = threading.Barrier(2, kill_a_worker, timeout=300), threading.Semaphore(0)
 

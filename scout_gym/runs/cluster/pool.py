@@ -9,7 +9,7 @@ from typing import Any
 from scout_gym._version import __version__
 from scout_gym.errors import ScoutError, install_extra
 from scout_gym.runs.cluster.connection import Cluster
-from scout_gym.runs.cluster.worker import Worker
+from scout_gym.runs.cluster.worker import RayWorker
 from scout_gym.runs.workers import WorkerFailed, out_of_time
 
 _PATIENCE_S = 60
@@ -26,7 +26,7 @@ class WorkerPool:
     def __init__(self, cluster: Cluster, size: int, note: Callable[[str], None]) -> None:
         self._ray, self._note, self._size = cluster.connect(), note, size
         self._actor = self._ray.remote(num_cpus=1, num_gpus=cluster.gpus, scheduling_strategy="SPREAD")(
-            Worker
+            RayWorker
         )
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._workers: set[Any] = set()
@@ -36,7 +36,7 @@ class WorkerPool:
             self._start()
 
     def call(self, method: str, *arguments: object, limit_s: float | None = None) -> Any:
-        """Run a method of `Worker`. Raises what it raises, WorkerLost, or CancelledError once closed.
+        """Run a method of `RayWorker`. Raises what it raises, WorkerLost, or CancelledError once closed.
 
         Past `limit_s`, it raises WorkerFailed.
         """

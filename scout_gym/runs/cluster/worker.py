@@ -27,7 +27,7 @@ class WorkerResult(NamedTuple):
     printed: str
 
 
-class Worker:
+class RayWorker:
     def __init__(self) -> None:
         self._agent: str | None = None
         self._backend: Backend | None = None

@@ -30,7 +30,7 @@ format_version = {version}
 """
 
 
-class Choice(Record):
+class NodeChoice(Record):
     model_config = ConfigDict(extra="forbid")
     role: Role | None = None
     category: str | None = Field(default=None, min_length=1)
@@ -45,7 +45,7 @@ class Choices(Record):
     scale: float | None = Field(default=None, ge=1 / MAX_SCALE, le=MAX_SCALE)
     up: Up | None = None
     camera_start: tuple[Number, Number, Number, Number, Number] | None = None
-    objects: dict[str, Choice] = Field(default_factory=dict)
+    objects: dict[str, NodeChoice] = Field(default_factory=dict)
 
 
 def side_file_of(scene: Path) -> Path:

@@ -85,7 +85,7 @@ def read_benchmark(
     frozen = {task: built for task, built in read_frozen(frozen_file).items() if task not in protocols}
     protocols |= {task: built.protocol for task, built in frozen.items() if built.protocol}
     disabled = {task: built.reason for task, built in frozen.items() if not built.protocol}
-    rows = _Rows(data, root, entries, unused)
+    rows = _DataRows(data, root, entries, unused)
     for task, protocol in (defaults or {}).items():
         if task not in {*protocols, *disabled} and rows.fit(task, protocol):
             protocols[task] = protocol
@@ -133,7 +133,7 @@ def _named(entry: TaskConfig, task: str, path: Path) -> Protocol | None:
     return pool()[name]
 
 
-class _Rows:
+class _DataRows:
     """The lines of a data file, each with the task that it belongs to."""
 
     def __init__(self, data: Path, root: Path, entries: Mapping[str, TaskConfig], unused: set[str]) -> None:
