@@ -1,7 +1,8 @@
 """The explorers' stored results, and the tables that they give in `docs/explorer.md`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -33,11 +34,11 @@ def ratio_interval(ours: Array, theirs: Array) -> tuple[float, float]:
     return low, high
 
 
-def _ratio(ours: Array, theirs: Array) -> str:
+def ratio_text(ours: Array, theirs: Array) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(ours.mean() / theirs.mean(), *ratio_interval(ours, theirs))
 
 
-def _mean(values: Array, style: str = ".3f") -> str:
+def mean_text(values: Array, style: str = ".3f") -> str:
     low, high = bootstrap_interval(values.tolist()) or (values[0], values[0])
     return f"{values.mean():{style}} ({low:{style}} to {high:{style}})"
 
@@ -47,9 +48,9 @@ def score_table(section: Json) -> str:
     rows = [
         (
             name,
-            _mean(own),
-            "" if name == RANDOM else _ratio(own, scores[RANDOM]),
-            "" if name in (RANDOM, SCRIPTED) else _mean(own - scores[SCRIPTED], "+.3f"),
+            mean_text(own),
+            "" if name == RANDOM else ratio_text(own, scores[RANDOM]),
+            "" if name in (RANDOM, SCRIPTED) else mean_text(own - scores[SCRIPTED], "+.3f"),
         )
         for name, own in scores.items()
     ]
@@ -59,7 +60,7 @@ def score_table(section: Json) -> str:
 def short_training_table(section: Json) -> str:
     scores = scores_of(section)
     rows = [
-        (name, f"{cpu_s:.0f}", f"{scores[name].mean():.3f}", _ratio(scores[name], scores[RANDOM]))
+        (name, f"{cpu_s:.0f}", f"{scores[name].mean():.3f}", ratio_text(scores[name], scores[RANDOM]))
         for name, cpu_s in section["cpu_s"].items()
     ]
     return table(("Training", "CPU-seconds", f"Score on {len(section['homes'])} homes", "Over random"), rows)
@@ -76,7 +77,8 @@ def speed_table(section: Json) -> str:
     return f"{table(header, rows)}\n\nMeasured on {machine}, with {section['peer']}."
 
 
-_TABLES: dict[str, Callable[[Json], str]] = {
+Tables = Mapping[str, Callable[[Json], str]]
+_TABLES: Tables = {
     "val": score_table,
     "scout80": score_table,
     "short training": short_training_table,
@@ -84,17 +86,19 @@ _TABLES: dict[str, Callable[[Json], str]] = {
 }
 
 
-def with_tables(page: str, sections: Json) -> str:
+def with_tables(page: str, sections: Json, tables: Tables = _TABLES) -> str:
     """`page`, with each stored section's table between its markers."""
 
     def block(found: re.Match[str]) -> str:
         start, name, end = found.groups()
-        return f"{start}\n\n{_TABLES[name](sections[name])}\n\n{end}" if name in sections else found[0]
+        return f"{start}\n\n{tables[name](sections[name])}\n\n{end}" if name in sections else found[0]
 
     return _BLOCK.sub(block, page)
 
 
-def publish(name: str, section: Json) -> None:
-    sections = read_sections(RESULTS) | {name: section}
-    write_sections(RESULTS, sections)
-    write_atomic(PAGE, with_tables(PAGE.read_text("utf-8"), sections).encode())
+def publish(
+    name: str, section: Json, results: Path = RESULTS, page: Path = PAGE, tables: Tables = _TABLES
+) -> None:
+    sections = read_sections(results) | {name: section}
+    write_sections(results, sections)
+    write_atomic(page, with_tables(page.read_text("utf-8"), sections, tables).encode())

@@ -18,7 +18,8 @@ from benchmarks.explorer_results import (
 from scout_gym.agents.explorers.network import load_explorer
 from scout_gym.agents.explorers.scripted import RandomWalk
 from scout_gym.training.explorer.recipe import Recipe
-from scout_gym.training.explorer.trainer import EXPLORER, train
+from scout_gym.training.explorer.trainer import ExplorerTrainer
+from scout_gym.training.stages import EXPLORER
 
 RECIPES = {
     "`--lessons 4096 --steps 4096`": Recipe(lessons=4096, steps=4096, eval_homes=1),
@@ -36,7 +37,7 @@ def main() -> None:
     policies, seconds = {}, {}
     for name, recipe in ({UNTRAINED: Recipe(lessons=0, steps=0)} | RECIPES).items():
         with tempfile.TemporaryDirectory() as folder:
-            curve = train(recipe, Path(folder), threads=1)
+            curve = ExplorerTrainer.train(recipe, Path(folder), threads=1)
             seconds[name] = curve[-1]["cpu_s"] if curve else 0.0
             policies[name] = load_explorer(Path(folder) / EXPLORER).policy
     section = measure({RANDOM: RandomWalk, **policies}, [f"val/{n}" for n in range(options.homes)])

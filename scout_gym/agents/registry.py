@@ -22,6 +22,12 @@ BASELINES = {
     "random-walk": "scout_gym.agents.explorers.agents:RandomWalkAgent",
     "scripted-explorer": "scout_gym.agents.explorers.agents:ScriptedAgent",
     "explorer": "scout_gym.agents.explorers.agents:TrainedAgent",
+    "pixel-explorer": "scout_gym.agents.explorers.agents:PixelAgent",
+    "pixel-explorer-vision": "scout_gym.agents.explorers.agents:PixelVisionAgent",
+    "pixel-explorer-blind": "scout_gym.agents.explorers.agents:BlindTrainedAgent",
+    "pixel-explorer-blanked": "scout_gym.agents.explorers.agents:BlankedAgent",
+    "ring-random": "scout_gym.agents.explorers.agents:RingRandomAgent",
+    "ring-walker": "scout_gym.agents.explorers.agents:RingWalkerAgent",
 }
 DEFAULT_AGENT = "vision"
 

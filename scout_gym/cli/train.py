@@ -1,8 +1,10 @@
 """`scout train`."""
 
 import json
+from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
@@ -11,8 +13,14 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from scout_gym.cli.options import AsJson
 from scout_gym.cli.output import INCOMPLETE, print_json, print_table, say
-from scout_gym.errors import ScoutError, install_extra
+from scout_gym.errors import ScoutError, check_choice, install_extra
 from scout_gym.training.explorer.recipe import Recipe
+from scout_gym.training.pixels.recipe import PixelRecipe
+
+_RECIPES: dict[str, tuple[Any, str]] = {
+    "explorer": (Recipe, "scout_gym.training.explorer.trainer:ExplorerTrainer"),
+    "pixel-explorer": (PixelRecipe, "scout_gym.training.pixels.trainer:PixelTrainer"),
+}
 
 
 def _count(help: str, least: int = 0, most: int | None = None) -> Any:
@@ -20,11 +28,18 @@ def _count(help: str, least: int = 0, most: int | None = None) -> Any:
 
 
 def train(
+    context: typer.Context,
+    name: Annotated[
+        str, typer.Argument(metavar="[EXPLORER]", help="explorer, or pixel-explorer.", show_default=False)
+    ] = "explorer",
     out: Annotated[Path, typer.Option(metavar="DIR", help="The training folder.")] = Path("runs/train"),
     lessons: Annotated[int, _count("Steps of imitation; 0 for PPO alone.")] = Recipe.lessons,
     steps: Annotated[int, _count("Steps of PPO. Raise it to train a finished run further.")] = Recipe.steps,
     save_every: Annotated[int, _count("Steps between checkpoints and evaluations.", 1)] = Recipe.save_every,
     recurrent: Annotated[bool, typer.Option("--recurrent", help="Add an LSTM, with RecurrentPPO.")] = False,
+    blind: Annotated[
+        bool, typer.Option("--blind", help="pixel-explorer's control: blank its photos.")
+    ] = False,
     envs: Annotated[int, _count("Envs in PPO's vector env.", 1, 1024)] = Recipe.envs,
     learning_rate: Annotated[float, typer.Option(metavar="RATE", help="PPO's.")] = Recipe.learning_rate,
     eval_homes: Annotated[int, _count("Homes of val in each evaluation.", 1, 200)] = Recipe.eval_homes,
@@ -39,40 +54,61 @@ def train(
     threads: Annotated[int | None, _count("For PyTorch and the envs. [default: the cores]", 1, 1024)] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train an explorer: imitation of a look-ahead teacher, then PPO. The same command resumes it.
+    """Train an explorer. With no options, it follows the shipped one's recipe. The same command resumes it.
 
-    With no options, it follows the recipe of the shipped explorer.
+    explorer imitates a look-ahead teacher on SpatialScoutExplore-v0, and goes on with PPO. pixel-explorer
+    learns from the photos of SpatialScoutExplore-v1 by PPO, with no teacher. The defaults below are
+    explorer's. docs/pixels.md gives pixel-explorer's.
     """
+    check_choice("The explorer", name, _RECIPES)
     if missing := [
         name for name in ("stable_baselines3", "sb3_contrib", "tensorboard") if not find_spec(name)
     ]:
         raise ScoutError(f"scout train needs the train extra (no {missing[0]}): {install_extra('train')}.")
-    if not lessons and not steps:
-        raise ScoutError("There is nothing to train. Give --lessons or --steps above 0.")
-    keywords, out = dict(map(_keyword, env or [])), out.expanduser()
-    recipe = Recipe(seed, lessons, steps, save_every, recurrent, envs, learning_rate, eval_homes, keywords)
-    from scout_gym.training.explorer import trainer
+    recipe, out = _recipe(name, context), out.expanduser()
+    total = getattr(recipe, "lessons", 0) + recipe.steps
+    if not total:
+        raise ScoutError(
+            f"There is nothing to train. Give {'--lessons or ' * (name == 'explorer')}--steps above 0."
+        )
+    from scout_gym.training.stages import EXPLORER
+
+    trainer = resolve_name(_RECIPES[name][1])
 
     def report(row: dict[str, Any]) -> None:
-        say(f"{row['steps']:,} steps ({row['kind']}): {row['val']:.1%} on {eval_homes} homes of val")
+        say(f"{row['steps']:,} steps ({row['kind']}): {row['val']:.1%} on {recipe.eval_homes} homes of val")
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("Training", total=lessons + steps)
+            task = bar.add_task("Training", total=total)
             curve = trainer.train(recipe, out, device, threads, lambda done: bar.advance(task, done), report)
     except KeyboardInterrupt:
         say(f"The training in {out} was interrupted. The same command resumes it.")
         raise typer.Exit(INCOMPLETE) from None
     if as_json:
-        print_json({"explorer": str(out / trainer.EXPLORER), "stages": curve})
+        print_json({"explorer": str(out / EXPLORER), "stages": curve})
     else:
         rows = [
             (row["kind"], f"{row['steps']:,}", f"{row['cpu_s']:,.0f}", f"{row['val']:.1%}") for row in curve
         ]
         print_table(("stage", "steps", "CPU-seconds", "val"), rows)
-    say(f"Evaluate it with: scout run --agent {out / trainer.EXPLORER}")
+    if name == "pixel-explorer":
+        say(f"Its learning curve is {out / 'curve.png'}, and {out / 'episode.webp'} shows an episode.")
+    say(f"Evaluate it with: scout run --agent {out / EXPLORER} --resolution 64 --no-antialias")
+
+
+def _recipe(name: str, context: Any) -> Any:
+    """From the options that were given. The rest take the named recipe's own defaults."""
+    kind = _RECIPES[name][0]
+    options = {field.name for other, _ in _RECIPES.values() for field in fields(other)}
+    given = {
+        key: context.params[key] for key in options if context.get_parameter_source(key).name != "DEFAULT"
+    }
+    for key in sorted(given.keys() - {field.name for field in fields(kind)}):
+        raise ScoutError(f"Training {name} has no --{key}. Leave it out, or train the other explorer.")
+    return kind(**given | {"env": dict(map(_keyword, given.get("env", [])))})
 
 
 def _keyword(text: str) -> tuple[str, Any]:

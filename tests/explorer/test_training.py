@@ -20,9 +20,10 @@ from scout_gym.cli import app
 from scout_gym.explorers import ExplorerPolicy, RecurrentExplorerPolicy, load_explorer
 from scout_gym.training.explorer.recipe import Recipe
 from scout_gym.training.explorer.teacher import Routes, Teacher
-from scout_gym.training.explorer.trainer import train
+from scout_gym.training.explorer.trainer import ExplorerTrainer
 from tests.support import DATA, ROOT, cube, scene_of
 
+train = ExplorerTrainer.train
 TINY = Recipe(
     lessons=32, steps=32, save_every=16, envs=2, eval_homes=1, env={"scene": "train/0", "max_captures": 4}
 )

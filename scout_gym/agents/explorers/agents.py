@@ -1,18 +1,24 @@
 """Playing an explorer: as an agent for `scout run`, or in the env."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from scout_gym.agents.explorers.network import SHIPPED, load_explorer
-from scout_gym.agents.explorers.scripted import NextBestView, Policy, RandomWalk
+from scout_gym.agents.explorers.pixels.policy import PixelExplorer
+from scout_gym.agents.explorers.scripted import BlindWalker, NextBestView, Policy, RandomWalk
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey
+from scout_gym.envs.observations import Observation
+from scout_gym.envs.ring.rules import MOVES, Ring
+from scout_gym.envs.ring.survey import RingSurvey
+from scout_gym.envs.ring.vector import BatchedVectorEnv
 from scout_gym.mapping.factories import detector_factory
 from scout_gym.task.access import Tools, Truth
+from scout_gym.world.arrays import Array
 
 
 class ExplorerAgent:
@@ -56,10 +62,49 @@ class TrainedAgent(ExplorerAgent):
         return self._explorer.policy(seed)
 
 
+class RingAgent(ExplorerAgent):
+    """Plays a discrete policy as `SpatialScoutExplore-v1` would."""
+
+    captures = Ring.max_captures
+
+    def run(self, tools: Tools, seed: int, truth: Truth | None = None) -> None:
+        policy, ring = self.policy(seed), Ring(max_captures=self.captures)
+        survey = RingSurvey(tools, detector_factory(type(self).detector), seed, truth, ring)
+        while survey.steps_left:
+            survey.step(*MOVES[policy(survey.observation)].tolist())
+
+
+class RingRandomAgent(RingAgent):
+    def policy(self, seed: int) -> Policy:
+        return RandomWalk(seed, len(MOVES))
+
+
+class RingWalkerAgent(RingAgent):
+    def policy(self, seed: int) -> Policy:
+        return BlindWalker(seed)
+
+
+class PixelAgent(TrainedAgent, RingAgent):
+    weights_file = SHIPPED.with_stem("pixel-explorer")
+
+
+class PixelVisionAgent(PixelAgent):
+    privileged, detector = False, "vision"
+
+
+class BlindTrainedAgent(PixelAgent):
+    weights_file = SHIPPED.with_stem("pixel-explorer-blind")
+
+
+class BlankedAgent(PixelAgent):
+    def policy(self, seed: int) -> Policy:
+        return PixelExplorer(self._explorer.weights, self.captures, blind=True).policy(seed)
+
+
 def trained_agent(path: Path) -> type[TrainedAgent]:
     """The agent for a file that `scout train` wrote. A bad file is refused now, before any task starts."""
-    load_explorer(path)
-    return type(TrainedAgent.__name__, (TrainedAgent,), {"weights_file": path, "__module__": __name__})
+    kind = PixelAgent if isinstance(load_explorer(path), PixelExplorer) else TrainedAgent
+    return type(kind.__name__, (kind,), {"weights_file": path, "__module__": __name__})
 
 
 def play(env: gymnasium.Env[Any, Any], make_policy: Callable[[int], Policy], scene: str) -> list[float]:
@@ -71,3 +116,12 @@ def play(env: gymnasium.Env[Any, Any], make_policy: Callable[[int], Policy], sce
         observation, reward, over, _, _ = env.step(policy(observation))
         rewards.append(float(reward))
     return rewards
+
+
+def play_batch(envs: BatchedVectorEnv, policy: Callable[[Observation], Any], scenes: Sequence[Any]) -> Array:
+    """The score of an episode in each scene. `policy` is given all their observations at once."""
+    (observation, info), over = envs.reset(options={"scenes": scenes}), False
+    while not over:
+        observation, _, ended, _, info = envs.step(policy(observation))
+        over = ended.all()
+    return info["all_mean_iou"]

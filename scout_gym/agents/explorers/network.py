@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 
 from scout_gym._arrays import checked_weights, read_arrays, write_arrays
+from scout_gym.agents.explorers.pixels import policy as pixels
+from scout_gym.agents.explorers.pixels.policy import PixelExplorer
 from scout_gym.envs.explore.survey import STATUS_COLUMNS
 from scout_gym.envs.observations import Observation
 from scout_gym.errors import ScoutError
@@ -28,6 +30,7 @@ from scout_gym.world.limits import MAX_CAPTURES
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "data" / "explorer.npz"
+SHIPPED_NAMES = ("explorer", "pixel-explorer", "pixel-explorer-blind")
 
 # The sizes and scales were chosen by hand. Stored explorers depend on them.
 IMAGE_PX = 32  # The side of the thumbnail that the CNN reads.
@@ -167,15 +170,23 @@ def save_explorer(path: Path, explorer: Explorer) -> None:
     write_arrays(path, FORMAT_VERSION, {**explorer.weights, "captures": explorer.captures})
 
 
-def load_explorer(path: str | Path = SHIPPED) -> Explorer:
-    """The shipped explorer, or the one in a file that `scout train` wrote.
+def load_explorer(path: str | Path = SHIPPED) -> Explorer | PixelExplorer:
+    """A shipped explorer by its name, or the one in a file that `scout train` wrote.
+
+    `"explorer"`, the default, plays `SpatialScoutExplore-v0`. `"pixel-explorer"` and its control,
+    `"pixel-explorer-blind"`, play `SpatialScoutExplore-v1`, and take a vector env's observations too.
 
     Its `policy(seed=0)` returns a function from an observation to an action. Make one for each episode.
     """
-    path, advice = Path(path).expanduser(), "`scout train` writes explorer.npz into its --out folder."
+    path = SHIPPED.with_stem(str(path)) if path in SHIPPED_NAMES else Path(path).expanduser()
+    advice = f"Name {', '.join(SHIPPED_NAMES)}, or the explorer.npz that `scout train` writes into its --out."
     arrays = read_arrays(path, FORMAT_VERSION, advice)
-    weights = checked_weights(path, arrays, weight_shapes("memory_input.weight" in arrays), advice)
+    for_rings = pixels.MARK in arrays
+    shapes = pixels.WEIGHT_SHAPES if for_rings else weight_shapes("memory_input.weight" in arrays)
+    weights = checked_weights(path, arrays, shapes, advice)
     captures = arrays.get("captures", np.array(0))
     if captures.shape or captures.dtype.kind != "i" or not 1 <= captures <= MAX_CAPTURES:
         raise ScoutError(f"{path} is no explorer: captures must be a whole number from 1 to {MAX_CAPTURES}.")
+    if for_rings:
+        return PixelExplorer(weights, int(captures), bool(arrays[pixels.MARK].any()))
     return Explorer(weights, int(captures))

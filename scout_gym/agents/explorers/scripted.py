@@ -1,27 +1,54 @@
 """The explorers that need no training. A policy is made for one episode, and maps observations to actions."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scout_gym.envs.explore.actions import VIEWS
 from scout_gym.envs.explore.survey import CAPTURES_SOON, MISSING, SOON
 from scout_gym.envs.observations import Observation
+from scout_gym.envs.ring import rules
 from scout_gym.mapping.coverage import records
 from scout_gym.world.arrays import Array
 
-Policy = Callable[[Observation], int]
+Policy = Callable[[Observation], Any]
 
 
 class RandomWalk:
     """Uniform over the discrete actions."""
 
-    def __init__(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
+    def __init__(self, seed: int, actions: int = len(VIEWS)) -> None:
+        self._rng, self._actions = np.random.default_rng(seed), actions
 
     def __call__(self, observation: Observation) -> int:
-        return int(self._rng.integers(len(VIEWS)))
+        return int(self._rng.integers(self._actions))
+
+
+class BlindWalker:
+    """For `SpatialScoutExplore-v1`, without its photos: flies far from its earlier stops, and from bumps."""
+
+    # For each metre past a wall. It was the best of six settings on 64 homes of `train`, where a pull back
+    # towards the start did not help.
+    _WALL_COST = 2.0
+
+    def __init__(self, seed: int = 0) -> None:
+        self._rng = np.random.default_rng(seed)  # Only to break ties.
+        self._stops: list[complex] = []
+        self._walls: list[tuple[complex, complex]] = []  # A bump's place, and the flight's direction.
+
+    def __call__(self, observation: Observation) -> int:
+        status = observation["status"]
+        here = complex(status[rules.FORWARD], status[rules.LEFT]) * rules.LENGTH_SCALE_M
+        heading = complex(status[rules.COS_HEADING], status[rules.SIN_HEADING])
+        self._stops.append(here)
+        if status[rules.COLLIDED]:
+            self._walls.append((here, heading))
+        ends = here + heading * rules.MOVES[:, 1] * np.exp(1j * np.radians(rules.MOVES[:, 0]))
+        worth = np.abs(ends[:, None] - self._stops).min(axis=1) + self._rng.random(len(ends)) / 100
+        for place, direction in self._walls:  # Each wall is taken to face the flight that met it.
+            worth -= self._WALL_COST * ((ends - place) / direction).real.clip(min=0)
+        return int(worth.argmax())
 
 
 class Worths(NamedTuple):
