@@ -176,6 +176,13 @@ def test_released_runs_are_sound_until_they_are_changed(scout, sample, folder, c
     assert_each_is_named(scout, shutil.copytree(DATA / sample, Path("copy")) / folder, [change])
 
 
+def test_a_run_of_the_harder_guard_suite_is_sound(scout):
+    scout(
+        "guard", "run", "--suite", "hard648", "--agent", "oracle", "--limit", 1, "--out", "run", "--no-report"
+    )
+    assert scout("verify", "run").status == 0
+
+
 def test_a_guard_of_ours_is_run_again_on_the_clips(scout):
     clips = shutil.copytree(DATA / "released" / "guard_export", Path("clips"))
     scout("guard", "run", "--clips", clips, "--out", "run", "--no-report")

@@ -18,7 +18,7 @@ from scout_gym.tracks.guard.labels_file import labels_path, read_labels
 from scout_gym.tracks.guard.outcomes import Verdict
 from scout_gym.tracks.guard.results import Results
 from scout_gym.tracks.guard.run import TRACK, GuardRun
-from scout_gym.tracks.guard.scenarios import scenarios
+from scout_gym.tracks.guard.scenarios import every_scenario
 from scout_gym.tracks.guard.stream import GuardView, Viewing, footage_of
 from scout_gym.tracks.guard.vlm import read_reply
 from scout_gym.tracks.verify import SavedReply, verify_items
@@ -40,9 +40,9 @@ def verify_run(folder: Path, data: str | None, watcher: Watcher) -> Verification
     )
 
     def check(item: str, result: Json, saved_reply: SavedReply) -> None:
-        if item not in (own_clips if labels else scenarios()):
+        if item not in (own_clips if labels else every_scenario()):
             raise ScoutError("There is no such clip.")
-        clip = own_clips[item] if labels else clip_of(scenarios()[item])
+        clip = own_clips[item] if labels else clip_of(every_scenario()[item])
         digest = GuardRun("never", {item: clip}, viewing, labels).manifest().items[item]
         require_same(MANIFEST, {"hash": run.manifest.items[item]}, {"hash": digest})
         require_same(JOURNAL, {"clip": result.get("clip")}, {"clip": asdict(clip)})
