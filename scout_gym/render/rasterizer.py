@@ -53,6 +53,10 @@ class BatchRasterizer:
         instances = max([instances, *(one.instance_count for one in packed)])
         self._need = blocks, instances, max([clusters, *(one.cluster_count for one in packed)])
 
+    def zoom(self, focal_px: float) -> None:
+        """For the frames that follow. Threads must not share a rasterizer that zooms."""
+        self._lens = *self._lens[:2], float(focal_px)
+
     def render(
         self, scenes: Array, poses: Array, *, rgb: bool = True, depth: bool = False, ids: bool = False,
         across: int = 1,
@@ -110,6 +114,13 @@ class Rasterizer:
         poses = np.array([pose[:]], float)
         _, depth, ids = self._batch.render(self._ONLY_SCENE, poses, rgb=False, depth=True, ids=True)
         return Labels(depth[0], ids[0])
+
+
+class ZoomRasterizer(Rasterizer):
+    """Draws a crop at any focal length. Its lens changes, so threads must not share it."""
+
+    def zoom(self, focal_px: float) -> None:
+        self._batch.zoom(focal_px)
 
 
 def _restore(scene: Scene, intrinsics: Intrinsics, antialias: bool) -> Rasterizer:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from scout_gym import load_scene
 from scout_gym.render import Rasterizer, packing
+from scout_gym.render.rasterizer import ZoomRasterizer
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.mesh import Material, Mesh, Texture
 from scout_gym.world.scene import Instance
@@ -30,6 +31,18 @@ def screen(material, x=2.0, repeats=1):
 
 def renderer_of(*instances, size=(32, 32), antialias=False):
     return Rasterizer(scene_of(*instances), Intrinsics(*size), antialias=antialias)
+
+
+@pytest.mark.parametrize(("focal_px", "side_px"), [(4, 8), (10, 20)])
+def test_a_zoom_scales_the_photo_and_the_labels(focal_px, side_px):
+    white = screen(Material(texture=Texture(np.full((4, 4, 3), 255)), unlit=True))
+    renderer = ZoomRasterizer(scene_of(white), Intrinsics(32, 32))
+    renderer.zoom(focal_px)
+    assert (
+        (renderer.labels(AHEAD).ids == 0).sum()
+        == (renderer.rgb(AHEAD) == 255).all(axis=2).sum()
+        == side_px**2
+    )
 
 
 def test_a_texture_is_upright_and_not_mirrored():

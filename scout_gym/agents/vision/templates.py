@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from scout_gym.render import Rasterizer
+from scout_gym.render.rasterizer import ZoomRasterizer
 from scout_gym.scenes.library import load_mesh
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose
@@ -17,13 +17,6 @@ _CHANNEL_SUM = np.ones((1, 3), np.float32)
 # Chosen by hand on `train` and `val` homes.
 _FAINT_EDGE = 3 * 24.0**2  # The squared Sobel response that counts as half an edge: a step of 6 in 255.
 _MOST_HALVINGS, _SHARPER = 3, 0.2  # A photo is halved to suit a cut, leaning this far to the sharper size.
-
-
-class ZoomRasterizer(Rasterizer):
-    """Draws a crop at any focal length. Its lens changes, so threads must not share it."""
-
-    def zoom(self, focal_px: float) -> None:
-        self._lens = self.intrinsics.width, self.intrinsics.height, float(focal_px)
 
 
 def edges(image: Image) -> Array:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import find_objects
 
-from scout_gym.agents.vision.templates import ZoomRasterizer
 from scout_gym.mapping.vision.network import CELL_PX
+from scout_gym.render.rasterizer import ZoomRasterizer
 from scout_gym.scenes.homes import build_home, generate_layout
 from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics, Pose, clamp_pitch
