@@ -148,7 +148,7 @@ def test_memory_and_open_files_level_off():
 
 def growth():
     """Over 500 resets on new scenes and 50 make/close cycles, once the bounded caches have filled."""
-    from scout_gym.scenes.library import catalogue, load_mesh
+    from scout_gym.scenes.library import edition, load_mesh
     from scout_gym.world.scene import Instance
     from tests.support import scene_of
 
@@ -163,7 +163,8 @@ def growth():
             resident = int(pages.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         return np.array([resident / 2**20, len(os.listdir("/proc/self/fd"))])  # noqa: PTH208
 
-    make(scene=scene_of(*(Instance(name, load_mesh(name)) for name in catalogue())), max_targets=500).reset()
+    models = edition(1).models  # All that `train` draws from.
+    make(scene=scene_of(*(Instance(name, load_mesh(name)) for name in models)), max_targets=500).reset()
     env = make()
     env.reset(seed=0)
     before = usage(300, 5)

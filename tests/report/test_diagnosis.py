@@ -93,15 +93,16 @@ def test_a_missing_scene_costs_the_causes_and_not_the_scores(scout, run_agent):
     assert scores["macro"]["all_mean_iou"] > 0.99
 
 
-def test_a_reworded_result_replays_and_a_trace_cut_short_gets_no_causes(scout, run_agent):
+def test_a_reworded_result_replays_and_a_trace_cut_short_is_damaged_and_gets_no_causes(scout, run_agent):
     run_agent("MixesCorners")
     trace = Path("MixesCorners/boxes/agent_trace.jsonl")
     trace.write_text(trace.read_text().replace('"metres"', '"m"').replace('"caution": "', '"caution": "Oh. '))
     causes = json.loads(scout("score", "MixesCorners", "--causes", "--json").out)["causes"]
     assert causes["tasks"]["boxes"]["crate"] == "different_points"
     trace.write_text(trace.read_text().splitlines()[0])
-    causes = json.loads(scout("score", "MixesCorners", "--causes", "--json").out)["causes"]
-    assert (causes["totals"], "does not hold all" in causes["not_replayed"]["boxes"]) == (None, True)
+    done = scout("score", "MixesCorners", "--causes", "--json")
+    scores = json.loads(done.out)
+    assert (done.status, list(scores["damaged"]), scores["causes"]["tasks"]) == (1, ["boxes"], {})
 
 
 @pytest.mark.parametrize("id", ["=1+1", "@SUM(A1)", '-2,"3"'])
