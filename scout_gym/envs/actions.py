@@ -42,6 +42,22 @@ def _nearest_bin(steps: float, each_way: int) -> int:
     return round(min(max(steps, -each_way), each_way)) + each_way
 
 
+def checked_bins(action: Any, sizes: Sequence[int]) -> list[int]:
+    array = np.asarray(action)
+    if array.dtype.kind == "f" and np.isfinite(array).all() and (array == array.round()).all():
+        array = array.astype(np.int64)
+    if array.shape != (len(sizes),) or array.dtype.kind not in "iu":
+        raise ScoutError(
+            f"An action is {len(sizes)} whole numbers or a ToolCall, "
+            f"not {type(action).__name__} of shape {array.shape} and type {array.dtype}."
+        )
+    bins = array.tolist()
+    if min(bins) < 0 or any(map(int.__ge__, bins, sizes)):
+        place = next(i for i, size in enumerate(sizes) if not 0 <= bins[i] < size)
+        raise ScoutError(f"Action element {place} is {bins[place]}, not 0 to {sizes[place] - 1}.")
+    return bins
+
+
 class MultiDiscreteActions:
     """Whole numbers only, which stable-baselines3 trains on unwrapped."""
 
@@ -59,7 +75,7 @@ class MultiDiscreteActions:
         self.space: spaces.Space[Any] = spaces.MultiDiscrete(self._sizes)
 
     def read(self, action: Any) -> Action:
-        bins = self._checked(action)
+        bins = checked_bins(action, self._sizes)
         (coarse_m, coarse), (middle_m, middle), (fine_m, fine) = _POSITION_DIGITS
         position = [
             (bins[i] - coarse) * coarse_m + (bins[i + 1] - middle) * middle_m + (bins[i + 2] - fine) * fine_m
@@ -89,21 +105,6 @@ class MultiDiscreteActions:
         flags[16][1] = any_triangulated
         flags[17][frames:] = flags[18][frames:] = False
         return np.concatenate(flags)
-
-    def _checked(self, action: Any) -> list[int]:
-        array = np.asarray(action)
-        if array.dtype.kind == "f" and np.isfinite(array).all() and (array == array.round()).all():
-            array = array.astype(np.int64)
-        if array.shape != self.space.shape or array.dtype.kind not in "iu":
-            raise ScoutError(
-                f"An action is {len(self._sizes)} whole numbers or a ToolCall, "
-                f"not {type(action).__name__} of shape {array.shape} and type {array.dtype}."
-            )
-        bins = array.tolist()
-        if min(bins) < 0 or any(map(int.__ge__, bins, self._sizes)):
-            place = next(i for i, size in enumerate(self._sizes) if not 0 <= bins[i] < size)
-            raise ScoutError(f"Action element {place} is {bins[place]}, not 0 to {self._sizes[place] - 1}.")
-        return bins
 
 
 class DictActions:

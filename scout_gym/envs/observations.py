@@ -18,7 +18,7 @@ from scout_gym.world.camera import Intrinsics
 
 Observation = dict[str, Array]
 
-_LIMIT_M = 1e4  # Spaces need finite bounds. Longer lengths are clipped.
+LIMIT_M = 1e4  # Spaces need finite bounds. Longer lengths are clipped.
 _MAX_CODE = 65535
 _TOOL_NUMBERS = {name: number for number, name in enumerate(TOOL_NAMES)}
 _REFUSED = len(TOOL_NAMES)
@@ -29,7 +29,7 @@ def observation_space(intrinsics: Intrinsics, max_targets: int, max_frames: int)
         low, high = np.tile(np.array(columns, np.float32).T, rows)
         return spaces.Box(low, high)
 
-    xyz, unit, length = [(-_LIMIT_M, _LIMIT_M)] * 3, (0.0, 1.0), (0.0, _LIMIT_M)
+    xyz, unit, length = [(-LIMIT_M, LIMIT_M)] * 3, (0.0, 1.0), (0.0, LIMIT_M)
     pose = [*xyz, *[(-1.0, 1.0)] * 4]
     return spaces.Dict(
         {
@@ -48,9 +48,9 @@ def observation_space(intrinsics: Intrinsics, max_targets: int, max_frames: int)
 
 
 def _clipped(lengths_m: Sequence[float]) -> Sequence[float]:
-    if max(map(abs, lengths_m)) <= _LIMIT_M:
+    if max(map(abs, lengths_m)) <= LIMIT_M:
         return lengths_m
-    return [min(max(length, -_LIMIT_M), _LIMIT_M) for length in lengths_m]
+    return [min(max(length, -LIMIT_M), LIMIT_M) for length in lengths_m]
 
 
 def pose_vector(pose: Json) -> Array:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -12,6 +12,10 @@ from scout_gym.envs import codec
 from scout_gym.envs.actions import ACTION_MODES, MultiDiscreteActions
 from scout_gym.envs.observations import Memory, Observation, observation_space
 from scout_gym.envs.overview import overview
+from scout_gym.envs.pointing.actions import MARK, TRIANGULATE, PointingAction, PointingActions
+from scout_gym.envs.pointing.memory import PointingMemory
+from scout_gym.envs.pointing.observations import pointing_space
+from scout_gym.envs.pointing.shaping import Shaping
 from scout_gym.envs.window import Window
 from scout_gym.errors import SceneError, ScoutError, check_choice, checked_count
 from scout_gym.render.backends import check_backend
@@ -31,6 +35,7 @@ from scout_gym.world.scene import Scene
 Info = dict[str, Any]
 
 _MOTIONS = ("set_camera_position", "move_camera", "rotate_camera")
+_ACTION_MODES: dict[str, Any] = {**ACTION_MODES, "pointing": PointingActions}
 
 
 class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
@@ -42,7 +47,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
     Observations: the latest frame, the pose, and what the tools have returned, as fixed-size numbers.
 
     Reward: 0 until the end, then the all-target mean IoU. With `reward_mode="dense"`, each change of
-    that figure; this leaks ground truth, so it is for training only.
+    that figure; this leaks ground truth, so it is for training only. "shaped" also pays for good
+    marks and estimates, and takes that back on the last step.
 
     End: `finish_mapping`, or the last of `max_steps`. Both are `terminated`, and pay alike.
 
@@ -54,8 +60,9 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         max_steps: the budget of steps.
         max_targets: the rows of the observation's tables. A scene with more targets is refused.
         max_frames: how many of the latest frames an action can point into.
-        action_mode: "multidiscrete" or "dict".
-        reward_mode: "sparse" or "dense".
+        action_mode: "multidiscrete", "dict" or "pointing", which is the one to train on
+            (`docs/pointing.md`).
+        reward_mode: "sparse", "dense" or, with pointing, "shaped".
         auto_capture: take a photo after each move or turn, in the same step.
         render_mode: None, "rgb_array" or "human".
         camera_start, target_count, data, distractors, scale, up: as for `load_scene`.
@@ -99,15 +106,18 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         open_list: bool = False,
         conditions: str | Conditions | None = None,
     ) -> None:
-        check_choice("action_mode", action_mode, ACTION_MODES)
-        check_choice("reward_mode", reward_mode, ("sparse", "dense"))
+        check_choice("action_mode", action_mode, _ACTION_MODES)
+        check_choice("reward_mode", reward_mode, ("sparse", "dense", "shaped"))
+        self._pointing, self._shaped = action_mode == "pointing", reward_mode == "shaped"
+        if self._shaped and not self._pointing:
+            raise ScoutError('reward_mode="shaped" pays for marks, so it needs action_mode="pointing".')
         check_choice("render_mode", render_mode, (None, "rgb_array", "human"))
         check_backend(backend)
         self.max_steps = checked_count("max_steps", max_steps, 1, 10**9)
         self.max_targets = checked_count("max_targets", max_targets, 1, MAX_TARGETS)
         self.max_frames = checked_count("max_frames", max_frames, 2, MAX_CAPTURES + 1)
         self.render_mode = render_mode
-        self._dense, self._auto_capture = reward_mode == "dense", auto_capture
+        self._dense, self._auto_capture = reward_mode != "sparse", auto_capture
         self._scene_options = {
             "camera_start": None if camera_start is None else Pose.parse(camera_start),
             "target_count": target_count,
@@ -137,9 +147,10 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         self._source = self._source_of(scene)
 
         sizes = Intrinsics.of(resolution), self.max_targets, self.max_frames
-        self._actions = ACTION_MODES[action_mode](*sizes)
+        self._actions = _ACTION_MODES[action_mode](*sizes)
         self.action_space = self._actions.space
-        self.observation_space = observation_space(*sizes)  # type: ignore[assignment]
+        space = pointing_space(*sizes[:2]) if self._pointing else observation_space(*sizes)
+        self.observation_space = space  # type: ignore[assignment]
         self._window = Window(self.metadata["render_fps"])
         self._episode: Episode | None = None
 
@@ -178,9 +189,12 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             )
         vocabulary = category_codes()
         codes = [vocabulary.get(entity["category"].lower(), 0) for entity in rows["entities"]]
-        self._memory = Memory(
-            rows, episode.start_image, episode.start_pose, codes, self.max_targets, self.max_frames
+        known = rows, episode.start_image, episode.start_pose, codes, self.max_targets
+        self._memory = (
+            PointingMemory(*known, self.max_steps) if self._pointing else Memory(*known, self.max_frames)
         )
+        self._shaping = Shaping(episode, self._memory.ids) if self._shaped else None
+        self._potential = 0.0
         self._episode, self._path = episode, [episode.world_pose]
         self._steps, self._paid, self._over = 0, 0.0, False
         return self._report("", listing)
@@ -199,19 +213,26 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             if self._over or (self._dense and result.data.get("accepted")):
                 score = all_mean_iou(episode.answer, episode.submissions)
                 reward, self._paid = score - self._paid, score
+            if self._shaping:
+                potential = 0.0 if self._over else self._shaping.potential
+                reward, self._potential = reward + potential - self._potential, potential
         observation, info = self._report(name, result, share_frame=queue is not None)
         return observation, reward, self._over, False, info
 
     def encode(self, call: ToolCall) -> list[Any]:
         """The actions nearest to a call, to be stepped next, in order. A submission needs one per id."""
         episode = self.episode
+        if self._pointing:
+            raise ScoutError("A pointing action holds no coordinates. Step the ToolCall itself.")
         return [self._actions.write(action) for action in codec.encode(call, self._memory, episode)]
 
     def action_masks(self) -> Array:
         """Flags for MaskablePPO, which rule out padding, frames not yet taken and missing triangulations."""
-        if not isinstance(self._actions, MultiDiscreteActions):
-            raise ScoutError('action_masks needs action_mode="multidiscrete".')
+        if not isinstance(self._actions, MultiDiscreteActions | PointingActions):
+            raise ScoutError('action_masks needs action_mode="multidiscrete" or "pointing".')
         frames = len(self.episode.frames)
+        if isinstance(self._actions, PointingActions):
+            return self._actions.masks(cast(PointingMemory, self._memory).allowed())
         return self._actions.masks(len(self._memory.ids), frames, bool(self._memory.triangulated))
 
     def render(self) -> Image | None:
@@ -250,15 +271,23 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         try:
             if self._over:
                 raise Refusal("The episode is over. Call reset().")
-            call = action if isinstance(action, ToolCall) else codec.decode(action, self._memory)
+            call = action if isinstance(action, ToolCall) else self._decode(action)
         except Refusal as cause:
             return name, refusal(str(cause))
         result = self._call(call.name, call.arguments, queue)
+        if isinstance(action, PointingAction) and isinstance(self._memory, PointingMemory):
+            self._memory.note_action(action, result)
+            if self._shaping and action.tool in (MARK, TRIANGULATE):
+                self._shaping.update(self._memory, action.entity - 1)
         if name in _MOTIONS and not result.refused:
             self._path.append(self.episode.world_pose)
             if self._auto_capture and not (capture := self._call("capture_image", {}, queue)).refused:
                 result.data["frame"] = capture.data["frame"]
         return name, result
+
+    def _decode(self, action: Any) -> ToolCall:
+        memory = self._memory
+        return memory.call_for(action) if isinstance(memory, PointingMemory) else codec.decode(action, memory)
 
     def _call(self, name: str, arguments: Any, queue: FrameQueue | None) -> ToolResult:
         result = self.episode.call_with(name, arguments, queue)

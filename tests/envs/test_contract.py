@@ -21,7 +21,7 @@ from scout_gym import ToolCall
 from tests.support import ROOT, python
 
 ENV_ID = "scout_gym:SpatialScout-v0"
-ACTION_MODES = ["multidiscrete", "dict"]
+ACTION_MODES = ["multidiscrete", "dict", "pointing"]
 
 
 def make(**options):

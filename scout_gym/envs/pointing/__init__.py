@@ -1,0 +1,1 @@
+"""`action_mode="pointing"`: the ten tools, with arguments that a network can produce."""
