@@ -36,7 +36,7 @@ class Pilot:
             [ToolCall("list_entities"), ToolCall("get_camera_intrinsics"), _rotate(90.0), _rotate(-90.0)]
         )
         self.listing, self.intrinsics = with_ids(listing.data, rows), intrinsics.data
-        self.lens = Intrinsics(self.intrinsics["width"], self.intrinsics["height"])
+        self.lens = Intrinsics(self.intrinsics["width"], self.intrinsics["height"], self.intrinsics["fx"])
         # The camera never rolls, so after a quarter turn its left is level, and points back along the start's
         # heading. The vertical is at right angles to that. Unlike a move up, this is exact under pose noise.
         (_, left_x, _), _, (_, left_z, _) = turned.data["camera_to_task_rotation"]

@@ -40,7 +40,7 @@ def triangulation_calls(mapper: Mapper, estimates: Estimates) -> list[ToolCall]:
     """
     if not mapper.captures:
         return []
-    lens, calls = Intrinsics(mapper.intrinsics["width"], mapper.intrinsics["height"]), []
+    lens, calls = Intrinsics(*(mapper.intrinsics[key] for key in ("width", "height", "fx"))), []
     poses = [capture["pose"] for capture in mapper.captures]
     offsets_m = estimates.centres_m - np.array([pose["xyz_m"] for pose in poses])[:, None]
     points_m = offsets_m @ np.array([pose["camera_to_task_rotation"] for pose in poses])

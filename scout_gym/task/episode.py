@@ -40,6 +40,7 @@ class Episode:
         antialias: average four samples a pixel.
         conditions: what makes the task harder than the published one; nothing by default.
         seed: of the pose noise and the drift.
+        fov_deg: the vertical field of view, from 10 to 150; by default the published 57.3.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Episode:
         antialias: bool = True,
         conditions: Conditions = PUBLISHED,
         seed: int = 0,
+        fov_deg: float | None = None,
     ) -> None:
         if not isinstance(scene, Scene):
             raise ScoutError(f"An Episode needs a Scene, not {brief(scene)}. Call load_scene first.")
@@ -60,7 +62,7 @@ class Episode:
             raise ScoutError(f"conditions must be a scout_gym.Conditions, not {brief(conditions)}.")
         self.scene, self.conditions = scene, conditions
         self.told_radius_m = conditions.told_radius_m(scene.target_radius_m)
-        self.intrinsics = Intrinsics.of(resolution)
+        self.intrinsics = Intrinsics.of(resolution, fov_deg)
         self.renderer = make_renderer(backend, scene, self.intrinsics, antialias)
         self.finished = False
         self._pose = self._told_pose = scene.camera_start  # The start defines the frame, so it has no error.

@@ -17,6 +17,7 @@ from scout_gym.world.arrays import Array, Vec3
 from scout_gym.world.limits import MAX_FRAME_PX, MIN_FRAME_PX
 
 VERTICAL_FOV_RAD = 1.0
+FOV_RANGE_DEG = 10.0, 150.0
 NEAR_M = 0.01
 FAR_M = 100.0
 MAX_PITCH_DEG = 85.0
@@ -91,14 +92,19 @@ def clamp_pitch(pitch_deg: float) -> float:
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """A frame size, which fixes the rest: square pixels, a centred axis and one field of view."""
+    """Square pixels and a centred axis. With no focal length, it has the published field of view."""
 
     width: int
     height: int
+    focal_px: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not self.focal_px:
+            object.__setattr__(self, "focal_px", self.height / (2 * math.tan(VERTICAL_FOV_RAD / 2)))
 
     @classmethod
-    def of(cls, resolution: Any) -> "Intrinsics":
-        """From a user's `resolution`: one side of a square, or (width, height)."""
+    def of(cls, resolution: Any, fov_deg: Any = None) -> "Intrinsics":
+        """From a user's `resolution`, one side of a square or (width, height), and vertical `fov_deg`."""
         sides = tuple(resolution) if isinstance(resolution, list | tuple) else (resolution, resolution)
         if len(sides) != 2 or not all(
             isinstance(side, int | np.integer) and MIN_FRAME_PX <= side <= MAX_FRAME_PX for side in sides
@@ -107,11 +113,17 @@ class Intrinsics:
                 f"resolution must be a whole number of pixels from {MIN_FRAME_PX} to {MAX_FRAME_PX}, "
                 f"or a (width, height) pair of them, not {resolution!r}."
             )
-        return cls(int(sides[0]), int(sides[1]))
+        (width, height), (least, most) = map(int, sides), FOV_RANGE_DEG
+        if fov_deg is None:
+            return cls(width, height)
+        if not isinstance(fov_deg, numbers.Real) or not least <= float(fov_deg) <= most:
+            raise ScoutError(f"fov_deg must be from {least:g} to {most:g} degrees, not {fov_deg!r}.")
+        return cls(width, height, height / (2 * math.tan(math.radians(fov_deg) / 2)))
 
-    @property
-    def focal_px(self) -> float:
-        return self.height / (2 * math.tan(VERTICAL_FOV_RAD / 2))
+    def scaled(self, factor: float) -> "Intrinsics":
+        """The same view in more or fewer pixels."""
+        width, height = (max(round(side * factor), 1) for side in (self.width, self.height))
+        return Intrinsics(width, height, self.focal_px * factor)
 
     def project(self, camera_m: ArrayLike) -> Array:
         """(..., 2) pixels of (..., 3) points in the camera's frame, which must be in front of it."""

@@ -34,7 +34,7 @@ class HabitatRenderer:
     def rgb(self, pose: Pose) -> Image:
         """(H, W, 3) uint8."""
         width, height, samples = self.intrinsics.width, self.intrinsics.height, 2 if self.antialias else 1
-        reply = _host.draw(self, "colour", Intrinsics(width * samples, height * samples), pose)
+        reply = _host.draw(self, "colour", self.intrinsics.scaled(samples), pose)
         image = np.frombuffer(reply, np.uint8).reshape(height * samples, width * samples, 4)
         image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA) if self.antialias else image
         return cv2.cvtColor(image, cv2.COLOR_RGBA2RGB)
