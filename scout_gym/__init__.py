@@ -71,7 +71,7 @@ gymnasium.register(
 gymnasium.register(
     "SpatialScoutExplore-v1",
     entry_point="scout_gym.envs.ring.env:RingExploreEnv",
-    vector_entry_point="scout_gym.envs.ring.vector:BatchedVectorEnv",
+    vector_entry_point="scout_gym.envs.ring.vector:make_ring_vector_env",
 )
 # Gymnasium takes a higher version to replace a lower one, but these are two problems, and both stay.
 warnings.filterwarnings("ignore", ".*SpatialScoutExplore-v0 is out of date", DeprecationWarning)

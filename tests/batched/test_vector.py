@@ -281,7 +281,8 @@ def test_gymnasiums_vector_wrappers_work():
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"pose_noise_m": 0.1}, 'cannot take pose_noise_m. Pass vectorization_mode="sync"'),
+        ({"pose_noise_m": 0.1, "device": "cuda"}, "With pose_noise_m, .* Leave out this device"),
+        ({"conditions": "robot", "pool_size": 4, "reward_mode": "proxy"}, "pool_size and reward_mode"),
         ({"detector": "vision"}, "cannot take this detector"),
         ({"detector_options": {"miss_rate": 0.1}}, "cannot take this detector"),
         ({"pool_size": 0}, "pool_size must be"),

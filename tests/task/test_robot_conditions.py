@@ -7,6 +7,7 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 
 from scout_gym import Conditions, Episode, ScoutError, ToolCall, load_scene
 from scout_gym.task.dialogue import opening
@@ -130,6 +131,21 @@ def test_every_env_takes_the_conditions_and_keywords_add_to_them(env_id, open_li
         if over:
             break
     assert env.unwrapped.episode.conditions == Conditions.named(ROBOT, max_path_m=2, open_list=open_list)
+
+
+@pytest.mark.parametrize("env_id", ["SpatialScout-v0", "SpatialScoutExplore-v0", "SpatialScoutExplore-v1"])
+def test_every_vector_env_takes_the_conditions_and_plays_as_its_single_envs_do(env_id):
+    keywords = {"scene": "hard-val/0", "resolution": 24, "conditions": "robot", "max_path_m": 2}
+    ours, theirs = (
+        gym.make_vec(env_id, 2, num_threads=2, **keywords),
+        gym.make_vec(env_id, 2, "sync", **keywords),
+    )
+    assert data_equivalence(ours.reset(seed=0), theirs.reset(seed=0), exact=True)
+    ours.action_space.seed(0)
+    for _ in range(10):  # A ring's episode ends within them.
+        actions = ours.action_space.sample()
+        assert data_equivalence(ours.step(actions), theirs.step(actions), exact=True)
+    assert ours.envs[1].unwrapped.episode.conditions == Conditions.named(ROBOT, max_path_m=2)
 
 
 def test_a_ring_cannot_outlast_the_photos():

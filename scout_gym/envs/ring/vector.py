@@ -17,10 +17,10 @@ from scout_gym.envs.ring.env import RingExploreEnv
 from scout_gym.envs.ring.homes import HomePool, HomeRows, HomeTables, describe
 from scout_gym.envs.ring.rules import COLLIDED
 from scout_gym.envs.scout import Info, SpatialScoutEnv
-from scout_gym.envs.vector import MAX_ENVS, checked_autoreset_mode, checked_reset
+from scout_gym.envs.vector import MAX_ENVS, ThreadedVectorEnv, checked_autoreset_mode, checked_reset
 from scout_gym.errors import ScoutError, check_choice, checked_count
 from scout_gym.mapping.noise import NoisyMasks
-from scout_gym.task.conditions import PUBLISHED
+from scout_gym.task.conditions import PUBLISHED, Conditions
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
@@ -49,7 +49,8 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         episodes_per_home: the oldest home is replaced whenever this many more episodes have started;
             by default 200, or a quarter of `num_envs` if that is more.
         autoreset_mode: any of Gymnasium's three.
-        keywords: those of the single env, less pose noise, other detectors and other backends.
+        keywords: those of the single env, less other detectors and other backends. Of the conditions, the
+            kernels have `collisions` and `withhold_radius`. For the rest, `make_vec` steps single envs.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
@@ -258,6 +259,28 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         return {"final_obs": finals, "final_info": self._infos(outcome, ended), **flags}
 
 
+def make_ring_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv[Any, Any, Any]:
+    """The batched env, or single envs on threads under a condition that the kernels do not have."""
+    limits = {field.name: keywords[field.name] for field in fields(Conditions) if field.name in keywords}
+    if not (uncompiled := _uncompiled(Conditions.named(keywords.get("conditions"), **limits))):
+        return BatchedVectorEnv(num_envs, **keywords)
+    refused = sorted(keywords.keys() & {"pool_size", "episodes_per_home"})
+    refused += ["this device"] * (str(keywords.pop("device", "cpu")) != "cpu")
+    refused += ['reward_mode="proxy"'] * (keywords.get("reward_mode") == "proxy")
+    if refused:
+        raise ScoutError(
+            f"With {uncompiled[0]}, single envs are stepped on the CPU. Leave out {' and '.join(refused)}."
+        )
+    own = {key: keywords.pop(key) for key in ("num_threads", "autoreset_mode") if key in keywords}
+    envs = [RingExploreEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, MAX_ENVS))]
+    return ThreadedVectorEnv(envs, **own)
+
+
+def _uncompiled(conditions: Conditions) -> list[str]:
+    names = (field.name for field in fields(Conditions) if field.name not in _COMPILED_CONDITIONS)
+    return [name for name in names if getattr(conditions, name) != getattr(PUBLISHED, name)]
+
+
 def _make_home(
     base: SpatialScoutEnv, real: Any, renderer: Any, rng: np.random.Generator, *scene: Any
 ) -> HomeRows:
@@ -268,10 +291,7 @@ def _make_home(
 
 def _refuse_what_is_not_compiled(single: RingExploreEnv) -> None:
     settings = single.base.episode_options
-    conditions = (field.name for field in fields(PUBLISHED) if field.name not in _COMPILED_CONDITIONS)
-    refused = [
-        name for name in conditions if getattr(settings["conditions"], name) != getattr(PUBLISHED, name)
-    ]
+    refused = _uncompiled(settings["conditions"])
     refused += ["this backend"] * (settings["backend"] != "raster")
     refused += ["this detector"] * (single.factory != NoisyMasks())
     if refused:
