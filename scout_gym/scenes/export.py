@@ -80,7 +80,7 @@ def _scene_extras(scene: Scene) -> Json:
         "lighting": lighting,
         "kind": scene.kind,
         "warnings": list(scene.warnings),
-    }
+    } | ({"reach_m": float(scene.reach_m)} if scene.reach_m else {})
 
 
 class GlbWriter(GlbFile):

@@ -52,7 +52,7 @@ def assert_same(loaded, scene):
     def labels(of):
         return [(i.id, i.role, i.category, i.group) for i in of.instances]
 
-    assert labels(loaded) == labels(scene)
+    assert labels(loaded) == labels(scene) and loaded.reach_m == scene.reach_m
     assert (loaded.camera_start, loaded.lighting, loaded.kind) == (
         scene.camera_start,
         scene.lighting,
@@ -75,11 +75,19 @@ def test_the_stored_export_of_version_1_still_loads():
     assert_same(load_scene(STORED), sample_scene())
 
 
-@pytest.mark.parametrize("reference", ["val/0", "val/1"])
+@pytest.mark.parametrize("reference", ["val/0", "val/1", "hard80/bathroom_01"])
 def test_a_generated_home_loads_back_the_same(tmp_path, reference):
     home = load_scene(reference, distractors=True)
     export_glb(home, tmp_path / "home.glb")
     assert_same(load_scene(tmp_path / "home.glb"), home)
+
+
+def test_the_cameras_reach_is_scaled_with_the_scene_and_must_be_positive(tmp_path):
+    export_glb(replace(sample_scene(), reach_m=12), tmp_path / "a.glb")
+    assert load_scene(tmp_path / "a.glb", scale=0.5).reach_m == 6
+    export_glb(replace(sample_scene(), reach_m=-1), tmp_path / "b.glb")
+    with pytest.raises(SceneError, match="reach_m is -1"):
+        load_scene(tmp_path / "b.glb")
 
 
 def test_trimesh_finds_the_same_shapes_with_y_up(tmp_path):

@@ -99,7 +99,16 @@ class OwnScene:
         hidden = set() if options.distractors else set(self._optional()) - holding
         drawn = tuple(_textured(one) for one in self.objects if one not in hidden)
         lighting = stored.lighting.lighting() if stored.lighting else Lighting()
-        return Scene(self._path.name, drawn, start, lighting, stored.kind, warnings=tuple(log.warnings))
+        bound_m = stored.reach_m and stored.reach_m * (self._scale or 1)
+        return Scene(
+            self._path.name,
+            drawn,
+            start,
+            lighting,
+            stored.kind,
+            warnings=tuple(log.warnings),
+            reach_m=bound_m,
+        )
 
     def _optional(self) -> list[SceneObject]:
         """What an export's extras call a distractor was drawn in its source, and so always is here."""
