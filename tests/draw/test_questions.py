@@ -15,6 +15,7 @@ from scout_gym.task.collisions import is_clear
 from scout_gym.tracks.draw.metrics import frechet
 from scout_gym.tracks.draw.protocols import pool
 from scout_gym.tracks.draw.question import digest_of
+from scout_gym.tracks.draw.questions.photo import akin
 from scout_gym.tracks.draw.questions.stage import LENS, StagedHome
 from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
 from scout_gym.tracks.draw.questions.tasks import TASKS
@@ -219,6 +220,17 @@ def test_answers_follow_from_the_geometry(task):
     for spec in [spec for spec in specs() if spec.task == task][:4]:
         check(spec)
     check(make_question(task, ["val/1", "val/2", "val/5", "val/9"], Random(1), TASKS[task].answers - 1, 0))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_hard_home_gives_every_kind_of_question(task):
+    check(make_question(task, ["hard80/flat_04", "hard80/flat_20", "hard80/flat_30"], Random(0), 0, 0))
+
+
+def test_in_a_hard_home_a_look_alike_is_a_rival():
+    plain, hard = StagedHome("val/1"), StagedHome("hard80/flat_04")
+    assert akin(hard, "vase", "pitcher") and akin(hard, "thermos", "water_bottle")
+    assert not akin(plain, "vase", "pitcher") and not akin(hard, "vase", "thermos")
 
 
 def test_new_questions_are_seeded_and_load_back_as_a_benchmark(scout):

@@ -24,11 +24,12 @@ from scout_gym.world.arrays import Array
 PATH_TOLERANCE = 0.1  # A walk passes at a Fréchet distance under this share of the picture.
 _USES = {
     "to sit on": (
-        "sofa corner_sofa armchair chair office_chair stool bar_stool bench bean_bag piano_bench",
+        "sofa corner_sofa armchair chair office_chair stool bar_stool bench bean_bag piano_bench "
+        "chaise_longue child_chair deck_chair",
         "ottoman bed single_bed bunk_bed toilet bidet high_chair potty step_stool rocking_horse "
-        "exercise_bike",
+        "exercise_bike day_bed bicycle tricycle stroller wheelchair trunk",
     ),
-    "to sleep in": ("bed single_bed bunk_bed crib", "sofa corner_sofa"),
+    "to sleep in": ("bed single_bed bunk_bed crib", "sofa corner_sofa day_bed chaise_longue stroller"),
     "to keep food cold": ("fridge chest_freezer", "water_cooler"),
     "to wash or dry clothes": ("washing_machine clothes_dryer", "clothes_rack towel_radiator laundry_basket"),
     "to wash one's whole body in": ("bathtub", "shower"),
@@ -38,7 +39,7 @@ _USES = {
         "bucket storage_bin laundry_basket wicker_basket dustpan",
     ),
     "to cook or heat food": (
-        "stove oven cooktop microwave toaster_oven toaster rice_cooker sandwich_maker",
+        "stove oven cooktop microwave toaster_oven toaster rice_cooker sandwich_maker deep_fryer table_grill",
         "cooking_pot saucepan frying_pan kettle coffee_machine moka_pot utensil_pot utensil_rack spatula "
         "ladle",
     ),

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from scout_gym.scenes import library
+from scout_gym.scenes.homes.rules import hard_rules
 from scout_gym.tracks.draw.questions.spec import SIDE_PX, Overlay, Shot, Spec
 from scout_gym.tracks.draw.questions.stage import LENS, StagedHome
 from scout_gym.world.arrays import Array
@@ -52,18 +53,35 @@ def words(category: str) -> str:
     return category.replace("_", " ").replace("tv", "TV")
 
 
-@cache
-def akin(first: str, second: str) -> bool:
+def akin(stage: StagedHome, first: str, second: str) -> bool:
     """Whether someone might call a thing of one category by the other's name."""
+    return _akin(first, second, stage.layout["generator_version"])
+
+
+@cache
+def _kin(generator_version: int) -> tuple[dict[str, set[str]], list[set[str]]]:
+    """Each category with what is built into its models, and the families of categories.
+
+    A hard home has more models, and look-alikes, which one photo from across a room cannot tell apart.
+    """
+    is_first, parts = generator_version == 1, dict[str, set[str]]()
+    for model in (library.edition(1).models if is_first else library.catalogue()).values():
+        parts.setdefault(model.category, {model.category}).update(model.contains)
+    if is_first:
+        return parts, _FAMILIES
+    rules = hard_rules("train").home
+    return parts, [*_FAMILIES, *map(set, rules.alike + rules.lookalikes)]
+
+
+@cache
+def _akin(first: str, second: str, generator_version: int) -> bool:
     heads = [name.rpartition("_")[2] for name in (first, second)]
-    parts = [
-        {c, *(part for model in library.models_of(c) for part in model.contains)} for c in (first, second)
-    ]
+    parts, families = _kin(generator_version)
     return (
         heads[0].endswith(heads[1])
         or heads[1].endswith(heads[0])
-        or bool(parts[0] & parts[1])
-        or any({first, second} <= family for family in _FAMILIES)
+        or bool(parts[first] & parts[second])
+        or any({first, second} <= family for family in families)
     )
 
 
@@ -91,8 +109,8 @@ class LabelledPhoto:
 
     def rivals(self, id: str) -> list[str]:
         """The others in view that its name might mean."""
-        things = self.stage.things
-        return [o for o in self.pixels if o != id and akin(things[o].category, things[id].category)]
+        stage, category = self.stage, self.stage.things[id].category
+        return [o for o in self.pixels if o != id and akin(stage, stage.things[o].category, category)]
 
     def nameable(self, least_px: int = _LEAST_PX) -> list[str]:
         large = [id for id, count in self.pixels.items() if count >= least_px]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from scout_gym.scenes import library
 from scout_gym.scenes.homes.builder.quads import placement
+from scout_gym.scenes.homes.layout import look_of
 from scout_gym.tracks.draw.questions.photo import LabelledPhoto, need
 from scout_gym.tracks.draw.questions.spec import Prop
 from scout_gym.tracks.draw.questions.stage import StagedHome
@@ -131,7 +132,7 @@ class Table:
         tables = [placed for placed in stage.placed.values() if placed["category"] in _TABLES]
         need(tables)
         table = rng.choice(tables)
-        top = library.catalogue()[stage.layout["looks"][table["category"]]["model"]].surfaces[0]
+        top = library.catalogue()[look_of(stage.layout, table)["model"]].surfaces[0]
         self.half_m = np.array([top.x_max - top.x_min, top.y_max - top.y_min]) / 2
         need(top.clearance_m == library.OPEN_CLEARANCE_M and (self.half_m > (0.42, 0.22)).all())
         middle = (top.x_min + top.x_max) / 2, (top.y_min + top.y_max) / 2, top.z_m

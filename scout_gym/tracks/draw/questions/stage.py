@@ -33,8 +33,8 @@ class StagedHome:
 
     def __init__(self, home: str, hidden: Iterable[str] = (), props: Sequence[Prop] = ()) -> None:
         self.home, self.props, self._whole = home, list(props), load_scene(home, distractors=True)
-        if self._whole.layout is None or self._whole.layout["format_version"] != 1:
-            raise ScoutError(f"Questions are made from the homes of train, val and scout80, not from {home}.")
+        if self._whole.layout is None:
+            raise ScoutError(f"Questions are made from generated homes, such as val's, and not from {home}.")
         layout: Any = self._whole.layout
         self.layout: Layout = layout
         everything, gone = self.layout["targets"] + self.layout["distractors"], set(hidden)

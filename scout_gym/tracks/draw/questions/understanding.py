@@ -87,7 +87,7 @@ def mental_modeling(stage: StagedHome, rng: Random, answer: int, round_: int) ->
         id
         for id in second.nameable()
         if stage.placed[id]["room"] == room
-        and sum(akin(things[id].category, other.category) for other in things.values()) == 1
+        and sum(akin(stage, things[id].category, other.category) for other in things.values()) == 1
     ]
     anchors = [id for id in only if second.pixels[id] > _ANCHOR_PX]
     need(anchors and len(only) > 1)
@@ -125,7 +125,7 @@ def grounding(stage: StagedHome, rng: Random, answer: int, round_: int) -> Spec:
     counts = Counter(things[id].category for id, count in photo.pixels.items() if count > 600)
     need(repeated := [category for category, count in counts.items() if count > 1])
     category = rng.choice(repeated)
-    twins = [id for id in photo.pixels if akin(things[id].category, category)]
+    twins = [id for id in photo.pixels if akin(stage, things[id].category, category)]
     need(len(twins) == counts[category] and all(photo.is_clear(id, 0.6) for id in twins))
     sign, relation = ((1, "nearest to"), (-1, "farthest from"))[round_ % 2]
     fair = []
