@@ -4,36 +4,47 @@
     python -m benchmarks.suites /some/folder --every 10 --agents vision --columns hard80+robot
 
 Each cell is one `scout run`, whose folder is kept, so a command that stops can be resumed. Its scores go into
-benchmarks/results/suites.json, and the table for docs/baselines.md is printed.
+benchmarks/results/suites.json, and the table in docs/baselines.md is written again. Without `--every`, a cell
+keeps the homes that it has.
 """
 
 import argparse
 import contextlib
 import io
 import json
+import math
 from pathlib import Path
 from statistics import fmean
 
+from scipy import stats
+
+from benchmarks import tables
+from benchmarks.explorer_results import with_tables
 from scout_gym import list_scenes
 from scout_gym._files import write_atomic
 from scout_gym.cli import app
-from scout_gym.runs.scores import bootstrap_interval, read_run, score_run
+from scout_gym.runs.scores import read_run, score_run
 
 RESULTS = Path(__file__).with_name("results") / "suites.json"
+PAGE = Path(__file__).parent.parent / "docs" / "baselines.md"
 COLUMNS = ("scout80", "scout80+robot", "hard80", "hard80+robot")
 _SMALL_FRAMES = ("--resolution", "64", "--no-antialias")  # Those of the explorers' env.
+_EXPLORERS = (
+    *("random-walk", "scripted-explorer", "explorer"),
+    *("ring-random", "ring-walker", "pixel-explorer-blanked", "pixel-explorer-blind", "pixel-explorer"),
+)
 AGENTS = {
     "random": (),
     "blind": (),
     "owlvit": (),
     "vision": (),
-    "random-walk": _SMALL_FRAMES,
-    "scripted-explorer": _SMALL_FRAMES,
-    "explorer": _SMALL_FRAMES,
+    "pixel-explorer-vision": ("--resolution", "256"),  # Its detector sees little in smaller frames.
+    **dict.fromkeys(_EXPLORERS, _SMALL_FRAMES),
     "sweep": (),
     "oracle": (),
 }
-_PRIVILEGED = ("random-walk", "scripted-explorer", "explorer", "sweep", "oracle")
+_PRIVILEGED = (*_EXPLORERS, "sweep", "oracle")
+_HOMES = 80
 
 Results = dict[str, dict[str, dict[str, float]]]
 """Each home's all-target mean IoU, by agent and column."""
@@ -59,33 +70,34 @@ def table(results: Results) -> str:
     def cell(scores: dict[str, float] | None) -> str:
         if not scores:
             return "not measured"
-        low, high = bootstrap_interval(list(scores.values())) or (0, 0)
-        return f"{fmean(scores.values()):.3f} ± {(high - low) / 2:.3f}" + f" ({len(scores)})" * (
-            len(scores) < 80
-        )
+        values = list(scores.values())
+        # Student's t, since a bootstrap over a handful of homes gives far too narrow an interval.
+        half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+        return f"{fmean(values):.3f} ± {half:.3f}" + f" ({len(values)})" * (len(values) < _HOMES)
 
-    rows = [["Agent", *(f"`{column}`".replace("+", "`, `") for column in COLUMNS)], ["---"] * 5]
+    rows = []
     for agent in AGENTS:
         label = f"`{agent}`" + " (privileged)" * (agent in _PRIVILEGED)
         rows.append([label, *(cell(results.get(agent, {}).get(column)) for column in COLUMNS)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return tables.table(["Agent", *(f"`{column}`".replace("+", "`, `") for column in COLUMNS)], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the runs go")
-    parser.add_argument("--agents", nargs="+", choices=AGENTS, default=list(AGENTS))
+    parser.add_argument("--agents", nargs="*", choices=AGENTS, default=list(AGENTS), metavar="NAME")
     parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
-    parser.add_argument(
-        "--every", type=int, choices=range(1, 41), default=1, metavar="N", help="take every Nth home"
-    )
+    parser.add_argument("--every", type=int, choices=range(1, 41), metavar="N", help="take every Nth home")
     options = parser.parse_args()
     results: Results = json.loads(RESULTS.read_text())
     for agent in options.agents:
         for column in options.columns:
-            results.setdefault(agent, {})[column] = measure(agent, column, options.every, options.folder)
+            cells = results.setdefault(agent, {})
+            every = options.every or math.ceil(_HOMES / (len(cells.get(column, ())) or _HOMES))
+            cells[column] = measure(agent, column, every, options.folder)
             lines = (f"{json.dumps(name)}: {json.dumps(cells)}" for name, cells in results.items())
             write_atomic(RESULTS, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    write_atomic(PAGE, with_tables(PAGE.read_text("utf-8"), {"suites": results}, {"suites": table}).encode())
     print(table(results))
 
 
