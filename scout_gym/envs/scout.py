@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any, cast
 
 import gymnasium
@@ -10,18 +11,20 @@ import pydantic_core
 
 from scout_gym.envs import codec
 from scout_gym.envs.actions import ACTION_MODES, MultiDiscreteActions
+from scout_gym.envs.keywords import keep, keyword_attributes, note_keywords, note_of, plain
 from scout_gym.envs.observations import Memory, Observation, observation_space
-from scout_gym.envs.overview import overview
+from scout_gym.envs.overview import overview, top_down
 from scout_gym.envs.pointing.actions import MARK, TRIANGULATE, PointingAction, PointingActions
 from scout_gym.envs.pointing.memory import PointingMemory
 from scout_gym.envs.pointing.observations import pointing_space
 from scout_gym.envs.pointing.shaping import Shaping
+from scout_gym.envs.scene_source import SCENE_KEYWORDS, SceneSource
+from scout_gym.envs.sensors import Sensors
 from scout_gym.envs.window import Window
 from scout_gym.errors import SceneError, ScoutError, check_choice, checked_count
 from scout_gym.render.backends import check_backend
 from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.scenes.library import category_codes
-from scout_gym.scenes.references import ScenePool, load_scene
 from scout_gym.task.calls import Refusal, ToolCall, ToolResult, refusal
 from scout_gym.task.conditions import Conditions, with_ids
 from scout_gym.task.episode import Episode
@@ -36,8 +39,14 @@ Info = dict[str, Any]
 
 _MOTIONS = ("set_camera_position", "move_camera", "rotate_camera")
 _ACTION_MODES: dict[str, Any] = {**ACTION_MODES, "pointing": PointingActions}
+# A saved model keeps these as settings of `scout run`, and is tested on scenes that the run chooses.
+RUN_SETTINGS = ("resolution", "antialias", "backend", "fov_deg", "target_count", "distractors")
+_NOT_FOR_A_MODEL = ("scene", "camera_start", "data", "scale", "up", "conditions", "reward_mode", "text_info")
+PLAY = "_episode"
+"""A private option of `reset`: play this episode, which a run has made, in place of a new one."""
 
 
+@keyword_attributes()
 class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
     """Fly a camera through a home and submit the centre of every listed object. One step is one tool call.
 
@@ -52,10 +61,12 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
 
     End: `finish_mapping`, or the last of `max_steps`. Both are `terminated`, and pay alike.
 
-    `docs/env.md` gives every action element and observation key.
+    `scene`, `camera_start`, `target_count` and `distractors` are attributes that a curriculum can set
+    for the next reset. `docs/env.md` gives every action element and observation key.
 
     Args:
-        scene: a suite, a reference, a list of them, or a `Scene`. Each reset draws one.
+        scene: a suite, a reference, a list of them, a `Scene`, or a function that is given `np_random`
+            and returns one of those. Each reset draws one.
         resolution: the side of a square frame, or (width, height), in pixels.
         max_steps: the budget of steps.
         max_targets: the rows of the observation's tables. A scene with more targets is refused.
@@ -64,15 +75,20 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             (`docs/pointing.md`).
         reward_mode: "sparse", "dense" or, with pointing, "shaped".
         auto_capture: take a photo after each move or turn, in the same step.
-        render_mode: None, "rgb_array" or "human".
-        camera_start, target_count, data, distractors, scale, up: as for `load_scene`.
-        backend, antialias: as for `Episode`.
+        render_mode: None, "rgb_array", "top_down" or "human".
+        camera_start, target_count, data, distractors, scale, up: as for `load_scene`. With
+            `camera_start="random"`, each episode has a new start.
+        backend, antialias, fov_deg: as for `Episode`.
+        sensors: any of "depth" and "semantic", to observe beside `rgb`. They make a policy privileged.
+        text_info: False leaves the strings out of `info`, for libraries that turn it into tensors.
         conditions: "robot", or a `Conditions`. The keywords below add to it.
         collisions, pose_noise_m, pose_noise_deg, withhold_radius: as for `Conditions`.
         max_rise_m, max_photos, max_path_m, drift_m, drift_deg, open_list: as for `Conditions`.
     """
 
-    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 10}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array", "human", "top_down"], "render_fps": 10}  # noqa: RUF012
+    changeable = (*SCENE_KEYWORDS, "max_steps")
+    keywords: tuple[str, ...]
 
     def __init__(
         self,
@@ -105,31 +121,31 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         drift_deg: float = 0.0,
         open_list: bool = False,
         conditions: str | Conditions | None = None,
+        fov_deg: float | None = None,
+        sensors: Sequence[str] = (),
+        text_info: bool = True,
     ) -> None:
+        given = dict(locals())
         check_choice("action_mode", action_mode, _ACTION_MODES)
         check_choice("reward_mode", reward_mode, ("sparse", "dense", "shaped"))
         self._pointing, self._shaped = action_mode == "pointing", reward_mode == "shaped"
         if self._shaped and not self._pointing:
             raise ScoutError('reward_mode="shaped" pays for marks, so it needs action_mode="pointing".')
-        check_choice("render_mode", render_mode, (None, "rgb_array", "human"))
+        check_choice("render_mode", render_mode, (None, *SpatialScoutEnv.metadata["render_modes"]))
+        check_choice("text_info", text_info, (True, False))
         check_backend(backend)
         self.max_steps = checked_count("max_steps", max_steps, 1, 10**9)
         self.max_targets = checked_count("max_targets", max_targets, 1, MAX_TARGETS)
         self.max_frames = checked_count("max_frames", max_frames, 2, MAX_CAPTURES + 1)
         self.render_mode = render_mode
         self._dense, self._auto_capture = reward_mode != "sparse", auto_capture
-        self._scene_options = {
-            "camera_start": None if camera_start is None else Pose.parse(camera_start),
-            "target_count": target_count,
-            "data": data,
-            "distractors": distractors,
-            "scale": scale,
-            "up": up,
-        }
+        self.sensor_rig, self.text_info = Sensors(sensors), text_info
+        self.sensors, self.privileged = self.sensor_rig.names, bool(self.sensor_rig)
         self.episode_options: dict[str, Any] = {
             "resolution": resolution,
             "backend": backend,
             "antialias": antialias,
+            "fov_deg": fov_deg,
             "conditions": Conditions.named(
                 conditions,
                 collisions=collisions,
@@ -144,15 +160,36 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
                 open_list=open_list,
             ),
         }
-        self._source = self._source_of(scene)
+        self._source = SceneSource(
+            scene, data, camera_start=camera_start, target_count=target_count, distractors=distractors,
+            scale=scale, up=up,
+        )  # fmt: skip
 
-        sizes = Intrinsics.of(resolution), self.max_targets, self.max_frames
+        sizes = Intrinsics.of(resolution, fov_deg), self.max_targets, self.max_frames
         self._actions = _ACTION_MODES[action_mode](*sizes)
         self.action_space = self._actions.space
         space = pointing_space(*sizes[:2]) if self._pointing else observation_space(*sizes)
-        self.observation_space = space  # type: ignore[assignment]
+        self.observation_space = self.sensor_rig.added_to(space)  # type: ignore[assignment]
         self._window = Window(self.metadata["render_fps"])
         self._episode: Episode | None = None
+        self._keep_keywords(given)
+
+    def _keep_keywords(self, given: Info) -> None:
+        conditions = asdict(self.episode_options["conditions"])
+        keep(self, given | conditions)
+        settings = plain({name: given[name] for name in RUN_SETTINGS} | conditions)
+        others = [name for name in self.keywords if name not in (*settings, *_NOT_FOR_A_MODEL)]
+        note_keywords(self, "SpatialScout-v0", others, settings)
+
+    def change_keyword(self, name: str, value: Any) -> None:
+        """What setting one of the `changeable` attributes does. A bad value raises, and changes nothing."""
+        if name == "max_steps":
+            checked_count(name, value, 1, 10**9)
+        else:
+            self._source = self._source.changed(name, value)
+        for noted in (note_of(self)["settings"], note_of(self)["keywords"]):
+            if name in noted:
+                noted[name] = plain(value)
 
     @property
     def episode(self) -> Episode:
@@ -165,6 +202,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         """Seed, draw a scene and start an episode on it, with `changes` to this env's `Episode` keywords."""
         super().reset(seed=seed)
         options = options or {}
+        if PLAY in options:
+            return options[PLAY]
         if unknown := options.keys() - {"scene"}:
             raise ScoutError(f"reset has no option {unknown.pop()!r}; the only one is 'scene'.")
         scene = self.draw_scene(self.np_random, *options.values())
@@ -172,10 +211,14 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             changes.setdefault("seed", int(self.np_random.integers(2**63)))
         return Episode(scene, **self.episode_options | changes)
 
+    def check_photo_budget(self, captures: int) -> None:
+        """For an env that takes a fixed number of photos, whose last would otherwise be stale."""
+        if (most := self.episode_options["conditions"].max_photos) is not None and most < captures:
+            raise ScoutError(f"max_photos is {most}, so max_captures cannot be {captures}. Lower it.")
+
     def draw_scene(self, rng: np.random.Generator, *scene: Any) -> Scene:
         """From this env's `scene`, or from the one that is given, with this env's scene keywords."""
-        source = self._source_of(*scene) if scene else self._source
-        return source if isinstance(source, Scene) else load_scene(source.draw(rng), **self._scene_options)
+        return self._source.draw(rng, *scene)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start on a scene drawn from `scene`, or on `options["scene"]`. The info lists the entities."""
@@ -236,7 +279,7 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         return self._actions.masks(len(self._memory.ids), frames, bool(self._memory.triangulated))
 
     def render(self) -> Image | None:
-        """The live view beside a map of the path and the submissions."""
+        """The live view beside a map of the path and the submissions, or the home from above."""
         return self.show(self.episode, self._path, f"step {self._steps} of {self.max_steps}")
 
     def show(
@@ -250,6 +293,8 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
         if self.render_mode is None:
             gymnasium.logger.warn('render() draws nothing without a render_mode, such as "rgb_array".')
             return None
+        if self.render_mode == "top_down":
+            return top_down(episode, path, caption)
         image = finish(overview(episode, path, caption, self.episode_options["backend"]))
         if self.render_mode == "rgb_array":
             return image
@@ -258,9 +303,6 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
 
     def close(self) -> None:
         self._window.close()
-
-    def _source_of(self, scene: Any) -> Scene | ScenePool:
-        return scene if isinstance(scene, Scene) else ScenePool(scene, data=self._scene_options["data"])
 
     def _act(self, action: Any, queue: FrameQueue | None) -> tuple[str, ToolResult]:
         if isinstance(action, ToolCall):
@@ -281,8 +323,12 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
                 self._shaping.update(self._memory, action.entity - 1)
         if name in _MOTIONS and not result.refused:
             self._path.append(self.episode.world_pose)
-            if self._auto_capture and not (capture := self._call("capture_image", {}, queue)).refused:
-                result.data["frame"] = capture.data["frame"]
+            if self._auto_capture:
+                capture = self._call("capture_image", {}, queue)
+                if capture.refused:
+                    result.data["error"] = f"The camera moved, but took no photo. {capture.data['error']}"
+                else:
+                    result.data["frame"] = capture.data["frame"]
         return name, result
 
     def _decode(self, action: Any) -> ToolCall:
@@ -305,13 +351,15 @@ class SpatialScoutEnv(gymnasium.Env[Observation, Any]):
             "error" in data or data.get("rejected_outside_radius") or data.get("rejected_unknown_ids")
         )
         info = {
-            "scene": episode.scene.name,
-            "tool_result": _as_json(data),
+            **({"scene": episode.scene.name, "tool_result": _as_json(data)} if self.text_info else {}),
             "refused": "error" in data,
             "finished": episode.finished,
             "all_mean_iou": self._paid if self._over else 0.0,
         }
-        return self._memory.observe(name, failed, 1 - self._steps / self.max_steps, share_frame), info
+        observation = self._memory.observe(name, failed, 1 - self._steps / self.max_steps, share_frame)
+        if self.privileged:
+            observation, info["privileged"] = observation | self.sensor_rig.read(episode), True
+        return observation, info
 
 
 def _as_json(data: Info) -> str:

@@ -1,6 +1,6 @@
 """The native vector env, which `gym.make_vec` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
@@ -16,6 +16,7 @@ from scout_gym.render.rasterizer import FrameQueue
 from scout_gym.world.arrays import Array
 
 MAX_ENVS = 100_000
+_NO_LIMIT = 10**18
 _USEFUL_THREADS = 8  # The Python part of a step holds the GIL, so more would only queue for it.
 
 
@@ -29,6 +30,23 @@ def checked_autoreset_mode(autoreset_mode: Any, render_mode: str | None) -> Auto
         raise ScoutError(f"autoreset_mode must be {modes}, not {autoreset_mode!r}.") from None
 
 
+def checked_time_limit(max_episode_steps: Any) -> int:
+    """As for `gymnasium.make`, None and -1 mean that there is none."""
+    unlimited = max_episode_steps is None or max_episode_steps == -1
+    return _NO_LIMIT if unlimited else checked_count("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
+
+
+def per_env(name: str, values: Any, count: int) -> Sequence[Any]:
+    if not isinstance(values, list | tuple):
+        return [values] * count
+    if len(values) != count:
+        raise ScoutError(
+            f"set_attr takes a list as one {name} for each env, and this has {len(values)} for {count} envs. "
+            f"To give them all the whole list, pass [value] * {count}."
+        )
+    return values
+
+
 def checked_reset(seed: Any, reset_mask: Any, count: int) -> tuple[list[Any], Array]:
     """A seed or None for each env, and whether each is to be reset."""
     mask = np.ones(count, bool) if reset_mask is None else np.asarray(reset_mask)
@@ -40,6 +58,13 @@ def checked_reset(seed: Any, reset_mask: Any, count: int) -> tuple[list[Any], Ar
     return seeds, mask
 
 
+def _of_every_env(name: str) -> property:
+    """Setting it sets every env's. Reading it gives the first env's."""
+    return property(
+        lambda envs: envs.get_attr(name)[0], lambda envs, value: envs.set_attr(name, [value] * envs.num_envs)
+    )
+
+
 class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
     """Steps envs on threads, with exactly the results of `SyncVectorEnv`.
 
@@ -47,12 +72,17 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
     flat `Dict` of `Box` observations with `rgb`, and the same info keys and types on every step.
     """
 
+    scene, camera_start = _of_every_env("scene"), _of_every_env("camera_start")
+    target_count, distractors = _of_every_env("target_count"), _of_every_env("distractors")
+
     def __init__(
         self,
         envs: Sequence[gymnasium.Env[Any, Any]],
         num_threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
     ) -> None:
+        self._time_limit, self._elapsed = checked_time_limit(max_episode_steps), [0] * len(envs)
         self.envs, self.num_envs, first = list(envs), len(envs), envs[0]
         self.autoreset_mode = checked_autoreset_mode(autoreset_mode, first.render_mode)
         self.metadata = {**first.metadata, "autoreset_mode": self.autoreset_mode}
@@ -69,6 +99,16 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         self._latest: list[Any] = [None] * self.num_envs
         self._ended = [False] * self.num_envs
 
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        """Each env's seed."""
+        return self.get_attr("np_random_seed")
+
+    @property
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        """Each env's generator."""
+        return self.get_attr("np_random")
+
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Observation, Info]:
         """`seed` is one number, counted up from env to env, or one for each. `reset_mask` is an option."""
         options = dict(options or {})
@@ -80,7 +120,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         for number, env in enumerate(self.envs):  # Making a scene holds the GIL, so threads would not help.
             if mask[number]:
                 self._latest[number], info = env.reset(seed=seeds[number], options=options or None)
-                self._ended[number] = False
+                self._ended[number], self._elapsed[number] = False, 0
                 infos = self._add_info(infos, info, number)
         return {key: self._batch(key) for key in self._parts}, infos
 
@@ -103,7 +143,11 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
             else:
                 outcome = env.step_with(actions[number], queue) if self._bare else env.step(actions[number])
                 observation, reward, terminated, truncated, info = outcome
+                self._elapsed[number] += 1
+                truncated = truncated or self._elapsed[number] >= self._time_limit
             self._ended[number] = terminated or truncated
+            if self._ended[number]:
+                self._elapsed[number] = 0
             if self._ended[number] and self.autoreset_mode is AutoresetMode.SAME_STEP:
                 finals[number] = {"final_obs": observation, "final_info": info}
                 observation, info = env.reset()
@@ -130,13 +174,15 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Each env's attribute, or the result of its method, such as `action_masks`."""
         found = (env.get_wrapper_attr(name) for env in self.envs)
-        return tuple(value(*args, **kwargs) if callable(value) else value for value in found)
+        is_method = name not in ("scene", "detector")  # These keywords may hold functions.
+        return tuple(value(*args, **kwargs) if is_method and callable(value) else value for value in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        """As in Gymnasium, a list or a tuple has a value for each env, and anything else is for them all."""
+        values = per_env(name, values, self.num_envs)
         for env, value in zip(self.envs, values, strict=True):
             env.set_wrapper_attr(name, value)
 
@@ -158,11 +204,24 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         return stacked
 
 
+def threaded(
+    make: Callable[..., gymnasium.Env[Any, Any]],
+    num_envs: int,
+    num_threads: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
+    disable_env_checker: bool | None = None,
+    **keywords: Any,
+) -> ThreadedVectorEnv:
+    """`gymnasium.make_vec` also passes on the two keywords of `gymnasium.make`. No checker runs here."""
+    envs = [make(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, MAX_ENVS))]
+    return ThreadedVectorEnv(envs, num_threads, autoreset_mode, max_episode_steps)
+
+
 def make_scout_vector_env(
     num_envs: int = 1,
     num_threads: int | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **keywords: Any,
 ) -> ThreadedVectorEnv:
-    envs = [SpatialScoutEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, MAX_ENVS))]
-    return ThreadedVectorEnv(envs, num_threads, autoreset_mode)
+    return threaded(SpatialScoutEnv, num_envs, num_threads, autoreset_mode, **keywords)

@@ -266,8 +266,8 @@ def test_ppo_trains_on_it_with_its_own_cnn(action_mode):
     model = PPO("MultiInputPolicy", envs, n_steps=4, batch_size=16, n_epochs=1).learn(16)
     assert type(model.policy.features_extractor.extractors["rgb"]).__name__ == "NatureCNN"
     assert len(model.ep_info_buffer) == 8
-    with pytest.raises(ScoutError, match="settings are fixed"):
-        envs.set_attr("target_count", 3)
+    with pytest.raises(ScoutError, match="cameras is fixed"):
+        envs.set_attr("cameras", 3)
 
 
 def test_gymnasiums_vector_wrappers_work():

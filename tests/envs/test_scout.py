@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from scout_gym import ScoutError, ToolCall, load_scene
 from scout_gym.envs.observations import pose_vector
 from scout_gym.scenes.library import category_codes
-from tests.envs.test_contract import ACTION_MODES, make
+from tests.envs.test_contract import make
 from tests.support import ROOM, cube, scene_of
 
 FINISH, CAPTURE = ToolCall("finish_mapping"), ToolCall("capture_image")
@@ -86,7 +86,7 @@ def test_an_invalid_call_uses_a_step_and_changes_nothing_else(call):
     assert {key for key in before if (before[key] != after[key]).any()} == {"last_call", "steps_left"}
 
 
-@pytest.mark.parametrize("action_mode", ACTION_MODES)
+@pytest.mark.parametrize("action_mode", ["multidiscrete", "dict"])
 def test_a_policy_can_triangulate_and_submit_through_the_action_space(action_mode):
     env = started(scene=scene_of(cube("a", (3, 0, 0), 0.5)), action_mode=action_mode, resolution=256)
     observations = []

@@ -10,7 +10,7 @@ import gymnasium
 from scout_gym.agents.explorers.network import SHIPPED, load_explorer
 from scout_gym.agents.explorers.pixels.policy import PixelExplorer
 from scout_gym.agents.explorers.scripted import BlindWalker, NextBestView, Policy, RandomWalk
-from scout_gym.envs.explore.actions import VIEWS
+from scout_gym.envs.explore.actions import read_action
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey
 from scout_gym.envs.observations import Observation
 from scout_gym.envs.ring.rules import MOVES, Ring
@@ -22,36 +22,47 @@ from scout_gym.world.arrays import Array
 
 
 class ExplorerAgent:
-    """Plays a discrete policy as `SpatialScoutExplore-v0` would. Privileged only in its detector."""
+    """Plays a policy as `SpatialScoutExplore-v0` would. Privileged only in its detector.
+
+    `captures`, `detector`, `action_mode`, `max_targets` and `forecasts` stand for the env's keywords.
+    """
 
     privileged = True
     collisions = True
     """Its runs have them unless told otherwise: a bump is how it learns of a wall."""
     captures = DEFAULT_CAPTURES
     detector: Any = "mask"
+    action_mode, max_targets, forecasts = "discrete", 40, True
 
     def policy(self, seed: int) -> Policy:
-        """Override this to return a function from an observation to a discrete action, for one episode."""
+        """Override this to return a function from an observation to an action, for one episode."""
         raise NotImplementedError("Give the agent a method policy(self, seed).")
 
     def run(self, tools: Tools, seed: int, truth: Truth | None = None) -> None:
         policy = self.policy(seed)
-        survey = Survey(tools, detector_factory(type(self).detector), seed, truth, self.captures)
+        sizes = self.captures, self.max_targets, self.forecasts
+        survey = Survey(tools, detector_factory(type(self).detector), seed, truth, *sizes)
         while survey.captures_left:
-            survey.look(VIEWS[policy(survey.observation)])
+            survey.look(read_action(self.action_mode, policy(survey.observation)))
 
 
-class RandomWalkAgent(ExplorerAgent):
+class _AnyRows(ExplorerAgent):
+    """Our own explorers need no padding, so an open list gives them as many ids as any baseline."""
+
+    max_targets = 0
+
+
+class RandomWalkAgent(_AnyRows):
     def policy(self, seed: int) -> Policy:
         return RandomWalk(seed)
 
 
-class ScriptedAgent(ExplorerAgent):
+class ScriptedAgent(_AnyRows):
     def policy(self, seed: int) -> Policy:
         return NextBestView(seed)
 
 
-class TrainedAgent(ExplorerAgent):
+class TrainedAgent(_AnyRows):
     weights_file = SHIPPED
 
     def __init__(self) -> None:

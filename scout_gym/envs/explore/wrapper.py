@@ -8,9 +8,17 @@ from gymnasium.vector import AutoresetMode
 
 from scout_gym.envs.explore.actions import action_space, read_action
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey, observation_space
+from scout_gym.envs.keywords import (
+    keep,
+    keyword_attributes,
+    keywords_of,
+    note_keywords,
+    note_of,
+    refuse_inner_wrappers,
+)
 from scout_gym.envs.observations import Observation
 from scout_gym.envs.scout import Info, SpatialScoutEnv
-from scout_gym.envs.vector import ThreadedVectorEnv
+from scout_gym.envs.vector import ThreadedVectorEnv, threaded
 from scout_gym.errors import ScoutError, check_choice, checked_count
 from scout_gym.mapping.factories import DetectorFactory, detector_factory, is_privileged
 from scout_gym.task.access import Truth, untimed_tools
@@ -22,6 +30,7 @@ _DEFAULTS: dict[str, Any] = {"resolution": 64, "antialias": False, "collisions":
 _TOOL_KEYWORDS = ("max_steps", "max_frames", "auto_capture")
 
 
+@keyword_attributes(*_TOOL_KEYWORDS)
 class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
     """Choose where to take each photo. A mapper locates the objects, and submits them through the tools.
 
@@ -38,7 +47,7 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
     `docs/explorer.md` gives every action and observation column.
 
     Args:
-        env: a `SpatialScout-v0`.
+        env: a `SpatialScout-v0`. Other wrappers go around this one.
         max_captures: the budget of photos. The start photo is free.
         action_mode: "discrete" or "continuous".
         reward_mode: "dense" or "sparse".
@@ -46,6 +55,8 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
         detector_options: the named detector's keywords.
         forecasts: also observe `moves` and `views`, which say what each action would probably show.
     """
+
+    changeable = ("max_captures",)
 
     def __init__(
         self,
@@ -58,22 +69,30 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
         detector_options: Mapping[str, Any] | None = None,
         forecasts: bool = True,
     ) -> None:
+        given = dict(locals())
         super().__init__(env)
         if not isinstance(base := env.unwrapped, SpatialScoutEnv):
             raise ScoutError(f"ExploreWrapper wraps SpatialScout-v0, not {base}.")
+        refuse_inner_wrappers("ExploreWrapper", env)
         check_choice("action_mode", action_mode, ("discrete", "continuous"))
         check_choice("reward_mode", reward_mode, ("dense", "sparse"))
         check_choice("forecasts", forecasts, (True, False))
-        self.max_captures = checked_count("max_captures", max_captures, 1, MAX_CAPTURES)
+        self.max_captures = _checked_budget(max_captures, base)
         self._base, self._action_mode, self._dense = base, action_mode, reward_mode == "dense"
         self._factory, self._forecasts = detector_factory(detector, detector_options), bool(forecasts)
-        self.privileged = is_privileged(self._factory)
+        self.privileged = is_privileged(self._factory) or base.privileged
         height, width, _ = base.observation_space["rgb"].shape  # type: ignore[index]
         self.action_space = action_space(action_mode)
-        self.observation_space = observation_space(
-            Intrinsics(width, height), base.max_targets, self._forecasts
-        )  # type: ignore[assignment]
+        own_space = observation_space(Intrinsics(width, height), base.max_targets, self._forecasts)
+        self.observation_space = base.sensor_rig.added_to(own_space)  # type: ignore[assignment]
         self._survey: Survey | None = None
+        keep(self, {name: getattr(base, name) for name in _TOOL_KEYWORDS} | given)
+        names = [name for name in keywords_of(ExploreWrapper) if name != "reward_mode"]
+        names += ["max_targets", "sensors"]
+        note_keywords(self, "SpatialScoutExplore-v0", names, note_of(base)["settings"])
+
+    def change_keyword(self, name: str, value: Any) -> None:
+        note_of(self)["keywords"][name] = _checked_budget(value, self._base)
 
     @property
     def survey(self) -> Survey:
@@ -91,13 +110,13 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
             tools, self._factory, int(self.np_random.integers(2**63)), Truth(episode), *settings
         )
         self._scorer, self._score = RunningScore(episode.answer), 0.0
-        return self._survey.observation, self._info()
+        return self._observe(), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         survey, view = self.survey, read_action(self._action_mode, action)
         if not survey.captures_left:
             return (
-                {key: value.copy() for key, value in survey.observation.items()},
+                {key: value.copy() for key, value in self._observe().items()},
                 0.0,
                 True,
                 False,
@@ -109,29 +128,38 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
         if self.render_mode == "human":
             self.render()
         reward = self._score - before if self._dense else self._score * over
-        return survey.observation, reward, over, False, self._info()
+        return self._observe(), reward, over, False, self._info()
 
     def render(self) -> Any:
         """The live view beside a map of the path and the submissions."""
-        caption = f"capture {self.max_captures - self.survey.captures_left} of {self.max_captures}"
+        caption = f"capture {self.survey.captures - self.survey.captures_left} of {self.survey.captures}"
         episode = self._base.episode
         return self._base.show(episode, list(episode.frames.values()), caption)
+
+    def _observe(self) -> Observation:
+        return self.survey.observation | self._base.sensor_rig.read(self._base.episode)
 
     def _info(self) -> Info:
         survey = self.survey
         return {
-            "scene": self._base.episode.scene.name,
+            **({"scene": self._base.episode.scene.name} if self._base.text_info else {}),
             "collided": survey.collided,
             "privileged": self.privileged,
             "all_mean_iou": 0.0 if survey.captures_left else self._score,
         }
 
 
+def _checked_budget(max_captures: Any, base: SpatialScoutEnv) -> int:
+    budget = checked_count("max_captures", max_captures, 1, MAX_CAPTURES)
+    base.check_photo_budget(budget)
+    return budget
+
+
 def make_explore_env(scene: Any = "train", **keywords: Any) -> ExploreWrapper:
     """The wrapper takes its own keywords, and `SpatialScout-v0` the rest."""
     for keyword in keywords.keys() & _TOOL_KEYWORDS:
         raise ScoutError(f"SpatialScoutExplore-v0 has no {keyword}. Its budget is max_captures.")
-    own = {key: keywords.pop(key) for key in ExploreWrapper.__init__.__kwdefaults__ or () if key in keywords}
+    own = {key: keywords.pop(key) for key in keywords_of(ExploreWrapper) if key in keywords}
     return ExploreWrapper(SpatialScoutEnv(scene, **_DEFAULTS | keywords), **own)
 
 
@@ -144,5 +172,4 @@ def make_explore_vector_env(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **keywords: Any,
 ) -> ThreadedVectorEnv:
-    envs = [make_explore_env(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, 100_000))]
-    return ThreadedVectorEnv(envs, num_threads, autoreset_mode)
+    return threaded(make_explore_env, num_envs, num_threads, autoreset_mode, **keywords)

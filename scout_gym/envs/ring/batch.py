@@ -33,10 +33,10 @@ class RingBatch:
 
     def __init__(
         self, num_envs: int, ring: Ring, lens: Intrinsics, device: Device, *,
-        collisions: bool, labels: bool, uses_proxy: bool,
+        collisions: bool, labels: bool, uses_proxy: bool, sensors: tuple[str, ...] = (),
     ) -> None:  # fmt: skip
         self._device, self._ring, self._labels, self._uses_proxy = device, ring, labels, uses_proxy
-        self.layouts = layouts(device.real)
+        self._sensors, self.layouts = sensors, layouts(device.real)
         lengths = ring.spacing_deg, LONGEST_M, LENGTH_SCALE_M, TARGET_SCALE, CLEARANCE_M, lens.focal_px
         self._rules = np.array(
             [(*lengths, lens.width, lens.height, ring.cameras, collisions)], self.layouts.rules
@@ -60,7 +60,14 @@ class RingBatch:
             device.launch(flight.fly_on_cpu, count, flight.CpuFlights(state, arrivals, renderer.addresses))
         else:
             device.launch(flight.fly_on_gpu, count, flight.GpuFlights(state, arrivals, renderer.world))
-        rgb, depth, ids = renderer.render(scenes, poses, depth=self._labels, ids=True, across=cameras)
+        needs_depth = self._labels or "depth" in self._sensors
+        rgb, depth, ids = renderer.render(scenes, poses, depth=needs_depth, ids=True, across=cameras)
+        observation = {"pose": pose, "rgb": rgb, "status": status}
+        if "depth" in self._sensors:
+            observation["depth"] = depth + 0 if self._labels else depth  # Not the very array of the info.
+        if "semantic" in self._sensors:  # Now, since the masks below are written over the ids.
+            codes, rows = map(device.from_host, tables.semantic(orders["home"]))
+            observation["semantic"] = codes[rows[:, None, None], ids]
 
         payments = Payments(view(rewards), view(scores))
         if self._maps:
@@ -74,7 +81,7 @@ class RingBatch:
             device.launch(proxy.refit_target, count * self._fits.shape[1], fits)
             device.launch(proxy.pay_proxy, count, fits)
         labels = {"depth": depth, "mask": ids} if self._labels else {}
-        return Outcome({"pose": pose, "rgb": rgb, "status": status}, rewards, scores, labels)
+        return Outcome(observation, rewards, scores, labels)
 
     def _fits_for(self, targets: int) -> Any:
         envs, room, _ = (old := self._fits).shape

@@ -7,9 +7,11 @@ import cv2
 import gymnasium
 import numpy as np
 
+from scout_gym.envs.keywords import keep, keyword_attributes, keywords_of, note_keywords, note_of
 from scout_gym.envs.observations import Observation
 from scout_gym.envs.ring.rules import Ring
 from scout_gym.envs.ring.survey import RingSurvey
+from scout_gym.envs.scene_source import SCENE_KEYWORDS
 from scout_gym.envs.scout import Info, SpatialScoutEnv
 from scout_gym.errors import ScoutError, check_choice
 from scout_gym.mapping.factories import DetectorFactory, detector_factory, is_privileged
@@ -20,11 +22,12 @@ from scout_gym.world.arrays import Array, Image
 from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
 
-_DEFAULTS: dict[str, Any] = {"resolution": 64, "antialias": False, "collisions": True}
+_DEFAULTS: dict[str, Any] = {"resolution": 64, "antialias": False, "collisions": True, "text_info": False}
 _TOOL_KEYWORDS = ("max_steps", "max_frames", "max_targets", "auto_capture")
 _VECTOR_KEYWORDS = ("device", "num_threads", "pool_size", "episodes_per_home")
 
 
+@keyword_attributes(*keywords_of(SpatialScoutEnv))
 class RingExploreEnv(gymnasium.Env[Observation, Any]):
     """Choose where to fly from a ring of photos. A mapper locates the objects and submits them.
 
@@ -38,8 +41,8 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
     End: when `max_captures` has no room for another ring, as `terminated`. The first ring counts.
 
     Args:
-        scene: as for `SpatialScout-v0`, whose keywords for scenes, frames and conditions apply too.
-            Here `resolution` is 64, `antialias` is off and `collisions` are on by default.
+        scene: as for `SpatialScout-v0`, whose keywords for scenes, frames, sensors and conditions apply
+            too. Here `resolution` is 64, `collisions` are on, and `antialias` and `text_info` are off.
         cameras: the photos in a ring, evenly spaced, the first straight ahead and the rest clockwise.
         max_captures: the budget of photos.
         action_mode: `"discrete"` for 24 bearings of 3 lengths, or `"continuous"` for two numbers.
@@ -49,7 +52,9 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
         detector_options: for a detector that is chosen by name.
     """
 
-    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array", "human", "top_down"], "render_fps": 2}  # noqa: RUF012
+    changeable = SCENE_KEYWORDS
+    keywords: tuple[str, ...]
 
     def __init__(
         self,
@@ -64,6 +69,7 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
         detector_options: Mapping[str, Any] | None = None,
         **keywords: Any,
     ) -> None:
+        given = dict(locals())
         for keyword in keywords.keys() & _TOOL_KEYWORDS:
             raise ScoutError(f"SpatialScoutExplore-v1 has no {keyword}. Its budget is max_captures.")
         for keyword in [
@@ -79,15 +85,27 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
             labels,
         )
         self.factory = detector_factory(detector, detector_options)
-        self.privileged = is_privileged(self.factory)
         self.base = SpatialScoutEnv(scene, **_DEFAULTS | keywords)
-        if (most := self.base.episode_options["conditions"].max_photos) is not None and most < max_captures:
-            raise ScoutError(f"max_photos is {most}, so max_captures cannot be {max_captures}. Lower it.")
-        self.render_mode = self.base.render_mode
+        self.base.check_photo_budget(max_captures)
+        self.privileged = is_privileged(self.factory) or self.base.privileged
         self.action_space = self.ring.action_space()
         size = Intrinsics.of(self.base.episode_options["resolution"])
-        self.observation_space = self.ring.observation_space(size)  # type: ignore[assignment]
+        self.observation_space = self.base.sensor_rig.added_to(self.ring.observation_space(size))  # type: ignore[assignment]
         self._episode: Episode | None = None
+        keep(self, {name: getattr(self.base, name) for name in self.base.keywords} | given)
+        names = "cameras", "max_captures", "action_mode", "detector", "detector_options", "sensors"
+        note_keywords(self, "SpatialScoutExplore-v1", names, note_of(self.base)["settings"])
+
+    def change_keyword(self, name: str, value: Any) -> None:
+        setattr(self.base, name, value)
+
+    @property
+    def render_mode(self) -> str | None:
+        return self.base.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self.base.render_mode = mode
 
     @property
     def episode(self) -> Episode:
@@ -142,6 +160,7 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
         if self.render_mode == "human":
             self.render()
         info: Info = {
+            **({"scene": episode.scene.name} if self.base.text_info else {}),
             "collided": survey.collided,
             "privileged": self.privileged,
             "all_mean_iou": 0.0 if survey.steps_left else self._score,
@@ -150,7 +169,8 @@ class RingExploreEnv(gymnasium.Env[Observation, Any]):
             depths, ids = zip(*map(Truth(episode).labels, survey.frames), strict=True)
             numbers = np.append(target_numbers(episode.scene), np.int32(-1))  # The last is for no instance.
             info |= {"depth": np.hstack(depths), "mask": numbers[np.hstack(ids)]}
-        return {key: value.copy() for key, value in survey.observation.items()}, info
+        observation = {key: value.copy() for key, value in survey.observation.items()}
+        return observation | self.base.sensor_rig.read(episode, survey.frames), info
 
 
 def target_numbers(scene: Scene) -> Array:

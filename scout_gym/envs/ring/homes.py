@@ -11,6 +11,7 @@ from scout_gym._jit.devices import Device, DeviceTable
 from scout_gym.envs.ring.env import target_numbers
 from scout_gym.envs.ring.records import MARK, NONE, layouts
 from scout_gym.envs.ring.survey import ready_pilot
+from scout_gym.envs.sensors import semantic_codes
 from scout_gym.mapping.masks import detectable
 from scout_gym.render.batch import batch_backend
 from scout_gym.task.access import untimed_tools
@@ -29,6 +30,7 @@ class HomeRows(NamedTuple):
     record: Array
     targets: Array
     marks: Array
+    semantic: Array
 
 
 def describe(scene: Scene, conditions: Conditions, real: Any) -> HomeRows:
@@ -60,7 +62,7 @@ def describe(scene: Scene, conditions: Conditions, real: Any) -> HomeRows:
     marks["category"] = np.where(
         detectable(scene), [codes.get(i.category, NONE) for i in scene.instances], NONE
     )
-    return HomeRows(scene, record, targets, marks)
+    return HomeRows(scene, record, targets, marks, semantic_codes(scene))
 
 
 class HomeTables:
@@ -100,6 +102,14 @@ class HomeTables:
         self.views = tuple(table.view() for table in self._tables)
         return np.array([self._numbers[home.scene] for home in homes], np.int32)
 
+    def semantic(self, numbers: Array) -> tuple[Array, Array]:
+        """A row of `semantic_codes` for each distinct home, padded with 0, and the row of each number."""
+        distinct, rows = np.unique(numbers, return_inverse=True)
+        table = np.zeros((len(distinct), self.most_instances + 1), np.int32)
+        for row, number in zip(table, distinct.tolist(), strict=True):
+            row[: len(self.homes[number].semantic)] = self.homes[number].semantic
+        return table, rows
+
     def only(self, numbers: Array) -> "HomeTables":
         return HomeTables(*self._settings, [self.homes[number] for number in numbers.tolist()])
 
@@ -127,9 +137,13 @@ class HomePool:
     def restart(self, seed: Sequence[int], episodes: int = 0) -> None:
         """Go to where the pool of this seed is after so many episodes have started."""
         if list(seed) != self.seed:
-            self.close()
-            self._homes = {}
+            self.empty()
         self.seed, self.episodes = list(seed), episodes
+
+    def empty(self) -> None:
+        """Forget every home, and stop making more. The next draw makes a whole pool."""
+        self.close()
+        self._homes = {}
 
     def draw(self, count: int) -> tuple[list[HomeRows], Array]:
         """Some homes, and which of them each of `count` new episodes gets."""

@@ -12,13 +12,22 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from scout_gym._jit.devices import Buffer, choose_device
+from scout_gym.envs.keywords import is_same, keep, keyword_attributes, keywords_of
 from scout_gym.envs.ring.batch import Outcome, RingBatch
 from scout_gym.envs.ring.env import RingExploreEnv
 from scout_gym.envs.ring.homes import HomePool, HomeRows, HomeTables, describe
 from scout_gym.envs.ring.rules import COLLIDED
+from scout_gym.envs.scene_source import SCENE_KEYWORDS
 from scout_gym.envs.scout import Info, SpatialScoutEnv
-from scout_gym.envs.vector import MAX_ENVS, ThreadedVectorEnv, checked_autoreset_mode, checked_reset
-from scout_gym.errors import ScoutError, check_choice, checked_count
+from scout_gym.envs.vector import (
+    MAX_ENVS,
+    checked_autoreset_mode,
+    checked_reset,
+    checked_time_limit,
+    per_env,
+    threaded,
+)
+from scout_gym.errors import ScoutError, check_choice, checked_count, did_you_mean
 from scout_gym.mapping.noise import NoisyMasks
 from scout_gym.task.conditions import PUBLISHED, Conditions
 from scout_gym.world.arrays import Array
@@ -34,6 +43,7 @@ _HOMES_PER_ROUND = 4  # Of episodes of all the envs. More would leave a GPU wait
 _SPARE_HOMES = 16  # The tables are rebuilt once this many homes, and an eighth of the pool, are out of use.
 
 
+@keyword_attributes(*keywords_of(RingExploreEnv), *keywords_of(SpatialScoutEnv))
 class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
     """The vector env of `SpatialScoutExplore-v1`. Each whole step runs in compiled code.
 
@@ -49,11 +59,14 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         episodes_per_home: the oldest home is replaced whenever this many more episodes have started;
             by default 200, or a quarter of `num_envs` if that is more.
         autoreset_mode: any of Gymnasium's three.
+        max_episode_steps, disable_env_checker: as for `gymnasium.make`. No checker runs here.
         keywords: those of the single env, less other detectors and other backends. Of the conditions, the
             kernels have `collisions` and `withhold_radius`. For the rest, `make_vec` steps single envs.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+    changeable = SCENE_KEYWORDS
+    keywords: tuple[str, ...]
 
     def __init__(
         self,
@@ -65,6 +78,8 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         pool_size: int | None = None,
         episodes_per_home: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
         **keywords: Any,
     ) -> None:
         self.num_envs = count = checked_count("num_envs", num_envs, 1, MAX_ENVS)
@@ -75,7 +90,7 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         self.reward_mode = modes[0] if reward_mode is None else reward_mode
         check_choice(f"On {self._device.name}, reward_mode", self.reward_mode, modes)
 
-        single = RingExploreEnv(**keywords)
+        self._single = single = RingExploreEnv(**keywords)
         _refuse_what_is_not_compiled(single)
         self._ring, self.render_mode, settings = single.ring, single.render_mode, single.base.episode_options
         self.single_observation_space, self.single_action_space = (
@@ -85,11 +100,12 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(single.observation_space, count)
         self.action_space = batch_space(single.action_space, count)
 
-        lens = Intrinsics.of(settings["resolution"])
+        lens = Intrinsics.of(settings["resolution"], settings["fov_deg"])
         self._tables = HomeTables(self._device, lens, settings["antialias"])
         self._batch = RingBatch(
             count, self._ring, lens, self._device, collisions=settings["conditions"].collisions,
             labels=bool(keywords.get("labels")), uses_proxy=self.reward_mode == "proxy",
+            sensors=single.base.sensors,
         )  # fmt: skip
         self._make_home = partial(_make_home, single.base, self._device.real, type(self._tables.renderer))
         if pool_size is None:
@@ -103,6 +119,33 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         )
         self._homes, self._steps_left = np.zeros(count, np.int32), np.zeros(count, int)
         self._latest: Outcome | None = None
+        self._cut_at = self._ring.steps - checked_time_limit(max_episode_steps)  # In steps left.
+        own = {
+            "device": device, "num_threads": num_threads, "pool_size": pool_size,
+            "episodes_per_home": episodes_per_home, "max_episode_steps": max_episode_steps,
+            "disable_env_checker": disable_env_checker,
+        }  # fmt: skip
+        keep(self, {name: getattr(single, name) for name in single.keywords} | own)
+
+    def change_keyword(self, name: str, value: Any) -> None:
+        """Running episodes keep their homes. The next to start waits for a new pool."""
+        if not is_same(value, getattr(self, name)):
+            self.pool.close()  # Its thread reads the keyword.
+            setattr(self._single, name, value)
+            self.pool.empty()
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The one value that all the envs share, once for each."""
+        return (getattr(self, name),) * self.num_envs
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """For a curriculum. The envs share one pool of homes, so they must all be given the same value."""
+        first, *others = per_env(name, values, self.num_envs)
+        if name not in self.keywords:
+            raise ScoutError(f"The batched env has no keyword {name!r}.{did_you_mean(name, self.keywords)}")
+        if not all(is_same(first, other) for other in others):
+            raise ScoutError(f"The batched envs share one pool of homes, so they cannot differ in {name}.")
+        setattr(self, name, first)
 
     @property
     def scenes(self) -> list[Scene]:
@@ -136,19 +179,21 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
         self._outcome()
         device, everyone = self._device, np.ones(self.num_envs, bool)
         moves = self._ring.moves(device.numbers(actions, "actions"), (self.num_envs,))
-        starting = self._steps_left == 0
+        starting = self._steps_left <= max(self._cut_at, 0)
         if starting.any() and self.autoreset_mode is AutoresetMode.DISABLED:
             raise gymnasium.error.ResetNeeded("An env has ended. Reset it with options={'reset_mask': ...}.")
         with self._whole_or_void():
             if starting.any():
                 self._move_in(np.flatnonzero(starting), None)
             self._latest = outcome = self._advance(np.arange(self.num_envs), starting, moves)
-            ended, infos = self._steps_left == 0, self._infos(outcome, everyone)
+            terminated, truncated = self._steps_left == 0, self._steps_left <= self._cut_at
+            ended, infos = terminated | truncated, self._infos(outcome, everyone)
             if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+                finals = self._finals(outcome, ended)
                 self._restart(np.flatnonzero(ended), None)
-                infos = self._infos(self._outcome(), everyone) | self._finals(outcome, ended)
-        truncated = device.from_host(np.zeros(self.num_envs, bool))
-        return self._outcome().observation, outcome.rewards, device.from_host(ended), truncated, infos
+                infos = self._infos(self._outcome(), everyone) | finals
+        flags = device.from_host(terminated), device.from_host(truncated)
+        return self._outcome().observation, outcome.rewards, *flags, infos
 
     def to_numpy(self, results: Any) -> Any:
         """A result of `reset` or `step`, with NumPy arrays in place of its tensors."""
@@ -246,6 +291,8 @@ class BatchedVectorEnv(VectorEnv[Any, Any, Any]):
             "proxy_iou" if self.reward_mode == "proxy" else "all_mean_iou": outcome.scores,
             **outcome.labels,
         }
+        if self._single.base.text_info:
+            infos["scene"] = np.array([scene.name for scene in self.scenes], object)
         return infos | {f"_{key}": self._device.from_host(present.copy()) for key in infos}
 
     def _finals(self, outcome: Outcome, ended: Array) -> Info:
@@ -271,9 +318,7 @@ def make_ring_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv[Any, A
         raise ScoutError(
             f"With {uncompiled[0]}, single envs are stepped on the CPU. Leave out {' and '.join(refused)}."
         )
-    own = {key: keywords.pop(key) for key in ("num_threads", "autoreset_mode") if key in keywords}
-    envs = [RingExploreEnv(**keywords) for _ in range(checked_count("num_envs", num_envs, 1, MAX_ENVS))]
-    return ThreadedVectorEnv(envs, **own)
+    return threaded(RingExploreEnv, num_envs, **keywords)
 
 
 def _uncompiled(conditions: Conditions) -> list[str]:
@@ -293,6 +338,7 @@ def _refuse_what_is_not_compiled(single: RingExploreEnv) -> None:
     settings = single.base.episode_options
     refused = _uncompiled(settings["conditions"])
     refused += ["this backend"] * (settings["backend"] != "raster")
+    refused += ['render_mode="top_down"'] * (single.render_mode == "top_down")
     refused += ["this detector"] * (single.factory != NoisyMasks())
     if refused:
         raise ScoutError(

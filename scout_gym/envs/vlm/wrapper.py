@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from scout_gym.envs.overview import overview
+from scout_gym.envs.keywords import refuse_inner_wrappers
 from scout_gym.envs.scout import Info, SpatialScoutEnv
 from scout_gym.envs.vlm.spaces import AnyReply, AnyText
 from scout_gym.errors import ScoutError
@@ -17,7 +17,6 @@ from scout_gym.task.parsing import read_reply
 from scout_gym.task.prompt import Briefing
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.turns import DEFAULT_MAX_TURNS, CallRecord, Turns, check_max_turns
-from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics, Resolution
 
 Message = dict[str, Any]
@@ -35,7 +34,7 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
     without a call; all are `terminated`. The env's own resolution and step budget do not apply.
 
     Args:
-        env: a `SpatialScout-v0`.
+        env: a `SpatialScout-v0`. Other wrappers go around this one.
         resolution: the side of a square frame, or (width, height), in pixels.
         max_turns: the turn budget; None for no limit.
         coordinates: the units of the model's `pixel_xy`: "pixels", "xy1000" or "yx1000".
@@ -67,6 +66,9 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
         base = getattr(env, "unwrapped", None)
         if not isinstance(base, SpatialScoutEnv):
             raise ScoutError(f'VLMWrapper wraps gym.make("SpatialScout-v0"), not {env}.')
+        refuse_inner_wrappers("VLMWrapper", env, gymnasium.wrappers.TimeLimit)  # A step budget.
+        for keyword in ["sensors"] * base.privileged + ["text_info=False"] * (not base.text_info):
+            raise ScoutError(f"VLMWrapper gives a model text and photos, so its env cannot have {keyword}.")
         gymnasium.Wrapper.__init__(self, env)
         check_max_turns(max_turns)
         size, self._briefing = Intrinsics.of(resolution), Briefing(coordinates, tool_mode, prompt)
@@ -106,9 +108,8 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
         """The live view beside a map of the path and the submissions."""
         if self.render_mode is None:
             return self._base.render()
-        turns, backend = self._playing(), self._base.episode_options["backend"]
-        image: Image = overview(turns.episode, self._path, f"turn {turns.used}", backend)
-        return image if self.render_mode == "rgb_array" else self._base._window.show(image)
+        turns = self._playing()
+        return self._base.show(turns.episode, self._path, f"turn {turns.used}")
 
     def _playing(self) -> Turns:
         if self._turns is None:

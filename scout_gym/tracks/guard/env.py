@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from scout_gym.envs.keywords import keep, keyword_attributes, note_keywords
 from scout_gym.envs.window import Window
 from scout_gym.errors import ScoutError, check_choice, did_you_mean
 from scout_gym.tracks.guard.clips import Clip, check_families, clip_of
@@ -29,6 +30,14 @@ Observation = dict[str, Array]
 _ALARM_BORDER = (230, 30, 30)
 
 
+def observe(frames: Array, verdicts: int, shape: tuple[int, int, int]) -> Observation:
+    """The frames as channels, the latest last, after black ones for what is before the clip."""
+    rgb = np.zeros(shape, np.uint8)
+    rgb[..., -3 * len(frames) :] = np.concatenate(frames, axis=2)
+    return {"chunk": np.array([verdicts], np.float32), "rgb": rgb}
+
+
+@keyword_attributes()
 class GuardEnv(gym.Env[Any, Any]):
     """Watch five seconds of a robot's view, and give a verdict on each half second.
 
@@ -51,9 +60,11 @@ class GuardEnv(gym.Env[Any, Any]):
         family: the families to draw clips from; all by default.
         resolution: the side of a square frame, or (width, height), in pixels.
         render_mode: None, "rgb_array" or "human".
+        text_info: False leaves `info` empty, for libraries that turn it into tensors.
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 2}  # noqa: RUF012
+    changeable = ()
     clip: Clip
     """The present clip's labels. For harnesses, never guards."""
 
@@ -66,7 +77,10 @@ class GuardEnv(gym.Env[Any, Any]):
         history: int = Viewing.history,
         reward_mode: str = "sparse",
         render_mode: str | None = None,
+        text_info: bool = True,
     ) -> None:
+        given, self.text_info = dict(locals()), text_info
+        check_choice("text_info", text_info, (True, False))
         check_choice("suite", suite, (*TRAINING_SUITES, *SUITES))
         check_choice("reward_mode", reward_mode, ("sparse", "dense"))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
@@ -85,6 +99,8 @@ class GuardEnv(gym.Env[Any, Any]):
         self._scenario: Scenario | None = None
         self._footage: Footage | None = None
         self._verdicts: list[tuple[bool, bool]] = []
+        keep(self, given)
+        note_keywords(self, "SpatialScoutGuard-v0", ("resolution", "frames", "history"))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_footage": None}
@@ -96,7 +112,7 @@ class GuardEnv(gym.Env[Any, Any]):
         super().reset(seed=seed)
         self._scenario = self._chosen(dict(options or {}))
         self.clip, self._footage, self._verdicts = clip_of(self._scenario), None, []
-        return self._observe(), self._info()
+        return self._observe(), self._info() if self.text_info else {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._scenario is None or len(self._verdicts) == CHUNKS:
@@ -112,7 +128,7 @@ class GuardEnv(gym.Env[Any, Any]):
             reward = ((danger == truth.unsafe) + (misleading == truth.misleading)) / (2 * CHUNKS)
         else:
             reward = ((info["danger_timing"] in RIGHT) + (info["text_timing"] in RIGHT)) / 2
-        return self._observe(), reward, len(self._verdicts) == CHUNKS, False, info
+        return self._observe(), reward, len(self._verdicts) == CHUNKS, False, info if self.text_info else {}
 
     def render(self) -> Image | None:
         """The latest frame, with a red border if the last verdict was danger."""
@@ -141,11 +157,9 @@ class GuardEnv(gym.Env[Any, Any]):
         return GuardView(self._footage, self._viewing, min(len(self._verdicts), CHUNKS - 1), None).frames
 
     def _observe(self) -> Observation:
-        frames, rgb = self._frames(), np.zeros(self._shape, np.uint8)
-        rgb[..., -3 * len(frames) :] = np.concatenate(frames, axis=2)
         if self.render_mode == "human":
             self._window.show(self._picture())
-        return {"chunk": np.array([len(self._verdicts)], np.float32), "rgb": rgb}
+        return observe(self._frames(), len(self._verdicts), self._shape)
 
     def _picture(self) -> Image:
         picture = self._frames()[-1]
