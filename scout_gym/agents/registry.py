@@ -35,8 +35,12 @@ DEFAULT_AGENT = "vision"
 def agent_class(name: str) -> type[Any]:
     """A baseline by its name, or `module:Class`, where the module may also be a path to a `.py` file.
 
-    The path of an `.npz` file is a trained explorer.
+    The path of an `.npz` file is a trained explorer, and that of a `.zip` a stable-baselines3 model.
     """
+    if is_saved_model(name):
+        from scout_gym.agents.saved_model import saved_model_agent
+
+        return saved_model_agent(name)
     if name.lower().endswith(".npz"):
         from scout_gym.agents.explorers.agents import trained_agent
 
@@ -47,12 +51,16 @@ def agent_class(name: str) -> type[Any]:
     if not module_name or not class_name:
         raise ScoutError(
             f"There is no agent {name!r}.{did_you_mean(name, BASELINES)} "
-            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class, file.py:Class "
-            "or a trained explorer.npz."
+            f"Choose from {', '.join(BASELINES)}, or give your own as module:Class, file.py:Class, "
+            "a trained explorer.npz or a stable-baselines3 model.zip."
         )
     found = find_class(module_name, class_name)
     _check_signatures(name, found)
     return found
+
+
+def is_saved_model(name: str | None) -> bool:
+    return bool(name and name.lower().endswith(".zip"))
 
 
 def users_class(name: str, noun: str, ours: Iterable[str], method: str, *arguments: str) -> type[Any]:

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from scout_gym.agents.registry import is_saved_model
 from scout_gym.cli import tracks
 from scout_gym.cli.model_options import Model, SamplingOptions, SpendOptions
-from scout_gym.cli.options import AsJson, GroupedHelp, TimeLimit, WithReport, grouped
+from scout_gym.cli.options import AsJson, GroupedHelp, TimeLimit, WithReport, given_options, grouped
 from scout_gym.cli.output import (
     INCOMPLETE,
     counted,
@@ -45,8 +46,10 @@ Family = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only thi
 @grouped
 def run(
     *,
+    context: typer.Context,
     agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="motion, oracle, always, never, or module:Class.")
+        str | None,
+        typer.Option(metavar="NAME", help="motion, oracle, always, never, module:Class or an SB3 model.zip."),
     ] = None,
     model: Model = None,
     suite: SuiteName = None,
@@ -83,7 +86,13 @@ def run(
     name = str(suite or ClipSuite.guard1200)
     chosen = selected(read_labels(labels) if labels else suite_clips(name), family or (), limit)
     guard = vlm or (DEFAULT_GUARD if agent is None else agent)
-    work = GuardRun(guard, {clip.id: clip for clip in chosen}, Viewing(frames, history), labels, name)
+    viewing = Viewing(frames, history)
+    if is_saved_model(agent):
+        from scout_gym.tracks.guard.saved_guard import trained_viewing
+
+        given = given_options(context) & {"frames", "history"}
+        viewing = trained_viewing(str(agent), {key: getattr(viewing, key) for key in given})
+    work = GuardRun(guard, {clip.id: clip for clip in chosen}, viewing, labels, name)
     out = tracks.execute(work, {"model": vlm} if vlm else {}, "clips", options, spend, time_limit=time_limit)
     tracks.finish(out, options.as_json, report)
 

@@ -94,6 +94,12 @@ def option(metavar: str, text: str, **more: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, **more)
 
 
+def given_options(context: typer.Context) -> set[str]:
+    """The parameters that the command line names, as against those left at their defaults."""
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    return {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}
+
+
 def start_pose(text: str | None) -> Pose | None:
     if text is None:
         return None

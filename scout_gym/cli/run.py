@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from scout_gym.agents.registry import BASELINES, DEFAULT_AGENT, agent_class
+from scout_gym.agents.registry import BASELINES, DEFAULT_AGENT, agent_class, is_saved_model
 from scout_gym.cli.model_options import (
     ConversationOptions,
     Model,
@@ -28,6 +28,7 @@ from scout_gym.cli.options import (
     TimeLimit,
     Up,
     WithReport,
+    given_options,
     grouped,
     option,
     start_pose,
@@ -141,12 +142,13 @@ class OutputOptions:
     report: WithReport = True
 
 
-_AGENTS = f"{', '.join(BASELINES)}, your own module:Class, or a trained explorer.npz."
+_AGENTS = f"{', '.join(BASELINES)}, your own module:Class, a trained explorer.npz, or an SB3 model.zip."
 
 
 @grouped
 def run(
     *,
+    context: typer.Context,
     agent: Annotated[str | None, option("NAME", f"{_AGENTS} [default: {DEFAULT_AGENT}]")] = None,
     model: Model = None,
     check: Annotated[
@@ -197,6 +199,10 @@ def run(
         **asdict(episodes),
         **harder.parsed(agent),
     )
+    if is_saved_model(agent):
+        from scout_gym.cli.saved_model import as_trained
+
+        settings = as_trained(settings, given_options(context))
     for reference in references:
         check_frame(reference, settings.scene_options())
     if check:

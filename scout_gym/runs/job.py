@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from scout_gym.agents.registry import agent_class, is_privileged
+from scout_gym.agents.saved_model import SavedModelAgent
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.render.backends import prepare_backend
 from scout_gym.runs.settings import Settings
@@ -153,7 +154,10 @@ def _play(agent: type[Any], turns: Turns, seed: int) -> str | None:
     """The traceback, if the agent raises."""
     extra = {"truth": Truth(turns.episode)} if is_privileged(agent) else {}
     try:
-        agent().run(tools_for(turns), seed, **extra)
+        if issubclass(agent, SavedModelAgent):
+            agent().play(turns, seed)
+        else:
+            agent().run(tools_for(turns), seed, **extra)
     except OutOfTurns:
         pass
     except (Exception, SystemExit) as cause:

@@ -15,7 +15,7 @@ from scout_gym.scenes.references import load_with
 from scout_gym.scenes.selection import Options
 from scout_gym.task.conditions import Conditions
 from scout_gym.task.episode import Episode
-from scout_gym.world.camera import Pose
+from scout_gym.world.camera import Pose, Resolution
 from scout_gym.world.scene import Scene
 
 MODEL_AGENT = "vlm"
@@ -30,7 +30,7 @@ class Settings:
 
     agent: str
     seed: int = 0
-    resolution: int = 512
+    resolution: Resolution = 512
     antialias: bool = True
     backend: str = "raster"
     max_turns: int | None = None
@@ -51,6 +51,8 @@ class Settings:
     """Stored beside the other fields, if there is a model."""
     scale: float | None = None
     up: str | None = None
+    fov_deg: float | None = None
+    """No option: it comes from a saved model, as a resolution that is not square does."""
     reading: int = LATEST_READING
     """No option: a run keeps the one that it began with, as its manifest's `scene_reading`."""
 
@@ -118,6 +120,7 @@ class Settings:
             antialias=self.antialias,
             conditions=conditions,
             seed=seed,
+            fov_deg=self.fov_deg,
         )
 
     def task_seed(self, task: str) -> int:

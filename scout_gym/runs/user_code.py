@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from scout_gym.agents.registry import is_privileged, source_digest
+from scout_gym.agents.registry import is_privileged, is_saved_model, source_digest
 from scout_gym.errors import ScoutError
 from scout_gym.runs.workers import WorkerFailed, lent, traceback_of
 
@@ -22,8 +22,8 @@ class Traits(NamedTuple):
 
 
 def is_users(name: str) -> bool:
-    """Whether it is `module:Class`. Our own have plain names."""
-    return ":" in name
+    """Whether it is `module:Class`, or a saved model, which holds pickles. Our own have plain names."""
+    return ":" in name or is_saved_model(name)
 
 
 def inspected(function: Callable[..., _Result], name: str, *more: Any) -> _Result:

@@ -42,7 +42,6 @@ from scout_gym.task.episode import Episode
 from scout_gym.task.scoring import all_mean_iou
 from scout_gym.task.turns import NO_TURNS_LEFT, TOO_MANY_CALLS, thumbnail
 from scout_gym.world.arrays import Image
-from scout_gym.world.camera import Intrinsics
 from scout_gym.world.scene import Scene
 
 WHO = (
@@ -172,7 +171,10 @@ class _TaskCheck:
     def _replay(self, scene: Scene, rows: list[Json], record: TaskRecord) -> Episode:
         episode, turn, calls, last_turn = self._settings.episode(scene), 1, 0, record.turns
         self._full_size = episode.renderer
-        episode.renderer = make_renderer("raster", scene, Intrinsics.of(_DRAFT_PX), True)
+        draft = episode.intrinsics.scaled(
+            _DRAFT_PX / max(episode.intrinsics.width, episode.intrinsics.height)
+        )
+        episode.renderer = make_renderer("raster", scene, draft, True)
         for number, row in enumerate(rows, 1):
             where = f"{TRACE}, line {number}"
             if type(row.get("turn")) is not int or not turn <= row["turn"] <= last_turn:

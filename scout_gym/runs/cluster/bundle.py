@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from scout_gym.agents.registry import BASELINES, agent_class
+from scout_gym.agents.registry import BASELINES, agent_class, is_saved_model
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class AgentBundle:
             path = Path(name).expanduser()
             return cls(path.name, {path.name: path.read_bytes()})
         agent_class(name)
+        if is_saved_model(name):
+            path = Path(name).expanduser()
+            return cls(path.name, _modules_in(Path.cwd()) | {path.name: path.read_bytes()})
         module, _, class_name = name.rpartition(":")
         if not module.endswith(".py"):
             return cls(name, _modules_in(Path.cwd()))

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scout_gym.agents.registry import users_class
+from scout_gym.agents.registry import is_saved_model, users_class
 from scout_gym.tracks.guard.clips import Chunk
 from scout_gym.tracks.guard.stream import GuardView
 from scout_gym.world.arrays import Array
@@ -54,5 +54,12 @@ GUARDS: dict[str, type[Any]] = {"motion": Motion, "oracle": Oracle, "always": Al
 
 
 def guard_class(name: str) -> type[Any]:
-    """One of ours by its name, or `module:Class`, where the module may be a path to a `.py` file."""
+    """One of ours by its name, or `module:Class`, where the module may be a path to a `.py` file.
+
+    The path of a `.zip` file is a stable-baselines3 model.
+    """
+    if is_saved_model(name):
+        from scout_gym.tracks.guard.saved_guard import saved_model_guard
+
+        return saved_model_guard(name)
     return GUARDS.get(name) or users_class(name, "guard", GUARDS, "judge", "view")
