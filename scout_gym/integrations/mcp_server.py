@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from scout_gym._version import __version__
 from scout_gym.errors import ScoutError
-from scout_gym.integrations.session import Attempt, Session
+from scout_gym.integrations.session import LiveTask, Session
 from scout_gym.providers.messages import Picture
 from scout_gym.task.calls import ToolCall, frame_name
 from scout_gym.task.dialogue import as_text, opening, respond
@@ -103,7 +103,7 @@ class ToolServer:
             self._failure = cause
             return _refusal(_STOPPED)
 
-    def _play(self, attempt: Attempt, call: ToolCall) -> types.CallToolResult:
+    def _play(self, attempt: LiveTask, call: ToolCall) -> types.CallToolResult:
         feedback = respond(attempt.turns, [call], self._coordinates)
         result = feedback.results[0]
         content: list[types.ContentBlock] = [_text(as_text(result.data))]
@@ -119,7 +119,7 @@ class ToolServer:
             content.append(_text(_NEXT_TASK if self._session.attempt else _ALL_DONE))
         return types.CallToolResult(content=content, is_error=result.refused)
 
-    def _introduction(self, attempt: Attempt) -> str:
+    def _introduction(self, attempt: LiveTask) -> str:
         turns, lines = attempt.turns, [f"Task {self._session.number} of {self._session.total}."]
         if turns.calls > 1:
             lines.append(

@@ -25,7 +25,7 @@ DISCONNECTED = "disconnected"
 """The ending of a task that is scored as it stands, and goes on if its client comes back."""
 
 
-class Attempt:
+class LiveTask:
     """One task, which goes on from its trace. `state`, `take` and `picture` are all that the page is told."""
 
     def __init__(self, job: TaskJob, scene_hash: str | None) -> None:
@@ -79,7 +79,7 @@ class Session:
             TaskJob(out / name, task.scene, settings, data) for name, task in manifest.tasks.items()
         ]
         self.total, self.number = len(self._jobs), 0
-        self.attempt: Attempt | None = None
+        self.attempt: LiveTask | None = None
         self.advance()
 
     def advance(self) -> None:
@@ -93,7 +93,7 @@ class Session:
             job, self.number = self._jobs[self.number], self.number + 1
             if (record := read_record(job.folder)) is None or record.ending == DISCONNECTED:
                 entry = self._manifest.tasks[job.folder.name]
-                self.attempt = Attempt(job, entry.scene_hash)
+                self.attempt = LiveTask(job, entry.scene_hash)
                 discard_results(job.folder)
                 entry.scene_hash = self.attempt.turns.episode.scene.digest
                 write_manifest(self._out, self._manifest)

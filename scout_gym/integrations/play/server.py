@@ -20,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 
 from scout_gym._files import write_json
 from scout_gym.errors import ScoutError
-from scout_gym.integrations.session import Attempt, Session
+from scout_gym.integrations.session import LiveTask, Session
 from scout_gym.runs.formats import FORMAT_VERSION, read_model
 from scout_gym.task.calls import ToolCall
 from scout_gym.world.limits import MAX_ARGUMENT_BYTES
@@ -143,7 +143,7 @@ class PlayServer:
         state = {"task": session.number, "tasks": session.total, "drafts": drafts.model_dump()}
         return JSONResponse(state | session.attempt.state())
 
-    async def _read(self, request: Request, model: type[_Body], form: str) -> tuple[_Body, Attempt]:
+    async def _read(self, request: Request, model: type[_Body], form: str) -> tuple[_Body, LiveTask]:
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
