@@ -11,13 +11,14 @@ import yaml
 from pydantic import ValidationError
 
 from scout_gym._files import field_at, numbered_lines, read_bytes
-from scout_gym.errors import ScoutError, did_you_mean, unknown_keys
+from scout_gym.errors import ScoutError, unknown_keys
 from scout_gym.tracks.draw.frozen import FROZEN, read_frozen
-from scout_gym.tracks.draw.protocols import Protocol, pool
+from scout_gym.tracks.draw.protocols import Protocol
 from scout_gym.tracks.draw.question import Question
 from scout_gym.tracks.draw.row_forms import standard
 from scout_gym.tracks.draw.rows import question_of
 from scout_gym.tracks.draw.settings import SCHEMA, BenchmarkConfig, InputConfig, TaskConfig, fault_in
+from scout_gym.tracks.draw.task_protocol import PIPELINE, protocol_in
 
 MANIFEST = "benchmark.yaml"
 _FILES = (
@@ -30,20 +31,6 @@ _FILES = (
     "normalized/*.jsonl",
 )
 """Looked for in a folder, in this order."""
-PUBLISHED_NAMES = {
-    "instance_marker_count": "count",
-    "dense_depth_ab": "depth",
-    "direction_grid": "direction",
-    "binary_color_presence": "binary",
-    "label_code": "label",
-    "agentic_point_marker": "point",
-    "region_mask": "mask",
-    "state_similarity": "state",
-    "trajectory": "path",
-    "agentic_vlm_protocol": "fallback",
-    "generic_vlm_fallback": "fallback",
-}
-_FOREIGN = "agentic_parser_ops_protocol"  # Its graph is of ProVisE's own operators, so ours must be built.
 _MOST_FAULTS = 5
 
 
@@ -80,9 +67,17 @@ def read_benchmark(
     root = next(filter(Path.is_dir, (path.parent / root, root)), data.parent)
 
     entries = {task: entry for task, entry in (manifest.tasks or {}).items() if entry}
-    protocols = {task: found for task, entry in entries.items() if (found := _named(entry, task, path))}
     frozen_file = frozen_file or path.parent / FROZEN
-    frozen = {task: built for task, built in read_frozen(frozen_file).items() if task not in protocols}
+    frozen, protocols = read_frozen(frozen_file), dict[str, Protocol]()
+    for task, entry in entries.items():
+        if entry.protocol == PIPELINE and task in frozen and frozen[task].protocol:
+            continue  # Version 0.1 read no pipelines, and had such a task built.
+        try:
+            if found := protocol_in(entry, f"tasks.{task}.", unused):
+                protocols[task] = found
+        except ScoutError as cause:
+            raise ScoutError(f"{path}: {cause}") from None
+    frozen = {task: built for task, built in frozen.items() if task not in protocols}
     protocols |= {task: built.protocol for task, built in frozen.items() if built.protocol}
     disabled = {task: built.reason for task, built in frozen.items() if not built.protocol}
     rows = _DataRows(data, root, entries, unused)
@@ -118,19 +113,6 @@ def _read_manifest(path: Path, unused: set[str]) -> BenchmarkConfig:
     if manifest.schema_version != SCHEMA:
         raise ScoutError(f"{path} has schema_version {manifest.schema_version!r}, and only {SCHEMA} is read.")
     return manifest
-
-
-def _named(entry: TaskConfig, task: str, path: Path) -> Protocol | None:
-    if entry.protocol in (None, _FOREIGN):
-        return None
-    name = entry.protocol.strip().lower()
-    name = PUBLISHED_NAMES.get(name, name)
-    if name == "label" and "hstrip" in f"{entry.prompt_variant} {entry.protocol_config}":
-        name = "label_slots"
-    if name not in pool():
-        advice = did_you_mean(name, [*pool(), *PUBLISHED_NAMES]) or f" The pool has {', '.join(pool())}."
-        raise ScoutError(f"{path} gives the task {task!r} the unknown protocol {name!r}.{advice}")
-    return pool()[name]
 
 
 class _DataRows:

@@ -65,9 +65,9 @@ class Evaluation(TrackWork):
             self._source = traits_of(self.drawer, drawer_class).source_digest
         for question in [] if self._writes else self.questions:
             self._check(question)
-        if self.reader and (self._writes or all(each.graph for each in self.benchmark.protocols.values())):
+        if self.reader and (self._writes or not any(map(self._needs_reader, self.benchmark.questions))):
             raise ScoutError("--reader is for drawings that no parser can read, and this run has none.")
-        if self.reader and all(self.benchmark.protocols[q.task].graph for q in self.questions):
+        if self.reader and not any(map(self._needs_reader, self.questions)):
             self.reader = None
         if self.images:
             self._files = images_in(self.images, list(self._by_id))
@@ -164,6 +164,10 @@ class Evaluation(TrackWork):
             [question.digest, protocol, None if content is None else hashlib.sha256(content).hexdigest()]
         )[:16]
 
+    def _needs_reader(self, question: Question) -> bool:
+        protocol = self.benchmark.protocols.get(question.task)
+        return bool(protocol and (not protocol.graph or protocol.lacks_places(question)))
+
     def _check(self, question: Question) -> None:
         task, protocol = question.task, self.benchmark.protocols.get(question.task)
         if protocol is None:
@@ -171,9 +175,13 @@ class Evaluation(TrackWork):
                 f"The task {task!r} has no protocol. Name one in benchmark.yaml, or have one made by "
                 "`scout draw build`, or leave the task out with --task."
             )
-        in_pool = (
-            protocol.graph and protocol.name in pool() and protocol.digest == pool()[protocol.name].digest
-        )
+        if protocol.lacks_places(question) and not self.reader:
+            raise ScoutError(
+                f"The question {question.id!r} needs evaluation.coordinates, one for each choice. "
+                "Or add --reader PROVIDER:NAME, a VLM that will find the points marked on its picture."
+            )
+        in_pool = protocol.graph and protocol.name in pool() and protocol.steps == pool()[protocol.name].steps
+        in_pool = in_pool and not protocol.lacks_places(question)
         if self._stand_in and self.drawer != "unchanged" and (not in_pool or question.metric == UNVERIFIED):
             raise ScoutError(
                 f"The {self.drawer} drawer cannot draw the task {task!r}. Give --model or --images."

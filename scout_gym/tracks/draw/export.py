@@ -24,7 +24,7 @@ PROMPTS, PROMPTS_VERSION = "prompts.jsonl", 1
 def export(benchmark: Benchmark, questions: Sequence[Question], out: Path) -> None:
     """`benchmark.yaml` is written last, so that a folder which has it is whole."""
     check_empty(out)
-    rows = [_row(benchmark.name, question, out) for question in questions]
+    rows = [_row(benchmark, question, out) for question in questions]
     prompts = [
         {
             "format_version": PROMPTS_VERSION,
@@ -44,15 +44,13 @@ def export(benchmark: Benchmark, questions: Sequence[Question], out: Path) -> No
     }:
         freeze(out / FROZEN, built)
     asked = {question.task for question in questions} - set(built)
-    tasks = {
-        task: {"protocol": protocol.name} for task, protocol in benchmark.protocols.items() if task in asked
-    }
+    tasks = {task: protocol.entry() for task, protocol in benchmark.protocols.items() if task in asked}
     manifest = {"schema_version": SCHEMA, "benchmark": benchmark.name, "data_file": "data.jsonl"}
     text = yaml.safe_dump(manifest | {"benchmark_root": ".", "tasks": tasks}, sort_keys=False)
     write_atomic(out / MANIFEST, text.encode())
 
 
-def _row(name: str, question: Question, out: Path) -> Json:
+def _row(benchmark: Benchmark, question: Question, out: Path) -> Json:
     def saved(image: Array, folder: str, ending: object) -> str:
         path = f"{folder}/{file_stem(question.id)}-{ending}.png"
         (out / folder).mkdir(parents=True, exist_ok=True)
@@ -70,7 +68,8 @@ def _row(name: str, question: Question, out: Path) -> Json:
     choices: list[Json] = [choice._asdict() for choice in question.choices]
     for number, option in enumerate(media.options):
         choices[number]["media"] = {"type": "image", "path": saved(option, "options", number)}
-    answer = question.answer
+    answer, protocol = question.answer, benchmark.protocols.get(question.task)
+    named = protocol.placeholders() if protocol else []
     evaluation: Json = {"metric": question.metric, "metric_config": dict(question.metric_config)}
     if question.places:
         evaluation["coordinates"] = question.places
@@ -80,7 +79,7 @@ def _row(name: str, question: Question, out: Path) -> Json:
     return {
         "schema_version": ROW_SCHEMA,
         "id": question.id,
-        "benchmark": name,
+        "benchmark": benchmark.name,
         "task": question.task,
         "capability": question.level,
         "input": {"type": "multi_image" if len(sources) > 1 else "image", "media": sources},
@@ -88,5 +87,5 @@ def _row(name: str, question: Question, out: Path) -> Json:
         "choices": choices,
         "answer": answer,
         "evaluation": evaluation,
-        "metadata": {"chance": question.chance},
+        "metadata": {"chance": question.chance} | {name: question.fields[name] for name in named},
     }

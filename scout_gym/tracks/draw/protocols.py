@@ -66,25 +66,43 @@ class Protocol(BaseModel):
             }
         return {}
 
-    def check(self, question: Question) -> None:
-        """Raises ScoutError, with a phrase, if it cannot serve this question."""
+    def placeholders(self) -> list[str]:
+        """Those of `Question.fields` that its instruction uses."""
+        return []
+
+    def entry(self) -> dict[str, Any]:
+        """As a task of `benchmark.yaml` gives it."""
+        return {"protocol": self.name}
+
+    def lacks_places(self, question: Question) -> bool:
+        """Whether the reader must find them. ProVisE's depth rows may only mark them on the source."""
+        return self.name == "depth" and not question.places
+
+    def check_instruction(self, question: Question) -> set[str]:
+        """Gives what it needs of the question, or raises as `check` does."""
         used = set(_PLACEHOLDER.findall(self.instruction))
         if unknown := sorted(used - set(PLACEHOLDERS)):
             raise ScoutError(
                 f"its instruction uses {{{unknown[0]}}}, and may use only {', '.join(PLACEHOLDERS)}"
             )
+        return used
+
+    def check(self, question: Question, may_locate: bool = False) -> None:
+        """Raises ScoutError, with a phrase, if it cannot serve this question."""
+        used = self.check_instruction(question)
         if not (graph := self.graph):
             return
         if graph.kind not in kinds_for(question):
             raise ScoutError(f"it reads a {graph.kind}, which the metric {question.metric} cannot score")
         count, last = len(question.choices), self.steps[-1]
+        located = may_locate and self.lacks_places(question)
         missing = {
             "choices": count < 2 and "two choices",
             "options": not question.has_options and "a picture for each choice",
             "places": len(question.places) != max(count, 1) and "evaluation.coordinates, one for each choice",
             "start": not question.start and "a path to start from",
         }
-        for name in sorted(graph.needs | used):
+        for name in sorted((graph.needs | used) - ({"places"} if located else set())):
             if missing.get(name) and (name in graph.needs or name != "choices"):
                 raise ScoutError(f"it needs {missing[name]}")
         if last.op == "choice_zone" and count > (most := MOST_CHOICES[last.params["layout"]]):

@@ -62,6 +62,8 @@ class Question:
     """A point for each choice, where the choices are places."""
     has_options: bool = False
     chance: float | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """What the placeholders of a benchmark's own prompt stand for."""
     own: bool = False
     """One of our tasks, which keep the definitions of their metrics where ProVisE's differ."""
 

@@ -1,7 +1,11 @@
-"""The fallback parser: a VLM that is shown the drawing and the choices, and never the source or question."""
+"""The fallback parser: a VLM that is shown the drawing and the choices, and never the source or question.
+
+The same VLM finds the marked points of a depth question that has no coordinates.
+"""
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from scout_gym.providers.messages import Reply, Request, UserMessage
@@ -11,7 +15,7 @@ from scout_gym.tracks.draw.parsing.operators import WORKING_PX, Reading
 from scout_gym.tracks.draw.parsing.pictures import changed
 from scout_gym.tracks.draw.protocols import Protocol, listed
 from scout_gym.tracks.draw.question import Media, Question
-from scout_gym.tracks.draw.written import form_of, prediction_in
+from scout_gym.tracks.draw.written import form_of, prediction_in, value_of
 from scout_gym.world.arrays import Image
 
 LEAST_CHANGE = 0.002  # Of the image. It is ProVisE's figure.
@@ -25,6 +29,9 @@ code; or "ambiguous" if it could stand for more than one answer.
 "prediction": {form}; null unless the status is "ok".
 "evidence": what in the image shows it, in one sentence.
 "confidence": from 0 to 1."""
+_LOCATE = """This image has marked points, labelled {labels}. Say where each point is, and nothing about its \
+depth. Reply with one JSON object, {{"points": [[x, y], ...]}}, in the order of those labels. x is from the \
+left and y from the top, in fractions of the image from 0 to 1."""
 
 
 def is_changed(drawing: Image, source: Image) -> bool:
@@ -37,6 +44,11 @@ def read_drawing(
     drawing: Image, question: Question, protocol: Protocol, media: Media, ask: Callable[[Request], Reply]
 ) -> Reading:
     """By the protocol's graph, or else by the reader that `ask` reaches."""
+    if protocol.graph and protocol.lacks_places(question):
+        if not (places := _located(question, media.sources[0], ask)):
+            return Reading(None, "parser", "The reader did not say where the marked points are.")
+        reading = protocol.graph.read(drawing, replace(question, places=places), media)
+        return reading._replace(note=f"{reading.note} The reader found the points at {places}.".strip())
     if protocol.graph:
         return protocol.graph.read(drawing, question, media)
     if not is_changed(drawing, media.sources[0]):
@@ -60,6 +72,14 @@ def read_drawing(
         else ""
     )
     return Reading(prediction, note=evidence + sure)
+
+
+def _located(question: Question, source: Image, ask: Callable[[Request], Reply]) -> list[list[float]] | None:
+    """The choices' places. For this the reader sees the source, and neither the question nor the drawing."""
+    prompt = _LOCATE.format(labels=", ".join(choice.label for choice in question.choices))
+    said = object_in(ask(Request("", [UserMessage([to_send(source), prompt])])).text, "points")
+    places = value_of(said.get("points"), "points")
+    return places if places and len(places) == len(question.choices) else None
 
 
 def object_in(text: str, key: str) -> dict[str, Any]:

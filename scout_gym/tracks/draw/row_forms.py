@@ -12,8 +12,8 @@ import numpy as np
 from scout_gym._files import field_at
 from scout_gym.tracks.draw.images import SUFFIXES
 from scout_gym.tracks.draw.measurements import measurement_in
-from scout_gym.tracks.draw.question import Choice, canonical
-from scout_gym.tracks.draw.written import numbers_in, value_of
+from scout_gym.tracks.draw.question import Choice, Question, canonical
+from scout_gym.tracks.draw.written import form_of, numbers_in, value_of
 from scout_gym.tracks.folder import Json
 
 _LETTER = re.compile(r"\(?([A-Z])[).:]\s+(?=\S)")
@@ -88,6 +88,30 @@ def coordinates_of(row: Json) -> Any:
             if found := field_at(json.loads(holder) if isinstance(holder, str) else holder, "coordinates"):
                 return found
     return None
+
+
+def prompt_fields(row: Json, question: Question, pictures: int) -> dict[str, str]:
+    """What a `prompt` may name, in ProVisE's spelling of each. The row's metadata comes first."""
+    given, choices, start = first_of(row, "choices options") or [], question.choices, question.start
+    listed = ", ".join(
+        each if isinstance(each, str) else ". ".join(filter(None, (field_at(each, "label") and label, text)))
+        for each, (label, text) in zip(given, choices, strict=False)
+    )
+    metadata = row.get("metadata") or {}
+    fields = {
+        **dict.fromkeys(("question", "human_instruction_text", "caption"), question.text),
+        **dict.fromkeys(("choices", "choices_text"), listed),
+        **dict.fromkeys(("subj", "obj"), ""),
+        "id": question.id,
+        "category": metadata.get("category_name", "object"),
+        "n_images": pictures,
+        "start_point": f"({start[0]:.3f}, {start[1]:.3f})" if start else "",
+        "label_count": len(choices),
+        "label_list": ", ".join(choice.label for choice in choices),
+        "label_slots": "; ".join(f"slot {number}={choice}" for number, choice in enumerate(choices, 1)),
+        "answer_format": form_of(question),
+    }
+    return {name: str(value) for name, value in (fields | metadata).items()}
 
 
 def label_of(answer: Any, choices: Sequence[Choice]) -> str | None:

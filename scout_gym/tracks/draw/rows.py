@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,7 @@ from scout_gym.tracks.draw.metrics import ALIASES, METRICS, UNVERIFIED
 from scout_gym.tracks.draw.protocols import Protocol
 from scout_gym.tracks.draw.question import LETTERS, Choice, Media, Question, canonical, digest_of
 from scout_gym.tracks.draw.settings import (
+    PROTOCOL_METRIC_SETTINGS,
     InputConfig,
     Lenient,
     MetricConfig,
@@ -33,8 +35,8 @@ _Name = Annotated[str, Field(min_length=1)]
 _PLACES = TypeAdapter(list[tuple[_Fraction, _Fraction]])
 _OUR_EXPORT = re.compile(r"scout80-draw|.+-draw--?\d+")
 _OLD_PREFIX = re.compile(r"^(\./)?(benchmarks_full|benchmarks|subbenchmarks)/")
+_TRUE_FALSE = {"true_false_top", "true_false"}
 _OTHER_ANSWERS = "evaluation.bbox evaluation.point evaluation.trajectory target.bbox"
-_PROTOCOL_SETTINGS = ("distance_threshold", "success_dfd", "success_precision", "unit")
 
 
 class _RowFile(Lenient):
@@ -132,9 +134,11 @@ def question_of(
         digest=digest_of([_identity(written, row), metric, repr(stated), sizes, *[answer] * elsewhere]),
         load=partial(_media, files[0], files[1], target, any_level=not own and metric != "mask_precision"),
     )
+    if protocol and protocol.placeholders():
+        question = replace(question, fields=row_forms.prompt_fields(written, question, len(sources)))
     if protocol:
         try:
-            protocol.check(question)
+            protocol.check(question, may_locate=True)
         except ScoutError as cause:
             raise ScoutError(f"the protocol {protocol.name} does not fit: {cause}") from None
     return question, files[0][0]
@@ -175,7 +179,7 @@ def _settings(metric: str, row: _Row, entry: TaskConfig, unused: set[str]) -> di
     read = METRICS[metric].settings if metric in METRICS else ()
     unused |= {f"metric_config.{key} with the metric {metric}" for key in given if key not in read}
     inherited = {
-        key: value for key, value in (entry.protocol_config or {}).items() if key in _PROTOCOL_SETTINGS
+        key: value for key, value in (entry.protocol_config or {}).items() if key in PROTOCOL_METRIC_SETTINGS
     }
     return {key: value for key, value in checked_metric_config(inherited | given).items() if key in read}
 
@@ -198,7 +202,14 @@ def _choices(given: Sequence[_RowChoice]) -> tuple[Choice, ...]:
 def _implied_choices(row: _Row, entry: TaskConfig, protocol: Protocol | None) -> tuple[Choice, ...]:
     """ProVisE leaves out the choices where its protocol fixes them."""
     name, labels = protocol and protocol.name, list[str]()
-    if isinstance(row.answer, bool) or name == "binary" or entry.prompt_variant == "true_false_top":
+    stated = (entry.protocol_config or {}).get("labels") if name in ("label", "label_slots") else None
+    if isinstance(stated, list):
+        labels = list(map(str, stated))
+    elif span := re.fullmatch("A-([B-Z])", str(stated).upper()):
+        labels = list(LETTERS[: LETTERS.index(span[1]) + 1])
+    elif (
+        isinstance(row.answer, bool) or name == "binary" or {entry.prompt_variant, str(stated)} & _TRUE_FALSE
+    ):
         labels = ["true", "false"]
     elif name == "label_slots" or entry.prompt_variant == "numeric_hstrip_12":
         labels = [str(number) for number in range(1, 13)]

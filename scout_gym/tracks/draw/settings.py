@@ -8,6 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from scout_gym.errors import ScoutError
 
 SCHEMA = "provise.benchmark.v1"
+PROTOCOL_METRIC_SETTINGS = ("distance_threshold", "success_dfd", "success_precision", "unit")
+"""The keys of `protocol_config` that belong to the metric."""
 
 
 def _no_boolean(value: Any) -> Any:
@@ -56,6 +58,7 @@ class TaskConfig(Lenient):
     """A task in `benchmark.yaml`."""
 
     protocol: str | None = None
+    prompt: str | None = None
     prompt_variant: str | None = None
     protocol_config: dict[str, Any] | None = None
     metric: str | None = None
@@ -65,7 +68,6 @@ class TaskConfig(Lenient):
     task_field: str = "task"
     task_value: str | None = None
     # These say how ProVisE's own protocol was made.
-    prompt: Any = None
     protocol_origin: Any = None
     parser_output_kind: Any = None
 

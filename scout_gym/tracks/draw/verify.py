@@ -22,7 +22,7 @@ from scout_gym.tracks.draw.episodes import EPISODES
 from scout_gym.tracks.draw.evaluation import TRACK, Evaluation
 from scout_gym.tracks.draw.images import SUFFIXES, BadImage, read_image
 from scout_gym.tracks.draw.question import Question, file_stem
-from scout_gym.tracks.draw.questions.suite import benchmark_of, stored_specs
+from scout_gym.tracks.draw.questions.suite import benchmark_of, our_protocols, stored_specs
 from scout_gym.tracks.draw.scores import score_run
 from scout_gym.tracks.folder import Json, TrackRun, read_track_run
 from scout_gym.tracks.verify import SavedReply, verify_items
@@ -56,7 +56,7 @@ def verify_run(folder: Path, data: str | None, watcher: Watcher) -> Verification
         return found
     if command:
         raise ScoutError(f"{folder} holds a run of `scout draw {command}`, which has no scores to verify.")
-    benchmark = read_benchmark(Path(data)) if data else benchmark_of(stored_specs())
+    benchmark = read_benchmark(Path(data), defaults=our_protocols()) if data else benchmark_of(stored_specs())
     if benchmark.name != (name := run.manifest.settings.get("benchmark")):
         raise ScoutError(f"The run is of the benchmark {name!r}. Give --data its benchmark.yaml.")
     questions = {question.id: question for question in benchmark.questions}

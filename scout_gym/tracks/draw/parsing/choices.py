@@ -117,30 +117,38 @@ def brightest_place(image: Picture, places: Points, choices: Choices) -> Label:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     centres = np.array(places) * grey.shape[::-1] - 0.5
     levels = [cv2.getRectSubPix(grey, (5, 5), centre).mean() for centre in centres.tolist()]
-    return choices[_best(levels, _DEPTH_TIE, "The places are equally bright.")].label
+    return choices[best_of(levels, _DEPTH_TIE, "The places are equally bright.")].label
 
 
 @operator
 def nearest_place(point: Point, places: Points, choices: Choices) -> Label:
     """The choice whose place is nearest to a point."""
     distances = np.linalg.norm(np.subtract(places, point), axis=1)
-    return choices[_best((-distances).tolist(), _PLACE_TIE, "The mark is midway between two choices.")].label
+    return choices[
+        best_of((-distances).tolist(), _PLACE_TIE, "The mark is midway between two choices.")
+    ].label
 
 
 @operator
 def most_alike(image: Picture, options: Pictures, choices: Choices) -> Label:
     """The choice whose picture is most like `image`, in the layout of its light, colours and edges."""
     scores = [likeness(image, option) for option in options]
-    return choices[_best(scores, _LIKENESS_TIE, "It is equally like two of the candidates.")].label
+    return choices[best_of(scores, _LIKENESS_TIE, "It is equally like two of the candidates.")].label
 
 
 @operator
 def best_caption(image: Picture, choices: Choices, *, lead: Annotated[float, Field(ge=0)] = 0.015) -> Label:
     """The choice whose words CLIP finds most like `image`, by a `lead` in their cosine."""
-    (model, processor), texts = _clip(), [choice.text or choice.label for choice in choices]
-    seen = model(**processor(text=texts, images=image, return_tensors="pt", padding=True, truncation=True))
-    cosines = (seen.text_embeds @ seen.image_embeds[0]).tolist()
-    return choices[_best(cosines, lead, "It is equally like two of the choices.")].label
+    cosines = clip_cosines(image, [choice.text or choice.label for choice in choices])
+    return choices[best_of(cosines, lead, "It is equally like two of the choices.")].label
+
+
+def clip_cosines(image: Image, texts: Sequence[str] = (), images: Sequence[Image] = ()) -> list[float]:
+    """Between `image` and each of the `texts`, or else each of the `images`."""
+    model, processor = _clip()
+    options = {"return_tensors": "pt", "padding": True, "truncation": True}
+    seen = model(**processor(text=list(texts) or [""], images=[image, *images], **options))
+    return ((seen.text_embeds if texts else seen.image_embeds[1:]) @ seen.image_embeds[0]).tolist()
 
 
 @cache
@@ -150,9 +158,11 @@ def _clip() -> tuple[Any, Any]:
 
         return CLIPModel.from_pretrained(CLIP).requires_grad_(False), CLIPProcessor.from_pretrained(CLIP)
     except ImportError:
-        raise ScoutError(f"The operator best_caption needs the hf extra: {install_extra('hf')}") from None
+        raise ScoutError(
+            f"This task's parser uses CLIP, which needs the hf extra: {install_extra('hf')}"
+        ) from None
     except OSError as cause:
-        raise ScoutError(f"The operator best_caption could not load {CLIP}: {cause}") from None
+        raise ScoutError(f"This task's parser could not load {CLIP}: {cause}") from None
 
 
 def likeness(first: Image, second: Image) -> float:
@@ -167,7 +177,7 @@ def _layout(image: Image) -> list[Array]:
     return [lab[..., 0], lab[..., 1:], resized(edges(small, 128), 16, 16)]
 
 
-def _best(scores: Sequence[float], tie: float, otherwise: str) -> int:
+def best_of(scores: Sequence[float], tie: float, otherwise: str) -> int:
     order = np.argsort(scores)[::-1]
     if scores[order[0]] - scores[order[1]] < tie:
         raise Ambiguous(otherwise)
@@ -179,4 +189,4 @@ def _fullest(mask: Mask, zones: Sequence[Zone], least_px: int) -> int:
     counts = [float(mask[top:bottom, left:right].sum()) for left, top, right, bottom in boxes]
     if max(counts) < least_px:
         raise Noncompliant("There is no mark of the colour that was asked for, where one could be.")
-    return _best(counts, (1 - _RIVAL_ZONE) * max(counts), "Two answers are marked about equally.")
+    return best_of(counts, (1 - _RIVAL_ZONE) * max(counts), "Two answers are marked about equally.")

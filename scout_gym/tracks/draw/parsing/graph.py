@@ -1,6 +1,6 @@
 """A parser: steps in order, each an operator on earlier values. The last step gives the prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -8,7 +8,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from scout_gym.errors import ScoutError, did_you_mean
 from scout_gym.tracks.draw.images import fitted
 from scout_gym.tracks.draw.metrics import KINDS
-from scout_gym.tracks.draw.parsing.operators import OPERATORS, WORKING_PX, Ambiguous, Noncompliant, Reading
+from scout_gym.tracks.draw.parsing.operators import (
+    OPERATORS,
+    WORKING_PX,
+    Ambiguous,
+    Noncompliant,
+    Operator,
+    Reading,
+)
 from scout_gym.tracks.draw.question import Media, Question
 from scout_gym.world.arrays import Image
 
@@ -35,23 +42,34 @@ class Step(BaseModel):
 class Graph:
     """Raises ScoutError unless every step is sound and the prediction comes from the drawing."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    operators: Mapping[str, Operator] = OPERATORS
+    inputs: Mapping[str, str] = INPUTS
+    drawing = "drawing"
+    """The input that the prediction must depend on."""
+
+    def __init__(self, steps: Sequence[Step], output: str | None = None) -> None:
         if not 1 <= len(steps) <= MAX_STEPS:
             raise ScoutError(f"A parser has 1 to {MAX_STEPS} steps, not {len(steps)}.")
-        self.steps, types, drawn = steps, dict(INPUTS), {"drawing"}
+        self.steps, types, drawn = steps, dict(self.inputs), {self.drawing}
         for step in steps:
-            types[step.id] = _checked(step, types)
+            types[step.id] = _checked(step, types, self.operators)
             if drawn & set(step.of):
                 drawn.add(step.id)
-        self.kind = types[steps[-1].id]
-        self.needs = {name for step in steps for name in step.of} & set(INPUTS)
+        self.output, which = output or steps[-1].id, "output" if output else "last"
+        if self.output not in types:
+            raise ScoutError(f"The output {output!r} is not a step.{did_you_mean(self.output, types)}")
+        self.kind = types[self.output]
+        self.needs = {name for step in steps for name in step.of} & set(self.inputs)
         if self.kind not in KINDS:
-            raise ScoutError(f"The last step's type is {self.kind}, and must be one of {', '.join(KINDS)}.")
-        if steps[-1].id not in drawn:
-            raise ScoutError("The last step does not depend on the drawing.")
+            raise ScoutError(
+                f"The {which} step's type is {self.kind}, and must be one of {', '.join(KINDS)}."
+            )
+        if self.output not in drawn:
+            raise ScoutError(f"The {which} step does not depend on the drawing.")
 
-    def read(self, drawing: Image, question: Question, media: Media) -> Reading:
-        values: dict[str, Any] = {
+    def given(self, drawing: Image, question: Question, media: Media) -> dict[str, Any]:
+        """The value of each of `inputs`."""
+        return {
             "drawing": fitted(drawing, min(max(drawing.shape), 2 * WORKING_PX)),
             "source": fitted(media.sources[0], WORKING_PX),
             "choices": question.choices,
@@ -59,9 +77,12 @@ class Graph:
             "places": question.places,
             "start": question.start,
         }
+
+    def read(self, drawing: Image, question: Question, media: Media) -> Reading:
+        values = self.given(drawing, question, media)
         marks = None
         for step in self.steps:
-            operator = OPERATORS[step.op]
+            operator = self.operators[step.op]
             try:
                 value = operator.function(*(values[name] for name in step.of), **step.params)
             except Noncompliant as cause:
@@ -75,19 +96,19 @@ class Graph:
                     None, "parser", f"Step {step.id!r} failed: {' '.join(str(cause).split())[:200]}"
                 )
             values[step.id] = value
-            if operator.output in ("mask", "blobs"):
+            if operator.output in ("mask", "blobs", "blob"):
                 marks = getattr(value, "mask", value)
-        return Reading(value, marks=marks)
+        return Reading(values[self.output], marks=marks)
 
 
-def _checked(step: Step, types: dict[str, str]) -> str:
+def _checked(step: Step, types: dict[str, str], operators: Mapping[str, Operator]) -> str:
     """The type of the step's value."""
     where = f"Step {step.id!r}"
     if step.id in types:
         raise ScoutError(f"{where} has a name that is already taken.")
-    if step.op not in OPERATORS:
-        raise ScoutError(f"{where} uses the unknown operator {step.op!r}.{did_you_mean(step.op, OPERATORS)}")
-    operator = OPERATORS[step.op]
+    if step.op not in operators:
+        raise ScoutError(f"{where} uses the unknown operator {step.op!r}.{did_you_mean(step.op, operators)}")
+    operator = operators[step.op]
     if unknown := [name for name in step.of if name not in types]:
         raise ScoutError(f"{where} reads {unknown[0]!r}, which is neither an input nor an earlier step.")
     given, wanted = [types[name] for name in step.of], list(operator.inputs.values())

@@ -18,8 +18,10 @@ from scout_gym.tracks.draw.parsing.operators import (
     Segment,
     operator,
 )
+from scout_gym.world.arrays import Array
 
 Pixels = Annotated[int, Field(ge=1, le=1024)]
+NO_LINE = "There is no straight line of the colour that was asked for."
 
 
 @operator
@@ -44,20 +46,25 @@ def stroke_ends(mask: Mask) -> Route:
 @operator
 def straight_lines(mask: Mask, *, votes: Pixels = 30, least_px: Pixels = 20, gap_px: Pixels = 10) -> Lines:
     """Its straight parts, by the Hough transform. Each runs from its left end to its right."""
-    found = cv2.HoughLinesP(mask.astype(np.uint8), 1, math.pi / 180, votes, None, least_px, gap_px)
     lines = []
-    for ends in [] if found is None else found.reshape(-1, 2, 2).tolist():
+    for ends in hough(mask, votes, least_px, gap_px).tolist():
         (x, y), (far_x, far_y) = ends = sorted(ends)
         fractions = ((np.array(ends) + 0.5) / mask.shape[::-1]).tolist()
         lines.append(Segment(fractions, math.dist(*ends), math.degrees(math.atan2(far_y - y, far_x - x))))
     return lines
 
 
+def hough(mask: Array, votes: int, least_px: int, gap_px: int) -> Array:
+    """The (N, 2, 2) ends of its straight parts, as x and y in pixels."""
+    found = cv2.HoughLinesP(mask.astype(np.uint8), 1, math.pi / 180, votes, None, least_px, gap_px)
+    return np.reshape([] if found is None else found, (-1, 2, 2))
+
+
 @operator
 def longest(lines: Lines) -> Line:
     """The longest of them."""
     if not lines:
-        raise Noncompliant("There is no straight line of the colour that was asked for.")
+        raise Noncompliant(NO_LINE)
     return max(lines, key=lambda line: line.length_px)
 
 

@@ -1,5 +1,7 @@
 """Operators that read a dimension: a line along what was measured, with a length written beside it."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any
 
@@ -18,6 +20,8 @@ from scout_gym.tracks.draw.parsing.operators import (
     operator,
 )
 from scout_gym.tracks.draw.parsing.shapes import Share, bounds
+from scout_gym.tracks.folder import Json
+from scout_gym.world.arrays import Array, Image
 
 Elongation = Annotated[float, Field(ge=1)]
 _LEAST_ANCHOR_PX = 30  # ProVisE's figure, as are the default elongation and confidence.
@@ -41,16 +45,7 @@ def crop_label(image: Picture, line: Mask) -> Picture:
 @operator
 def read_measurement(image: Picture, *, unit: str = "", least_confidence: Share = 0.35) -> Measurement:
     """The number that is written in it, by OCR. One with a unit is preferred; any other is in `unit`."""
-    seen = _ocr()(np.ascontiguousarray(image[..., ::-1]))
-    found = [
-        (bool(measurement["unit"]), confidence, measurement)
-        for text, confidence in zip(seen.txts or (), seen.scores or (), strict=True)
-        if confidence >= least_confidence and (measurement := measurement_in(text))
-    ]
-    if not found:
-        raise Noncompliant("No number is written where one was asked for.")
-    best = max(found, key=lambda each: each[:2])[2]
-    return {"value": best["value"], "unit": best["unit"] or unit}
+    return with_unit(written_in(image, least_confidence), unit)
 
 
 @operator
@@ -58,11 +53,7 @@ def measured_along(
     length: Measurement, thing: Mask, line: Mask, *, elongation: Elongation = 2.5
 ) -> Measurement:
     """The same length, provided that a thing is marked and that its dimension line is long and thin."""
-    if thing.sum() < _LEAST_ANCHOR_PX:
-        raise Noncompliant("What was measured is not marked.")
-    sides = np.add(cv2.minAreaRect(np.argwhere(line).astype(np.int32))[1], 1) if line.any() else np.ones(2)
-    if not line.any() or sides.max() < elongation * sides.min():
-        raise Noncompliant("There is no dimension line.")
+    check_dimension([thing], line, elongation)
     return length
 
 
@@ -71,11 +62,39 @@ def measured_between(
     length: Measurement, first: Mask, second: Mask, line: Mask, *, elongation: Elongation = 2.5
 ) -> Measurement:
     """The same length, provided that two things are marked and that the dimension line is long and thin."""
-    for thing in (first, second):
-        measured_along(length, thing, line, elongation=elongation)
-    if np.array_equal(first, second):
-        raise Ambiguous("The two things that were measured between have one mark.")
+    check_dimension([first, second], line, elongation)
     return length
+
+
+def written_in(image: Image, least_confidence: float, number: str = "") -> Json | None:
+    """The surest measurement, among those with a unit if any has one. It begins where `number` matches."""
+    seen = _ocr()(np.ascontiguousarray(image[..., ::-1]))
+    found = [
+        (bool(measurement["unit"]), confidence, measurement)
+        for text, confidence in zip(seen.txts or (), seen.scores or (), strict=True)
+        if confidence >= least_confidence
+        and (match := re.search(number, text))
+        and (measurement := measurement_in(text[match.start() :]))
+    ]
+    return max(found, key=lambda each: each[:2])[2] if found else None
+
+
+def with_unit(found: Json | None, unit: str) -> Json:
+    if not found:
+        raise Noncompliant("No number is written where one was asked for.")
+    return {"value": found["value"], "unit": found["unit"] or unit}
+
+
+def check_dimension(
+    things: Sequence[Array], line: Array, elongation: float, least_px: float = _LEAST_ANCHOR_PX
+) -> None:
+    if any(thing.sum() < least_px for thing in things):
+        raise Noncompliant("What was measured is not marked.")
+    sides = np.add(cv2.minAreaRect(np.argwhere(line).astype(np.int32))[1], 1) if line.any() else np.ones(2)
+    if not line.any() or sides.max() < elongation * sides.min():
+        raise Noncompliant("There is no dimension line.")
+    if len(things) == 2 and np.array_equal(*things):
+        raise Ambiguous("The two things that were measured between have one mark.")
 
 
 def _cropped(image: Picture, mask: Mask, margin_x: float, margin_y: float) -> Picture:
@@ -92,5 +111,5 @@ def _ocr() -> Any:
         return RapidOCR(params={"Global.log_level": "error"})
     except ImportError:
         raise ScoutError(
-            f"The operator read_measurement needs the ocr extra: {install_extra('ocr')}"
+            f"This task's parser reads text, which needs the ocr extra: {install_extra('ocr')}"
         ) from None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_type_hints
 
+import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, create_model
 
@@ -28,6 +29,12 @@ class Components:
     boxes: Array
     areas: Array
     centres: Array
+
+    @classmethod
+    def of(cls, mask: Array, connectivity: int = 8) -> "Components":
+        found = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=connectivity)
+        count, labels, stats, centres = found
+        return cls(labels, np.arange(1, count), stats[1:, :4], stats[1:, 4], centres[1:])
 
     def where(self, kept: Any) -> "Components":
         parts = {name: getattr(self, name)[kept] for name in ("ids", "boxes", "areas", "centres")}
@@ -105,7 +112,7 @@ class Operator(NamedTuple):
 OPERATORS: dict[str, Operator] = {}
 
 
-def operator(function: _Function) -> _Function:
+def operator(function: _Function, table: dict[str, Operator] = OPERATORS, called: str = "") -> _Function:
     """Frozen protocols name operators, so a released one keeps its name and its behaviour."""
     hints, inputs = get_type_hints(function, include_extras=True), {}
     keywords: dict[str, Any] = {}
@@ -116,5 +123,6 @@ def operator(function: _Function) -> _Function:
             inputs[name] = hints[name].__metadata__[0]
     config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
     parameters = create_model(function.__name__, __config__=config, **keywords)
-    OPERATORS[function.__name__] = Operator(function, inputs, hints["return"].__metadata__[0], parameters)
+    output = hints["return"].__metadata__[0]
+    table[called or function.__name__] = Operator(function, inputs, output, parameters)
     return function

@@ -26,6 +26,8 @@ from scout_gym.tracks.draw.parsing.operators import (
 
 Radius = Annotated[int, Field(ge=1, le=32)]
 Share = Annotated[float, Field(ge=0, le=1)]
+NO_MARK = "There is no mark of the colour that was asked for."
+RIVAL_MARKS = "There are several marks of much the same size."
 _SHORTEST_PATH_PX = 20  # A shorter stroke is taken for a dot.
 
 
@@ -85,8 +87,7 @@ def area(mask: Mask) -> Number:
 @operator
 def blobs(mask: Mask, *, least_px: Annotated[int, Field(ge=1)] = 30) -> Blobs:
     """Its connected parts, of at least so many pixels."""
-    count, labels, stats, centres = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    found = Components(labels, np.arange(1, count), stats[1:, :4], stats[1:, 4], centres[1:])
+    found = Components.of(mask)
     return found.where(found.areas >= least_px)
 
 
@@ -114,7 +115,7 @@ def largest(found: Blobs, *, rival: Share = 0.85) -> Mask:
     """The largest. It is ambiguous if another has `rival` of its area."""
     order = np.argsort(-_some(found).areas, kind="stable")
     if len(order) > 1 and found.areas[order[1]] >= rival * found.areas[order[0]]:
-        raise Ambiguous("There are several marks of much the same size.")
+        raise Ambiguous(RIVAL_MARKS)
     return found.where(order[:1]).mask
 
 
@@ -166,13 +167,13 @@ def centreline(mask: Mask, start: Point) -> Route:
 
 def _some(found: Blobs) -> Blobs:
     if not len(found.ids):
-        raise Noncompliant("There is no mark of the colour that was asked for.")
+        raise Noncompliant(NO_MARK)
     return found
 
 
 def _pixels(mask: Mask) -> Mask:
     if not mask.any():
-        raise Noncompliant("There is no mark of the colour that was asked for.")
+        raise Noncompliant(NO_MARK)
     return np.argwhere(mask)
 
 
