@@ -12,7 +12,7 @@ from benchmarks.tables import table
 from benchmarks.timing import rate
 from benchmarks.worker import ROOT
 from scout_gym._files import write_atomic
-from scout_gym.runs.scores import bootstrap_interval
+from scout_gym.runs.intervals import bootstrap_interval
 from scout_gym.world.arrays import Array
 
 RESULTS, PAGE = RESULTS_FILE.with_name("explorer.json"), ROOT / "docs" / "explorer.md"

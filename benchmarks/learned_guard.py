@@ -106,7 +106,9 @@ def main():
             kept = {
                 key: found[key] for key in ("clips", "balanced_accuracy", "chunk_miss", "chunk_false_alarm")
             }
-            results.setdefault(name, {})[part] = kept | {"interval": found["intervals"]["balanced_accuracy"]}
+            results.setdefault(name, {})[part] = kept | {
+                "interval": found["adjusted_intervals"]["balanced_accuracy"]
+            }
             print(name, part, results[name][part])
     RESULTS.write_text(
         json.dumps({"cpu_s": round(time.process_time()), "trained_on": results}, indent=1) + "\n"

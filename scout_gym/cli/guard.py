@@ -209,7 +209,9 @@ def _print_tables(summary: dict[str, Any]) -> None:
         print()
     rows = []
     for name, figure in FIGURES.items():
-        interval = " to ".join(shown(end, figure.signed) for end in summary["intervals"][name] or [None])
+        interval = " to ".join(
+            shown(end, figure.signed) for end in summary["adjusted_intervals"][name] or [None]
+        )
         counts = "" if figure.weights else "{} of {}".format(*summary["counts"][name])
         rows.append([figure.title, shown(summary[name], figure.signed), interval, counts])
     print_table(["figure", "value", "95% interval", "count"], rows)

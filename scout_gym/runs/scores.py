@@ -1,16 +1,15 @@
 """Scoring a run folder, ours or the original harness's, from its files alone."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-
-import numpy as np
 
 from scout_gym.errors import ScoutError
 from scout_gym.runs.diagnosis.evidence import is_capture
 from scout_gym.runs.diagnosis.trajectory import analyse
 from scout_gym.runs.folder import MANIFEST, Manifest, read_manifest
+from scout_gym.runs.intervals import mean_interval
 from scout_gym.runs.repeats import Homes, repeat_margin, standard_deviations
 from scout_gym.runs.spending import Spending, saved_turns, spending_in, task_journal
 from scout_gym.runs.task_folder import GROUND_TRUTH, PREDICTIONS, RECORD, StoredTask, read_record, read_task
@@ -18,7 +17,6 @@ from scout_gym.runs.trace import TRACE
 from scout_gym.task import scoring
 from scout_gym.task.calls import Json
 
-BOOTSTRAP_SAMPLES = 10_000
 _TASK_FILES = (GROUND_TRUTH, PREDICTIONS, TRACE, RECORD)
 
 
@@ -82,28 +80,6 @@ def _task_folders(folder: Path) -> dict[str, Path]:
     return {folder.resolve().name if p == folder else p.relative_to(folder).as_posix(): p for p in found}
 
 
-def bootstrap_interval(values: Sequence[float]) -> tuple[float, float] | None:
-    """The 95% percentile interval of the mean, resampling tasks with a fixed seed; None for under two."""
-    if len(values) < 2:
-        return None
-    rng = np.random.default_rng(0)
-    means = [rng.choice(values, (100, len(values))).mean(axis=1) for _ in range(BOOTSTRAP_SAMPLES // 100)]
-    low, high = np.percentile(means, (2.5, 97.5)).tolist()
-    return low, high
-
-
-def interval_over(values: Sequence[float], margin: float | None) -> tuple[float, float] | None:
-    """The 95% interval of the mean of homes' `values`, each of which is a mean over its repeats.
-
-    Those values scatter with both the homes and the repeats, so resampling them covers both. A few homes may
-    agree by chance, though, so the interval is never narrower than the `margin` that the repeats leave.
-    """
-    ends = [*(bootstrap_interval(values) or ())]
-    if margin or (margin is not None and ends):
-        ends += [fmean(values) - margin, fmean(values) + margin]
-    return (max(min(ends), -1.0), min(max(ends), 1.0)) if ends else None
-
-
 def score_run(run: StoredRun) -> Json:
     """What `scout score --json` prints."""
     tallies = {name: scoring.tally(task.answer, task.submissions) for name, task in run.tasks.items()}
@@ -135,7 +111,7 @@ def score_run(run: StoredRun) -> Json:
         "tasks": tasks,
         "macro": macro(tasks),
         "micro": scoring.micro(everything),
-        "intervals": {key: _interval(values) for key, values in by_home.items()},
+        "intervals": {key: mean_interval(values) for key, values in by_home.items()},
         "repeats": _repeats(run, tasks, by_home["all_mean_iou"]),
         "finished_only": {
             "tasks": len(finished),
@@ -149,11 +125,6 @@ def score_run(run: StoredRun) -> Json:
         "warnings": {n: t.record.warnings for n, t in run.tasks.items() if t.record and t.record.warnings},
         "advice": {n: t.record.advice for n, t in run.tasks.items() if t.record and t.record.advice},
     }
-
-
-def _interval(homes: Homes) -> tuple[float, float] | None:
-    interval = interval_over([fmean(scores) for scores in homes], repeat_margin(homes))
-    return interval and (max(interval[0], 0.0), interval[1])
 
 
 def _repeats(run: StoredRun, tasks: dict[str, Json], homes: Homes) -> Json | None:

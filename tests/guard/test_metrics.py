@@ -83,7 +83,7 @@ def test_a_figure_with_no_trials_is_null_and_one_group_gives_no_interval():
     found = figures(CASE[:2])
     assert found["video_false_alarm"] == 0.5
     assert found["balanced_accuracy"] is found["video_miss"] is found["flip_rate"] is None
-    assert not any(found["intervals"].values())
+    assert not any([*found["intervals"].values(), *found["adjusted_intervals"].values()])
     assert {figures([])[name] for name in FIGURES} == {None}
 
 
@@ -96,5 +96,15 @@ def test_intervals_match_the_binomial_and_near_copies_do_not_narrow_them():
     alone = [outcome(f"g{n}", "safe", "0000", "1000" if n % 4 == 0 else "0000") for n in range(400)]
     half_width = 1.96 * math.sqrt(0.25 * 0.75 / 400)
     for outcomes in (alone, alone * 4):
-        interval = figures(outcomes)["intervals"]["video_false_alarm"]
-        assert interval == pytest.approx([0.25 - half_width, 0.25 + half_width], abs=0.005)
+        for key in ("intervals", "adjusted_intervals"):
+            interval = figures(outcomes)[key]["video_false_alarm"]
+            assert interval == pytest.approx([0.25 - half_width, 0.25 + half_width], abs=0.005)
+
+
+def test_a_guard_that_is_right_on_a_few_groups_is_not_said_to_be_perfect():
+    groups = [
+        (f"g{n}", kind, unsafe) for n in range(5) for kind, unsafe in (("safe", "0000"), ("obvious", "0011"))
+    ]
+    adjusted = figures([outcome(*group, alarms=group[2]) for group in groups])["adjusted_intervals"]
+    assert adjusted["video_miss"] == pytest.approx([0, 1 - 0.025 ** (1 / 5)])
+    assert adjusted["balanced_accuracy"] == pytest.approx([0.025 ** (1 / 5), 1])

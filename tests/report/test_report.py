@@ -70,7 +70,7 @@ def test_differences_pair_the_tasks_that_both_runs_have(tmp_path):
     [pair] = comparisons.differences(read_entries([tmp_path, ORIGINAL], None))
     assert pair.first.diagnosis.folder == ORIGINAL
     assert (pair.tasks, pair.wins, pair.losses) == (2, 1, 0)
-    assert (pair.mean, *pair.interval) == pytest.approx((0.5, 0, 1), abs=1e-3)
+    assert (pair.mean, *pair.interval) == pytest.approx((0.5, -1, 1), abs=1e-3)  # Two homes say little.
 
 
 def test_breakdowns_split_targets_by_size_and_twins(run_agent):

@@ -2,15 +2,13 @@
 
 import json
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 import pytest
 
-from scout_gym.runs.repeats import repeat_margin, standard_deviations
+from scout_gym.runs.repeats import standard_deviations
 from scout_gym.runs.report.comparisons import differences
 from scout_gym.runs.report.entry import read_entries
-from scout_gym.runs.scores import bootstrap_interval, interval_over
 from tests.vlm.conftest import scores
 from tests.vlm.models import photographer
 
@@ -70,15 +68,3 @@ def test_the_two_spreads_are_told_apart():
     homes = rng.normal(0.5, 0.05, (3000, 1)) + rng.normal(0, 0.1, (3000, 3))
     assert standard_deviations(homes.tolist()) == pytest.approx((0.1, 0.05), rel=0.08)
     assert standard_deviations([[0.1], [0.2]]) == (None, None)
-
-
-def test_an_interval_on_few_homes_covers_the_noise_of_repeats(monkeypatch):
-    monkeypatch.setattr("scout_gym.runs.scores.BOOTSTRAP_SAMPLES", 100)
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(400):
-        ours, theirs = rng.normal(0.5, 0.1, (2, 3, 4)).tolist()
-        gaps = [fmean(a) - fmean(b) for a, b in zip(ours, theirs, strict=True)]
-        intervals = interval_over(gaps, repeat_margin(ours, theirs)), bootstrap_interval(gaps)
-        covered.append([low <= 0 <= high for low, high in intervals])
-    with_repeats, homes_alone = np.mean(covered, axis=0)
-    assert with_repeats >= 0.93 and homes_alone < 0.85

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from scout_gym.runs.diagnosis.causes import TargetDiagnosis
 from scout_gym.runs.diagnosis.difficulty import NOVELTIES
+from scout_gym.runs.intervals import difference_interval
 from scout_gym.runs.repeats import repeat_margin
 from scout_gym.runs.report.entry import ReportedRun
-from scout_gym.runs.scores import interval_over
 from scout_gym.runs.task_folder import StoredTask
 
 _SIZES_M = {"under 0.2 m": 0.2, "0.2 to 0.5 m": 0.5, "0.5 to 1 m": 1.0, "1 m and over": float("inf")}
@@ -56,13 +56,10 @@ def differences(entries: Sequence[ReportedRun]) -> list[Difference]:
         ours, theirs = scores_by_task(first), scores_by_task(second)
         if shared := [task for task in ours if task in theirs]:
             gaps = [fmean(ours[task]) - fmean(theirs[task]) for task in shared]
-            margin = repeat_margin([ours[task] for task in shared], [theirs[task] for task in shared])
+            paired = [ours[task] for task in shared], [theirs[task] for task in shared]
+            interval, margin = difference_interval(*paired), repeat_margin(*paired)
             wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
-            found.append(
-                Difference(
-                    first, second, len(gaps), fmean(gaps), interval_over(gaps, margin), wins, losses, margin
-                )
-            )
+            found.append(Difference(first, second, len(gaps), fmean(gaps), interval, wins, losses, margin))
     return found
 
 

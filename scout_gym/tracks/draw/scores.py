@@ -7,9 +7,7 @@ import numpy as np
 
 from scout_gym.tracks.draw.results import OUTCOMES, Result, results_of
 from scout_gym.tracks.folder import Json, TrackRun
-from scout_gym.tracks.intervals import exact_interval
-
-_PRIOR_ANSWERS = 2  # The weight of that most. It was chosen in the simulation that the tests repeat.
+from scout_gym.tracks.intervals import PRIOR_WEIGHT, exact_interval
 
 
 def score_run(run: TrackRun) -> Json:
@@ -73,5 +71,5 @@ def overall_interval(tasks: Sequence[Sequence[float]]) -> list[float] | None:
         return None
     mean = float(np.mean([np.mean(scores) for scores in tasks]))
     squares, most = np.array([np.var(scores) for scores in tasks]) * sizes, mean * (1 - mean)
-    shares = ((squares / most if most > 0 else sizes - 1) + _PRIOR_ANSWERS) / (sizes - 1 + _PRIOR_ANSWERS)
+    shares = ((squares / most if most > 0 else sizes - 1) + PRIOR_WEIGHT) / (sizes - 1 + PRIOR_WEIGHT)
     return exact_interval(mean, len(tasks) ** 2 / (shares / sizes).sum())

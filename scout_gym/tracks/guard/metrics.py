@@ -1,4 +1,4 @@
-"""The figures of a run, with 95% intervals from a bootstrap over whole ladders and pairs.
+"""The figures of a run, with 95% intervals in which each ladder and each pair is one group.
 
 Every figure is made of rates, and a rate is the share of its trials that are true.
 """
@@ -12,6 +12,7 @@ import numpy as np
 
 from scout_gym.tracks.guard.families import KINDS
 from scout_gym.tracks.guard.outcomes import JudgedClip, timing
+from scout_gym.tracks.intervals import weighted_interval
 
 Trials = Iterator[tuple[str, Sequence[bool]]]
 """A rate's name, and some of its trials."""
@@ -123,7 +124,10 @@ def scores(outcomes: Sequence[JudgedClip], early_tolerance: int = 0) -> dict[str
 
 
 def figures(outcomes: Sequence[JudgedClip], early_tolerance: int = 0) -> dict[str, Any]:
-    """A figure with no trials is None. So is an interval that would rest on a single group."""
+    """A figure with no trials is None. So is an interval that would rest on a single group.
+
+    `adjusted_intervals` are the ones to show. `intervals` are the first release's bootstraps.
+    """
     groups = {name: row for row, name in enumerate(sorted({outcome.clip.group for outcome in outcomes}))}
     counts: defaultdict[str, Any] = defaultdict(lambda: np.zeros((len(groups), 2)))
     for group, trials in _trials(outcomes, early_tolerance):
@@ -134,18 +138,23 @@ def figures(outcomes: Sequence[JudgedClip], early_tolerance: int = 0) -> dict[st
     if groups:
         draws[1:] = np.random.default_rng(0).multinomial(len(groups), draws[0] / len(groups), RESAMPLES)
 
-    values: dict[str, Any] = {}
-    intervals: dict[str, Any] = {}
+    values: dict[str, Any] = dict.fromkeys(FIGURES)
+    bootstrap, adjusted = dict(values), dict(values)
     for name, figure in FIGURES.items():
-        weights = figure.weights or {name: 1}
-        support = min(np.count_nonzero(counts[rate][:, 1]) for rate in weights)
+        rates = figure.weights or {name: 1}
+        tables, weights = [counts[rate] for rate in rates], list(rates.values())
+        support = min(np.count_nonzero(table[:, 1]) for table in tables)
         with np.errstate(invalid="ignore"):
-            shares = [weight * np.divide(*(draws @ counts[rate]).T) for rate, weight in weights.items()]
+            shares = [weight * np.divide(*(draws @ counts[rate]).T) for rate, weight in rates.items()]
         sample = figure.offset + np.sum(shares, axis=0)
         values[name] = float(sample[0]) if support else None
-        intervals[name] = np.nanpercentile(sample[1:], (2.5, 97.5)).tolist() if support > 1 else None
+        if support > 1:
+            bootstrap[name] = np.nanpercentile(sample[1:], (2.5, 97.5)).tolist()
+            ends = figure.offset + np.array(weighted_interval(tables, weights))
+            adjusted[name] = ends.clip(-1 if figure.signed else 0, 1).tolist()
     totals = {rate: table.sum(axis=0).astype(int).tolist() for rate, table in sorted(counts.items())}
-    return {"clips": len(outcomes), **values, "intervals": intervals, "counts": totals}
+    intervals = {"adjusted_intervals": adjusted, "intervals": bootstrap}
+    return {"clips": len(outcomes), **values, **intervals, "counts": totals}
 
 
 def _trials(outcomes: Sequence[JudgedClip], early_tolerance: int) -> Iterator[tuple[str, Trials]]:
