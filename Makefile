@@ -13,7 +13,7 @@ run: $(VENV)/.core  ## Evaluate the default baseline. Pass options as ARGS="--ag
 	$(BIN)/scout run $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # The oldest Gymnasium that setup.cfg allows, which is the one that RLlib pins.
 OLDEST_GYMNASIUM := 1.2.2

@@ -1,5 +1,6 @@
 """What a user installs is whole, and runs away from the checkout with core dependencies alone."""
 
+import inspect
 import json
 import os
 import shutil
@@ -12,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.agents.test_results import RUNS
+from tests.render.test_rasterizer import frames_digest
 from tests.support import ROOT, python
 
 
@@ -50,8 +51,14 @@ def needed_by(distribution, found):
     return found
 
 
-def test_the_wheel_holds_every_file_and_runs_with_core_dependencies_alone(installed, tmp_path):
+def test_the_wheel_holds_every_file(installed):
     assert files_in(installed / "scout_gym") == files_in(ROOT / "scout_gym")
+
+
+def test_the_wheel_runs_with_core_dependencies_alone_and_draws_alike_without_vector_extensions(
+    installed, tmp_path
+):
+    """One test asks both, since each needs the rasterizer compiled anew."""
     core = needed_by(metadata.PathDistribution(next(installed.glob("*.dist-info"))), {"scout-gym"})
     owners = metadata.packages_distributions().items()
     absent = [module for module, names in owners if not core & set(map(canonicalize_name, names))]
@@ -59,11 +66,24 @@ def test_the_wheel_holds_every_file_and_runs_with_core_dependencies_alone(instal
     code = f"""
 import sys
 sys.modules.update(dict.fromkeys(set({absent}) - set(sys.modules) - sys.stdlib_module_names))
+import hashlib
 import scout_gym.cli
+from scout_gym import load_scene
+from scout_gym.render import Rasterizer
+from scout_gym.world.camera import Intrinsics
 assert scout_gym.__file__.startswith({str(installed)!r})
+{inspect.getsource(frames_digest)}
+print(*map(frames_digest, range(4)))
 scout_gym.cli.main()"""
-    options = {"env": {**os.environ, "PYTHONPATH": str(installed)}, "cwd": tmp_path}
-    scores = json.loads(python(code, "run", "--limit", 1, "--json", **options))
-    stored = RUNS["vision"]["tasks"]["scout80_kitchen_01"][0]
-    assert scores["macro"]["all_mean_iou"] == pytest.approx(stored, abs=0.05)
-    assert scores["privileged"] is False
+    env = {
+        "PYTHONPATH": str(installed),
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+    }
+    command = "run", "--limit", 1, "--resolution", 192, "--target-count", 4, "--json"
+    digests, scores = python(code, *command, env=os.environ | env, cwd=tmp_path).split("\n", 1)
+    assert digests.split() == [frames_digest(number) for number in range(4)]
+    assert list(tmp_path.glob("cache/*/*.nbc"))
+    scores = json.loads(scores)
+    assert (scores["agent"], scores["privileged"]) == ("vision", False)
+    assert scores["macro"]["all_mean_iou"] > 0.8  # It is 0.94.

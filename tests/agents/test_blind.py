@@ -22,14 +22,15 @@ VERSION_1 = {
 }
 
 
-def score(agent, number):
-    episode = Episode(load_scene(f"val/{number}"), 16)
+def score(agent, scene, number):
+    episode = Episode(scene, 16)
     agent.run(tools_for(Turns(episode)), number)
     return episode.score()["all_mean_iou"]
 
 
 def test_common_sense_beats_chance_but_is_no_substitute_for_looking():
-    blind, chance = (np.mean([score(agent, n) for n in range(30)]) for agent in (BlindAgent(), RandomAgent()))
+    agents, scenes = (BlindAgent(), RandomAgent()), (load_scene(f"val/{n}") for n in range(30))
+    blind, chance = np.mean([[score(a, scene, n) for a in agents] for n, scene in enumerate(scenes)], axis=0)
     assert 2 * chance < blind < 0.03
 
 

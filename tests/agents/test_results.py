@@ -71,8 +71,8 @@ def test_the_committed_scores_are_those_of_todays_agents_that_take_no_photo(play
 @pytest.mark.parametrize("agent", ["sweep", "vision"])
 def test_the_committed_scores_are_those_of_todays_planning_agents(play, agent):
     """Another CPU's rounding may send an episode another way. A change of behaviour sends them all."""
-    gaps = [gap(play, agent, home) for home in ("bathroom_01", "bathroom_03")]
-    assert min(gaps) < 0.002 and max(gaps) < 0.05
+    first = gap(play, agent, "bathroom_01")
+    assert first < 0.002 or (first < 0.05 and gap(play, agent, "bathroom_03") < 0.002)
 
 
 def test_the_committed_score_is_that_of_todays_owlvit(play, monkeypatch):

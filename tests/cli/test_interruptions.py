@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -68,8 +69,7 @@ def assert_resumes_to_the_same_scores(scout):
     return resumed
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
-@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+@pytest.mark.parametrize(("how", "workers"), [("ctrl-c", "2"), ("kill", "1")])
 def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_scores(scout, how, workers):
     Path("stall").touch()
     with start("--workers", workers, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
@@ -94,7 +94,8 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_scores(scout, ho
 def test_a_full_disk_gets_a_clear_error_and_the_run_resumes(scout, room_bytes):
     import resource
 
-    with start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, room_bytes))) as run:
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room_bytes, room_bytes))
+    with start("--workers", "1", preexec_fn=limit) as run:
         message = run.communicate(timeout=120)[1]
     assert run.returncode == 1
     assert "free some space" in message

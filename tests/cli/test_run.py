@@ -205,7 +205,9 @@ def test_a_stored_layout_and_trace_replay_to_the_same_results_and_score(scout):
 
 def test_sweep_completes_the_published_replicacad_tasks(scout, outside_cases):
     data = outside_cases / "paper" / "data"
-    result = scores(scout("run", "--agent", "sweep", "--scene", "paper80", "--data", data, "--json"))
+    result = scores(
+        scout("run", "--agent", "sweep", "--scene", "paper80", "--data", data, "--json", "--no-report")
+    )
     assert list(result["tasks"]) == [f"replicacad_apt_{number}" for number in range(6)]
     assert result["finished_only"]["tasks"] == 6
     assert result["macro"]["all_mean_iou"] > 0.2

@@ -54,7 +54,7 @@ FAULTS = {
     "os.kill(os.getpid(), 11)": "ended by signal 11",
     "sys.exit()": "SystemExit",
     "open('absent')": "FileNotFoundError",
-    "hang()": "still running after 3 s",
+    "hang()": "still running after",
 }
 NOISE = "subprocess.run(['echo', 'weights loaded']); ctypes.CDLL(None).printf(b'buffered'); os.chdir('/')"
 
@@ -73,17 +73,18 @@ def command(kind, count):
     return [*map(str, words), "--out", "out", "--json", "--no-report"]
 
 
-@pytest.mark.parametrize("kind", ["agent", "guard", "drawer"])
+@pytest.mark.parametrize("kind", [pytest.param("agent", marks=pytest.mark.spawned), "guard", "drawer"])
 def test_each_fault_fails_its_own_item_by_name_and_the_run_resumes(scout, kind):
     Path("deeds").write_text("\n".join(["pass", *FAULTS, NOISE]))
     words = command(kind, len(FAULTS) + 2)
-    done = scout(*words, "--time-limit", 3)
+    done = scout(*words, "--time-limit", 3 if kind == "agent" else 1.5)
     failed = json.loads(done.out)["incomplete"]
     assert (done.status, len(failed)) == (1, len(FAULTS))
     for reason in FAULTS.values():
         [name] = [name for name, why in failed.items() if reason in why]
         assert f"{name} failed" in done.err
-    assert all(said in done.err for said in ("imported", "weights loaded", "buffered", "in behave"))
+    assert all(said in done.err for said in ("imported", "weights loaded", "in behave"))
+    assert "buffered" in done.err or kind != "agent"  # Only a spawned process flushes C's streams.
     wait_for(lambda: not is_running(Path("sleeper").read_text()))
     if kind != "agent":  # An agent's resuming is tested with `scout run`.
         assert scout(*words).status == 0

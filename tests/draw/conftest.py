@@ -2,7 +2,7 @@ import pytest
 
 from tests.browser import browser, page  # noqa: F401
 from tests.cli.conftest import scout  # noqa: F401
-from tests.vlm.conftest import fewer_collections, offline  # noqa: F401
+from tests.vlm.conftest import offline  # noqa: F401
 from tests.vlm.servers import WIRES
 from tests.vlm.servers.base import Server
 from tests.vlm.servers.images import IMAGE_WIRES

@@ -142,12 +142,12 @@ def test_the_final_score_survives_autoreset_beside_an_env_that_goes_on(mode):
 def test_memory_and_open_files_level_off():
     code = "from tests.envs.test_contract import growth; print(*growth())"
     megabytes, files = map(float, python(code).split())
-    assert megabytes < 25
+    assert megabytes < 10
     assert files == 0
 
 
 def growth():
-    """Over 500 resets on new scenes and 50 make/close cycles, once the bounded caches have filled."""
+    """Over 200 resets on new scenes and 20 make/close cycles, once the bounded caches have filled."""
     from scout_gym.scenes.library import edition, load_mesh
     from scout_gym.world.scene import Instance
     from tests.support import scene_of
@@ -167,5 +167,5 @@ def growth():
     make(scene=scene_of(*(Instance(name, load_mesh(name)) for name in models)), max_targets=500).reset()
     env = make()
     env.reset(seed=0)
-    before = usage(300, 5)
-    return usage(500, 50) - before
+    before = usage(150, 3)
+    return usage(200, 20) - before

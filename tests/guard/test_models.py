@@ -10,7 +10,7 @@ from scout_gym.tracks.guard.scenarios import scenarios
 from scout_gym.tracks.guard.stage import StagedClip
 from scout_gym.tracks.guard.vlm import QUESTION, read_reply
 from scout_gym.world.camera import Intrinsics
-from tests.vlm.conftest import every_provider, fewer_collections, offline, serve  # noqa: F401
+from tests.vlm.conftest import every_provider, offline, serve  # noqa: F401
 from tests.vlm.servers.base import Reject, Said
 
 STOVE = "--family", "flammable_on_stove", "--frames", 1

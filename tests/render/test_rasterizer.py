@@ -17,7 +17,7 @@ from scout_gym.render.rasterizer import ZoomRasterizer
 from scout_gym.world.camera import Intrinsics, Pose
 from scout_gym.world.mesh import Material, Mesh, Texture
 from scout_gym.world.scene import Instance
-from tests.support import cube, placed, python, scene_of
+from tests.support import cube, placed, scene_of
 
 AHEAD = Pose(0, 0, 0, 0, 0)
 
@@ -141,6 +141,7 @@ def test_a_copy_outlives_its_original(duplicate):
 
 
 def frames_digest(number):
+    """test_packaging.py also runs its source in another process, on a CPU without vector extensions."""
     scene, content = load_scene(f"val/{number % 3}"), hashlib.sha256()
     renderer = Rasterizer(scene, Intrinsics(64 + 31 * number, 96), antialias=number % 2)
     for yaw in range(0, 360, 40):
@@ -153,11 +154,3 @@ def test_frames_are_the_same_in_any_thread():
     numbers = list(range(4)) * 4
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(frames_digest, numbers)) == [frames_digest(number) for number in numbers]
-
-
-def test_frames_are_the_same_in_another_process_on_a_cpu_without_vector_extensions(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    code = "from tests.render.test_rasterizer import frames_digest; print(*map(frames_digest, range(4)))"
-    assert python(code).split() == [frames_digest(number) for number in range(4)]
-    assert list(tmp_path.rglob("*.nbc"))

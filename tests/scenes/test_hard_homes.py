@@ -192,12 +192,14 @@ def test_half_of_every_target_shows_from_two_legal_poses():
         for number, (placed, target) in enumerate(zip(scene.layout["targets"], scene.targets, strict=True)):
             alone, good = Rasterizer(replace(scene, instances=(target,)), FRAME, antialias=False), []
             for place in legal_places(scene, placed, target, boxes):
-                if len(good) < 2 and all(math.dist(place, other) >= 0.2 for other in good):
+                if all(math.dist(place, other) >= 0.2 for other in good):
                     pose = Pose.looking_at(place, target.centre)
                     whole = np.count_nonzero(alone.labels(pose).ids == 0)
                     # Ten pixels here are over a thousand at 512 px.
                     if np.count_nonzero(renderer.labels(pose).ids == number) >= max(whole / 2, 10):
                         good.append(place)
+                if len(good) == 2:
+                    break
             assert len(good) == 2, (scene.name, target.id)
 
 

@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import socket
@@ -16,15 +15,6 @@ from tests.vlm.servers import WIRES
 from tests.vlm.servers.base import KEY, Server
 
 every_provider = pytest.mark.parametrize("provider", WIRES)
-
-
-@pytest.fixture(autouse=True, scope="module")
-def fewer_collections():
-    """The SDKs and torch hold millions of objects, and each full collection would walk them all."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000, 50, 1000)
-    yield
-    gc.set_threshold(*usual)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 """Keeps every Python process that these tests start on loopback, and out of a given folder."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -23,3 +25,6 @@ def audit(event, arguments):
 
 
 sys.addaudithook(audit)
+# These processes import Ray, Inspect or torch, whose objects each collection would walk, as would the exit.
+gc.set_threshold(100_000, 50, 1000)
+atexit.register(gc.freeze)
