@@ -67,10 +67,10 @@ def make_vec_env(
         return as_vec_env(envs, seed, filename=file, **monitor_kwargs or {})
     if "num_threads" in keywords:
         raise ScoutError("num_threads is for the native vector env, which cannot wrap or monitor each env.")
-    stepper = vec_env_cls or DummyVecEnv
+    stepper, folder = vec_env_cls or DummyVecEnv, None if monitor_dir is None else str(monitor_dir)
     stepper = type(stepper.__name__, (_SetsThroughWrappers, stepper), {})
     return env_util.make_vec_env(
-        env_id, n_envs, seed, start_index, monitor_dir and str(monitor_dir), wrapper_class, keywords,
+        env_id, n_envs, seed, start_index, folder, wrapper_class, keywords,
         stepper, vec_env_kwargs, monitor_kwargs, wrapper_kwargs,  # type: ignore[arg-type]
     )  # fmt: skip
 

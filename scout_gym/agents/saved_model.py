@@ -95,7 +95,7 @@ class SavedModel:
     def player(self, masks: Callable[[], Any] | None = None) -> Callable[[Observation], Any]:
         """The likeliest action for each observation of one episode, as `evaluate_policy` takes by default."""
         policy, state = self.policy, None
-        predicts = (kind.predict for kind in type(policy).__mro__ if "predict" in vars(kind))
+        predicts = (vars(kind)["predict"] for kind in type(policy).__mro__ if "predict" in vars(kind))
         is_masked = any("action_masks" in inspect.signature(predict).parameters for predict in predicts)
 
         def act(observation: Observation) -> Any:
@@ -152,7 +152,13 @@ class SavedModelAgent:
     model: SavedModel
 
     def play(self, turns: Turns, seed: int) -> None:
-        episode = _EpisodeInTurns(turns)
+        episode, scene = _EpisodeInTurns(turns), turns.episode.scene
+        rows = self.model.note.keywords.get("max_targets", len(scene.targets))
+        if len(scene.targets) > rows and not turns.episode.conditions.open_list:
+            raise ScoutError(
+                f"{scene.name} has {len(scene.targets)} targets, and the model was trained with "
+                f"max_targets={rows}. Add --target-count {rows}."
+            )
         with self.model.make_env(conditions=turns.episode.conditions) as env:
             masks = env.get_wrapper_attr("action_masks") if self.model.note.id == SCENE_ENVS[0] else None
             act, over = self.model.player(masks), False

@@ -25,7 +25,8 @@ class SceneSource:
     """Draws scenes with a generator, and from nothing else. The keywords are `SpatialScout-v0`'s."""
 
     def __init__(self, scene: Any, data: Any, **keywords: Any) -> None:
-        self._data, self._latest = data, None
+        self._data = data
+        self._latest: Scene | None = None
         self._set_keywords(keywords)
         self._choices = self._checked(scene)
 
@@ -51,7 +52,7 @@ class SceneSource:
         else:
             start = random_start(source, rng) if self._is_random else self._options.camera_start
             drawn = adapted(source, self._options._replace(camera_start=start))
-        self._latest: Scene | None = drawn
+        self._latest = drawn
         return drawn
 
     def _set_keywords(self, keywords: dict[str, Any]) -> None:

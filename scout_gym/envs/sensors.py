@@ -46,7 +46,7 @@ class Sensors:
         if not self:
             return space
         shape: Any = space["rgb"].shape
-        parts = {
+        parts: dict[str, spaces.Space[Any]] = {
             "depth": spaces.Box(0.0, FAR_M, shape[:2], np.float32),
             "semantic": spaces.Box(0, OTHER_OBJECT, shape[:2], np.int32),
         }

@@ -18,7 +18,7 @@ _STEP_M = 0.15  # A rug or a threshold is stood on, and anything higher is in th
 _VIEW_M = 1.0  # Free ahead, since a first photo of bare plaster would tell an agent nothing.
 _MARGIN_M = 1.0  # Where rooms are not known, places are tried this far outside the targets.
 _LOOKS = 8  # The nearest targets, one of which must then be in sight.
-_TRIES = 2000  # A generated home takes about five.
+_TRIES = 2000  # A furnished home takes a few.
 
 
 def random_start(scene: Scene, rng: np.random.Generator) -> Pose:
@@ -56,7 +56,7 @@ def _obstacles(scene: Scene) -> Array:
 
 
 def _covers(footprints: Array, pose: Pose) -> Array:
-    return ((footprints[:, 0] < pose[:2]) & (footprints[:, 1] > pose[:2])).all(axis=1)
+    return np.asarray(((footprints[:, 0] < pose[:2]) & (footprints[:, 1] > pose[:2])).all(axis=1))
 
 
 def _has_room(scene: Scene, pose: Pose) -> bool:

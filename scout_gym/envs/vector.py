@@ -104,7 +104,7 @@ class ThreadedVectorEnv(VectorEnv[Any, Any, Any]):
         """Each env's seed."""
         return self.get_attr("np_random_seed")
 
-    @property
+    @property  # type: ignore[misc]
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
         """Each env's generator."""
         return self.get_attr("np_random")

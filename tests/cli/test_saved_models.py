@@ -108,12 +108,13 @@ def test_the_command_runs_and_verifies_a_model_with_its_own_settings(scout):
 
 def test_options_win_over_the_training_settings_and_a_plain_model_is_not_privileged(tmp_path):
     name = str(tmp_path / "model.zip")
-    saved(name, gym.make(SCOUT, conditions="robot", camera_start="random", **SMALL))
+    saved(name, gym.make(SCOUT, conditions="robot", max_targets=5, camera_start="random", **SMALL))
     trained = as_trained(Settings(name), set())
     assert (trained.target_count, trained.max_photos, trained.camera_start) == (4, 100, None)
     chosen = as_trained(Settings(name, target_count=9), {"target_count", "conditions"})
     assert (chosen.target_count, chosen.max_photos, chosen.resolution) == (9, None, 36)
     assert not is_privileged(agent_class(name))
+    assert "Add --target-count 5" in run_job(TaskJob(tmp_path / "task", "val/1", chosen, None)).record.error
 
 
 def test_a_model_that_cannot_be_played_is_refused_with_the_way_out(tmp_path):
