@@ -11,12 +11,15 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from scout_gym import ScoutError
+from scout_gym import Episode, ScoutError
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.agents.saved_model import saved_model
 from scout_gym.cli.saved_model import as_trained
 from scout_gym.explorers import ExplorerAgent
+from scout_gym.runs.diagnosis.visibility import Visibility
 from scout_gym.runs.job import TaskJob, run_job
+from scout_gym.runs.report.frames import replayed_frames
+from scout_gym.runs.report.pictures import Quality
 from scout_gym.runs.settings import Settings
 from scout_gym.sb3 import make_vec_env
 from scout_gym.tracks.guard.guards import guard_class
@@ -102,6 +105,9 @@ def test_the_command_runs_and_verifies_a_model_with_its_own_settings(scout):
     assert result["privileged"] and result["macro"]["all_mean_iou"] == pytest.approx(info["all_mean_iou"])
     assert info["all_mean_iou"] > 0
     assert scout("verify", "run").status == 0
+    quality, shown = Quality(48, 48, quick=True), Visibility(Path("run", "val_2"))
+    redrawn = Episode(shown.scene, (48, 36), fov_deg=80).start_image
+    assert replayed_frames(shown, quality, 1e6)["frames"]["frame_0000.png"] == quality.url(redrawn)
     refused = scout("run", "--agent", "my model.zip", "--resolution", "512")
     assert refused.status == 2 and "48 by 36 px" in refused.err
 

@@ -20,15 +20,17 @@ _Urls = Callable[[Sequence[str], int], dict[str, str]]
 
 
 def replayed_frames(visibility: Visibility, quality: Quality, most_bytes: float) -> Json:
-    """`size` is what the agent was given, and `frames` has each picture by name."""
+    """`size` and `focal` are of what the agent was given, and `frames` has each picture by name."""
     size = visibility.intrinsics.width, visibility.intrinsics.height
+    focal_px = visibility.intrinsics.focal_px
 
     def urls(names: Sequence[str], side_px: int) -> dict[str, str]:
         width, height = (max(round(side * min(side_px / max(size), 1)), 1) for side in size)
-        renderer = quality.renderer(visibility.scene, width, height)
+        renderer = quality.renderer(visibility.scene, width, height, focal_px * height / size[1])
         return {name: quality.url(renderer.rgb(visibility.frames[name])) for name in names}
 
-    return {"size": size, "frames": _fitted(urls, list(visibility.frames), quality.frame_px, most_bytes)}
+    frames = _fitted(urls, list(visibility.frames), quality.frame_px, most_bytes)
+    return {"size": size, "focal": focal_px, "frames": frames}
 
 
 def saved_frames(task: Path, quality: Quality, most_bytes: float) -> Json:

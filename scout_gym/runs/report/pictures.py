@@ -43,8 +43,8 @@ class Quality:
         PIL.Image.fromarray(image).save(file, kind, quality=_QUALITY, method=2)
         return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
-    def renderer(self, scene: Scene, width: int, height: int) -> Rasterizer:
-        return Rasterizer(scene, Intrinsics(width, height))
+    def renderer(self, scene: Scene, width: int, height: int, focal_px: float = 0.0) -> Rasterizer:
+        return Rasterizer(scene, Intrinsics(width, height, focal_px))
 
     @property
     def room_size(self) -> tuple[int, int]:

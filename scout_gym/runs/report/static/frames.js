@@ -18,18 +18,18 @@ function framesInView(view) {
 }
 
 // The pixel of a world point, or null if it is behind the camera.
-function pixelOf([x, y, z, ...degrees], [width, height], point) {
+function pixelOf([x, y, z, ...degrees], [width, height, focal], point) {
   const [yaw, pitch] = degrees.map((angle) => (angle * Math.PI) / 180);
   const [dx, dy, dz] = [point[0] - x, point[1] - y, point[2] - z];
   const [level, left] = [dx * Math.cos(yaw) + dy * Math.sin(yaw), dy * Math.cos(yaw) - dx * Math.sin(yaw)];
   const [forward, up] = [level * Math.cos(pitch) + dz * Math.sin(pitch), dz * Math.cos(pitch) - level * Math.sin(pitch)];
-  const scale = height / (2 * Math.tan(HALF_VIEW_RAD) * forward);
+  const scale = (focal ?? height / (2 * Math.tan(HALF_VIEW_RAD))) / forward;
   return forward > NEAR_M ? [width / 2 - scale * left, height / 2 - scale * up] : null;
 }
 
 // A corner's number has a bit for each axis, so an edge joins two that differ in one bit.
-function wireBox(kind, box, camera, size) {
-  const corners = Array.from({ length: 8 }, (_, n) => pixelOf(camera, size, [0, 1, 2].map((axis) => box[(n >> axis) & 1][axis])));
+function wireBox(kind, box, camera, lens) {
+  const corners = Array.from({ length: 8 }, (_, n) => pixelOf(camera, lens, [0, 1, 2].map((axis) => box[(n >> axis) & 1][axis])));
   const edges = corners.flatMap((from, n) => [1, 2, 4].filter((bit) => !(n & bit)).map((bit) => [from, corners[n | bit]]));
   const d = edges.filter(([from, to]) => from && to).map(([from, to]) => `M${from}L${to}`).join("");
   return svg("g", { class: `wire ${kind}` }, svg("path", { d }), svg("path", { d }));
@@ -37,7 +37,7 @@ function wireBox(kind, box, camera, size) {
 
 function targetBoxes({ task, target, cameras }, frame) {
   if (!target || !cameras.has(frame)) return [];
-  const wire = (kind, box) => wireBox(kind, box, cameras.get(frame), task.size);
+  const wire = (kind, box) => wireBox(kind, box, cameras.get(frame), [...task.size, task.focal]);
   return [target.sent && wire(`sent ${target.cause ?? ""}`, target.sent.box), wire("true", target.box)];
 }
 
