@@ -31,8 +31,8 @@ SHOWN = {
     ),
     "hard80": (
         "hard",
-        ("kitchen_03", "living_room_03", "bedroom_01", "bathroom_02", "office_03", "living_room_05"),
-        ("flat_04", "flat_30", "flat_49"),
+        ("kitchen_01", "living_room_01", "bedroom_03", "bathroom_04", "office_05", "living_room_03"),
+        ("flat_19", "flat_38", "flat_52"),
     ),
 }
 HOMES_PER_SHEET = 4
@@ -40,9 +40,10 @@ PAPER = (0.96, 0.95, 0.93)
 
 
 def from_above(scene: Scene, size: Intrinsics) -> Image:
-    """The home without its ceiling."""
+    """The home without its ceiling, or a hard home's outer shell."""
     lit = replace(scene.lighting, background=PAPER)
-    roofless = replace(scene, instances=[i for i in scene.instances if i.category != "ceiling"], lighting=lit)
+    inner = [i for i in scene.instances if i.category != "ceiling" and i.id != "outer_wall"]
+    roofless = replace(scene, instances=inner, lighting=lit)
     width, depth, height = scene.box[1] - scene.box[0]
     half_m = max(min(width, depth), max(width, depth) * size.height / size.width) / 2
     z = height + 1.06 * half_m / math.tan(VERTICAL_FOV_RAD / 2)

@@ -17,11 +17,12 @@ from scout_gym.scenes.homes.generator.start import draw_start
 from scout_gym.scenes.homes.layout import Layout, Room
 from scout_gym.scenes.homes.rng import Rng
 from scout_gym.scenes.homes.rules import hard_rules
-from scout_gym.scenes.homes.rules.model import ANY_HEIGHT_M, HomePlan, Rules
+from scout_gym.scenes.homes.rules.model import HomePlan, Rules
 
 # No change to this code, its rules or its edition of the library may alter a home. A test pins them.
 _SMALL_THINGS, _SMALL_THINGS_PER_ROOM = 30, 12  # Not counting what lines the shelves.
 _LOOKALIKES = 4
+_LOOKALIKE_HEIGHTS_M = (0.0, 0.45)  # A floor-standing speaker is no match for a radio on a shelf.
 
 
 def lived_in_layout(seed: str, split: str) -> Layout:
@@ -100,7 +101,7 @@ def _add_lookalikes(spaces: list[Space], inventory: MixedInventory) -> None:
         )
         absent = [name for name in similar if name in usual[item.room] and name not in inventory.models]
         if left and absent and isinstance(host := item.at.on, Item):
-            space, model = spaces[item.room], inventory.model_for(rng.choice(absent), ANY_HEIGHT_M)
+            space, model = spaces[item.room], inventory.model_for(rng.choice(absent), _LOOKALIKE_HEIGHTS_M)
             if model and (at := clutter.resting_place(space, host, model, "any", 30, rng, item.at.z - 0.01)):
                 inventory.add(space, at)
                 left -= 1

@@ -20,6 +20,7 @@ _CORNER_SIDES = {"either": (0, 2), "left": (0,), "right": (2,)}  # Indices into 
 _MIDDLE_TRIES = 24
 _LOOSE_TRIES = 7
 _LOW_M = 0.4
+_BY_WALL_M = 0.2
 _ABOVE_SKIRTING_M = 0.1
 
 
@@ -156,9 +157,15 @@ def loose(request: PlacementRequest) -> Iterator[Position]:
             x0, y0, x1, y1 = near.rect
             at_side = rng.choice((x0 - gap - width / 2, x1 + gap + width / 2)), rng.uniform(y0, y1)
             in_front = rng.choice((x0, x1)), y0 - gap - depth / 2
-            rect = centred(*rng.choice((at_side, at_side, in_front)), width, depth)
+            x, y = rng.choice((at_side, at_side, in_front))
+            if step.by_wall:
+                x, y = at_side[0], y1 - depth / 2 - gap / 2
+                if space.boxes[near.frame][3] - y1 > _BY_WALL_M:
+                    continue
+            rect = centred(x, y, width, depth)
             position = Position(model, near.frame, rect, 0.0, turn_deg, "floor", space.boxes[near.frame])
-            if space.has_floor_for(position) if model.size_m[2] < _LOW_M else space.fits(position):
+            is_low = model.size_m[2] < _LOW_M and not step.by_wall
+            if space.has_floor_for(position) if is_low else space.fits(position):
                 yield position
                 break
 

@@ -55,6 +55,7 @@ class FurnitureStep:
     turn_deg: float = 0.0
     tall_m: Range = ANY_HEIGHT_M
     then: "tuple[FurnitureStep, ...]" = ()
+    by_wall: bool = False  # For `loose`, in generator 2: it keeps to the walls, and out of everything's way.
 
 
 @dataclass(frozen=True, eq=False)
