@@ -11,6 +11,7 @@ import pytest
 from scout_gym.tracks.draw.parsing import OPERATORS, Graph, Step, choices
 from scout_gym.tracks.draw.question import Choice, Media
 from scout_gym.tracks.draw.written import value_of
+from tests.draw import test_pipelines as pipelines
 from tests.draw.support import CYAN, room
 from tests.draw.test_parsers import GREEN, QUESTION, discs
 
@@ -86,6 +87,18 @@ def test_a_length_is_read_beside_its_line_and_needs_the_marks_that_ground_it():
     with pytest.raises(Exception, match="have one mark"):
         between(length, green, green, red)
 
+    # A crop with no room has no label, so a pipeline reads the whole drawing, where this one is left.
+    drawing[200:] = SOURCE[200:]
+    steps = "image load_generated;" + "".join(
+        f"""{name} hsv_color_mask image {{lower: [{hue}, 200, 200], upper: [{hue}, 255, 255]}};
+        {name}s connected_components {name}; one_{name} select_largest {name}s;"""
+        for name, hue in (("red", 0), ("green", 60), ("cyan", 90))
+    )
+    steps += """crop crop_around_component image one_green {pad_y: 0.5}; read ocr_measurement crop;
+        along validate_dimension_extent read one_cyan one_red;
+        length validate_dimension_between along one_green one_cyan one_red"""
+    assert pipelines.read(steps, drawing).prediction == length
+
 
 @pytest.mark.parametrize(
     ("said", "value", "unit"),
@@ -121,3 +134,10 @@ def test_the_caption_is_the_one_that_clips_own_pipeline_ranks_first(tmp_path, mo
             SOURCE, ("answer best_caption drawing choices", {"lead": 0}), choices=tuple(map(Choice, order))
         )
         assert reading.prediction == best
+
+    words = list(pipelines.CHOICES.values())
+    inputs = choices._clip()[1](text=words, images=SOURCE, return_tensors="pt", padding=True)
+    steps = "image load_generated; choice clip_match_choices image {min_margin: 0, min_score: -1}"
+    assert pipelines.read(steps, SOURCE).prediction == "ABCD"[model(**inputs).logits_per_image.argmax()]
+    steps = "image load_generated; choice clip_match_source_images image {min_margin: 0}"
+    assert pipelines.read(steps, SOURCE, [room(seed=1), SOURCE, room(seed=2)]).prediction == "B"

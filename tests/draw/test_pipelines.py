@@ -118,10 +118,10 @@ CASES = {
 }
 
 
-def read(text, drawing=None):
+def read(text, drawing=None, options=()):
     graph = Pipeline(WrittenPipeline.model_validate(pipeline(text)), {"reach": 20})
     question = replace(QUESTION, choices=tuple(map(Choice._make, CHOICES.items())))
-    return graph.read(drawn() if drawing is None else drawing, question, Media([SOURCE]))
+    return graph.read(drawn() if drawing is None else drawing, question, Media([SOURCE], options))
 
 
 @pytest.mark.parametrize("name", CASES)

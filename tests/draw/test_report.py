@@ -37,4 +37,6 @@ def test_it_shows_the_candidates_and_counts_each_outcome_on_a_phone(scout, page)
     assert scout("draw", "run", "--benchmark", DATA / "draw" / "export_v1", "--out", "out").status == 0
     open_on_a_dark_phone(page, "out/report.html")
     assert page.locator(".option").all_inner_texts() == [f"Choice {letter}" for letter in "ABCD"]
+    tops = "pairs => pairs.map(pair => new Set([...pair.children].map(e => e.offsetTop)).size)"
+    assert page.eval_on_selector_all(".answer", tops) == [1] * 3  # A drawing stays beside its reading.
     assert sum(map(int, page.locator("#outcome-counts td").all_inner_texts())) == 3
