@@ -32,7 +32,7 @@ def mean_interval(homes: Homes) -> Interval | None:
 def difference_interval(ours: Homes, theirs: Homes) -> Interval | None:
     """Of the mean of `ours` less `theirs`, which are of the same homes in the same order."""
     runs = [list(map(fmean, homes)) for homes in (ours, theirs)]
-    gaps = np.subtract(*runs).tolist()
+    gaps = np.subtract(runs[0], runs[1]).tolist()
     if 1 < len(gaps) < _MANY_HOMES:
         ends = [fmean(gaps) + side * _margin(gaps, runs) for side in (-1, 1)]
     else:

@@ -103,7 +103,7 @@ def protocol_in(entry: TaskConfig, place: str, unused: set[str]) -> Protocol | N
     if not prompt:
         return base
     kept = {key: value for key, value in config.items() if key in own}
-    return FileProtocol(**base.model_dump() | parts | {"instruction": prompt, "config": kept})
+    return FileProtocol.model_validate(base.model_dump() | parts | {"instruction": prompt, "config": kept})
 
 
 def _from_pool(name: str, entry: TaskConfig, place: str) -> Protocol:

@@ -93,7 +93,7 @@ def check_dimension(
     sides = np.add(cv2.minAreaRect(np.argwhere(line).astype(np.int32))[1], 1) if line.any() else np.ones(2)
     if not line.any() or sides.max() < elongation * sides.min():
         raise Noncompliant("There is no dimension line.")
-    if len(things) == 2 and np.array_equal(*things):
+    if len(things) == 2 and np.array_equal(things[0], things[1]):
         raise Ambiguous("The two things that were measured between have one mark.")
 
 
