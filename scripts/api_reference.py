@@ -29,7 +29,7 @@ PUBLIC = {
     "scout_gym.sb3": "make_vec_env",
     "scout_gym.explorers": (
         "ExploreWrapper VIEWS load_explorer ExplorerAgent ExplorerAgent.policy ExplorerPolicy "
-        "RecurrentExplorerPolicy"
+        "RecurrentExplorerPolicy PointingPolicy"
     ),
     "scout_gym.mapping": (
         "Detection Detector Detector.__call__ MaskDetector Mapper Mapper.add Mapper.estimates Estimates "

@@ -13,6 +13,7 @@ import typer
 from scout_gym._version import __version__
 from scout_gym.cli import (
     data,
+    demonstrate,
     doctor,
     draw,
     export,
@@ -45,6 +46,7 @@ app.add_typer(draw.app, name="draw")
 app.add_typer(guard.app, name="guard")
 app.command()(train.train)
 app.command()(train_vision.train_vision)
+app.command()(demonstrate.demonstrate)
 app.command()(play.play)
 app.command()(mcp.mcp)
 app.command()(export.export)

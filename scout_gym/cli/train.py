@@ -16,10 +16,12 @@ from scout_gym.cli.output import INCOMPLETE, print_json, print_table, say
 from scout_gym.errors import ScoutError, check_choice, install_extra
 from scout_gym.training.explorer.recipe import Recipe
 from scout_gym.training.pixels.recipe import PixelRecipe
+from scout_gym.training.pointer.recipe import PointerRecipe
 
 _RECIPES: dict[str, tuple[Any, str]] = {
     "explorer": (Recipe, "scout_gym.training.explorer.trainer:ExplorerTrainer"),
     "pixel-explorer": (PixelRecipe, "scout_gym.training.pixels.trainer:PixelTrainer"),
+    "pointer": (PointerRecipe, "scout_gym.training.pointer.trainer:PointerTrainer"),
 }
 
 
@@ -30,7 +32,8 @@ def _count(help: str, least: int = 0, most: int | None = None) -> Any:
 def train(
     context: typer.Context,
     name: Annotated[
-        str, typer.Argument(metavar="[EXPLORER]", help="explorer, or pixel-explorer.", show_default=False)
+        str,
+        typer.Argument(metavar="[EXPLORER]", help="explorer, pixel-explorer or pointer.", show_default=False),
     ] = "explorer",
     out: Annotated[Path, typer.Option(metavar="DIR", help="The training folder.")] = Path("runs/train"),
     lessons: Annotated[int, _count("Steps of imitation; 0 for PPO alone.")] = Recipe.lessons,
@@ -53,12 +56,14 @@ def train(
     ] = "auto",
     threads: Annotated[int | None, _count("For PyTorch and the envs. [default: the cores]", 1, 1024)] = None,
     as_json: AsJson = False,
+    crops: Annotated[int, _count("Labelled crops that pointer learns to point from.")] = PointerRecipe.crops,
 ) -> None:
     """Train an explorer. With no options, it follows the shipped one's recipe. The same command resumes it.
 
     explorer imitates a look-ahead teacher on SpatialScoutExplore-v0, and goes on with PPO. pixel-explorer
-    learns from the photos of SpatialScoutExplore-v1 by PPO, with no teacher. The defaults below are
-    explorer's. docs/pixels.md gives pixel-explorer's.
+    learns from the photos of SpatialScoutExplore-v1 by PPO, with no teacher. pointer plays the ten tools of
+    SpatialScout-v0: it learns from labelled crops, from a teacher, and then by PPO. The defaults below are
+    explorer's. docs/pixels.md and docs/pointing.md give the others'.
     """
     check_choice("The explorer", name, _RECIPES)
     if missing := [
@@ -66,17 +71,18 @@ def train(
     ]:
         raise ScoutError(f"scout train needs the train extra (no {missing[0]}): {install_extra('train')}.")
     recipe, out = _recipe(name, context), out.expanduser()
-    total = getattr(recipe, "lessons", 0) + recipe.steps
+    total = getattr(recipe, "crops", 0) + getattr(recipe, "lessons", 0) + recipe.steps
     if not total:
         raise ScoutError(
-            f"There is nothing to train. Give {'--lessons or ' * (name == 'explorer')}--steps above 0."
+            f"There is nothing to train. Give {'--lessons or ' * (name != 'pixel-explorer')}--steps above 0."
         )
     from scout_gym.training.stages import EXPLORER
 
     trainer = resolve_name(_RECIPES[name][1])
 
     def report(row: dict[str, Any]) -> None:
-        say(f"{row['steps']:,} steps ({row['kind']}): {row['val']:.1%} on {recipe.eval_homes} homes of val")
+        score = "" if row["val"] is None else f": {row['val']:.1%} on {recipe.eval_homes} homes of val"
+        say(f"{row['steps']:,} steps ({row['kind']}){score}")
 
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
@@ -91,12 +97,15 @@ def train(
         print_json({"explorer": str(out / EXPLORER), "stages": curve})
     else:
         rows = [
-            (row["kind"], f"{row['steps']:,}", f"{row['cpu_s']:,.0f}", f"{row['val']:.1%}") for row in curve
+            (row["kind"], f"{row['steps']:,}", f"{row['cpu_s']:,.0f}", f"{row['val']:.1%}")
+            for row in curve
+            if row["val"] is not None
         ]
         print_table(("stage", "steps", "CPU-seconds", "val"), rows)
     if name == "pixel-explorer":
         say(f"Its learning curve is {out / 'curve.png'}, and {out / 'episode.webp'} shows an episode.")
-    say(f"Evaluate it with: scout run --agent {out / EXPLORER} --resolution 64 --no-antialias")
+    photos = "--resolution 128" if name == "pointer" else "--resolution 64 --no-antialias"
+    say(f"Evaluate it with: scout run --agent {out / EXPLORER} {photos}")
 
 
 def _recipe(name: str, context: Any) -> Any:
@@ -107,11 +116,11 @@ def _recipe(name: str, context: Any) -> Any:
         key: context.params[key] for key in options if context.get_parameter_source(key).name != "DEFAULT"
     }
     for key in sorted(given.keys() - {field.name for field in fields(kind)}):
-        raise ScoutError(f"Training {name} has no --{key}. Leave it out, or train the other explorer.")
-    return kind(**given | {"env": dict(map(_keyword, given.get("env", [])))})
+        raise ScoutError(f"Training {name} has no --{key}. Leave it out, or train another.")
+    return kind(**given | {"env": dict(map(parse_keyword, given.get("env", [])))})
 
 
-def _keyword(text: str) -> tuple[str, Any]:
+def parse_keyword(text: str) -> tuple[str, Any]:
     """The value is JSON, or else text."""
     key, equals, value = text.partition("=")
     if not equals:

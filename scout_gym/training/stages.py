@@ -41,8 +41,8 @@ class StagedTrainer(ABC):
         """Returns the mean score of the stage's episodes, if any ended."""
 
     @abstractmethod
-    def evaluate(self) -> float:
-        """The mean score on the recipe's homes of `val`."""
+    def evaluate(self) -> float | None:
+        """The mean score on the recipe's homes of `val`, or None while there is no policy to score."""
 
     @abstractmethod
     def export(self, path: Path) -> None:

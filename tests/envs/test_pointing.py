@@ -151,11 +151,11 @@ def test_twins_are_paid_once_for_one_object():
     assert game.mark(entity=1) == pytest.approx(0)
 
 
-def test_a_restart_forgets_the_marks_and_the_estimate_but_not_the_submission():
+def test_a_restart_forgets_the_marks_and_the_estimate_but_not_the_submission_or_the_credit():
     game = Game()
     game.mark_twice()
     game.step(Action(act.TRIANGULATE, 1), Action(act.SUBMIT, 1))
-    assert game.mark(restart=1) < 0
+    assert game.mark(restart=1) == 0
     columns = Column.ATTEMPTS, Column.MARKS, Column.ESTIMATED, Column.SUBMITTED
     assert game.row()[list(columns)].tolist() == [2, 1, 0, 1]
 

@@ -17,7 +17,7 @@ torch = pytest.importorskip("torch")
 
 from scout_gym.training import checkpoint  # noqa: E402
 from scout_gym.training.vision import trainer  # noqa: E402
-from scout_gym.training.vision.network import DetectorNetwork  # noqa: E402
+from scout_gym.training.vision.network import CellNetwork  # noqa: E402
 from scout_gym.training.vision.trainer import Muon  # noqa: E402
 
 
@@ -43,7 +43,7 @@ def test_crops_come_from_train_alone_and_each_cell_lies_in_its_box(monkeypatch):
 
 def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
     torch.manual_seed(0)
-    model, batch, losses = DetectorNetwork(len(edition(1).models)), some_crops(4), []
+    model, batch, losses = CellNetwork(len(edition(1).models)), some_crops(4), []
     muon = Muon(model.convolutions.parameters())
     for _ in range(6):
         model.zero_grad()

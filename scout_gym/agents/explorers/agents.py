@@ -3,13 +3,14 @@
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 
-from scout_gym.agents.explorers.network import SHIPPED, load_explorer
+from scout_gym.agents.explorers.network import SHIPPED, Explorer, load_explorer
 from scout_gym.agents.explorers.pixels.policy import PixelExplorer
 from scout_gym.agents.explorers.scripted import BlindWalker, NextBestView, Policy, RandomWalk
+from scout_gym.agents.pointer.player import Pointer, PointerAgent
 from scout_gym.envs.explore.actions import read_action
 from scout_gym.envs.explore.survey import DEFAULT_CAPTURES, Survey
 from scout_gym.envs.observations import Observation
@@ -66,7 +67,7 @@ class TrainedAgent(_AnyRows):
     weights_file = SHIPPED
 
     def __init__(self) -> None:
-        self._explorer = load_explorer(self.weights_file)
+        self._explorer = cast(Explorer | PixelExplorer, load_explorer(self.weights_file))
         self.captures = self._explorer.captures
 
     def policy(self, seed: int) -> Policy:
@@ -112,9 +113,10 @@ class BlankedAgent(PixelAgent):
         return PixelExplorer(self._explorer.weights, self.captures, blind=True).policy(seed)
 
 
-def trained_agent(path: Path) -> type[TrainedAgent]:
+def trained_agent(path: Path) -> type[Any]:
     """The agent for a file that `scout train` wrote. A bad file is refused now, before any task starts."""
-    kind = PixelAgent if isinstance(load_explorer(path), PixelExplorer) else TrainedAgent
+    kinds = {Explorer: TrainedAgent, PixelExplorer: PixelAgent, Pointer: PointerAgent}
+    kind = kinds[type(load_explorer(path))]
     return type(kind.__name__, (kind,), {"weights_file": path, "__module__": __name__})
 
 

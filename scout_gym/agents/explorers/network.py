@@ -15,6 +15,7 @@ import numpy as np
 from scout_gym._arrays import checked_weights, read_arrays, write_arrays
 from scout_gym.agents.explorers.pixels import policy as pixels
 from scout_gym.agents.explorers.pixels.policy import PixelExplorer
+from scout_gym.agents.pointer.player import POINTER_MARK, Pointer
 from scout_gym.envs.explore.survey import STATUS_COLUMNS
 from scout_gym.envs.observations import Observation
 from scout_gym.errors import ScoutError
@@ -30,7 +31,7 @@ from scout_gym.world.limits import MAX_CAPTURES
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "data" / "explorer.npz"
-SHIPPED_NAMES = ("explorer", "pixel-explorer", "pixel-explorer-blind")
+SHIPPED_NAMES = ("explorer", "pixel-explorer", "pixel-explorer-blind", "pointer")
 
 # The sizes and scales were chosen by hand. Stored explorers depend on them.
 IMAGE_PX = 32  # The side of the thumbnail that the CNN reads.
@@ -170,17 +171,20 @@ def save_explorer(path: Path, explorer: Explorer) -> None:
     write_arrays(path, FORMAT_VERSION, {**explorer.weights, "captures": explorer.captures})
 
 
-def load_explorer(path: str | Path = SHIPPED) -> Explorer | PixelExplorer:
+def load_explorer(path: str | Path = SHIPPED) -> Explorer | PixelExplorer | Pointer:
     """A shipped explorer by its name, or the one in a file that `scout train` wrote.
 
     `"explorer"`, the default, plays `SpatialScoutExplore-v0`. `"pixel-explorer"` and its control,
     `"pixel-explorer-blind"`, play `SpatialScoutExplore-v1`, and take a vector env's observations too.
+    `"pointer"` plays `SpatialScout-v0` with `action_mode="pointing"`.
 
     Its `policy(seed=0)` returns a function from an observation to an action. Make one for each episode.
     """
     path = SHIPPED.with_stem(str(path)) if path in SHIPPED_NAMES else Path(path).expanduser()
     advice = f"Name {', '.join(SHIPPED_NAMES)}, or the explorer.npz that `scout train` writes into its --out."
     arrays = read_arrays(path, FORMAT_VERSION, advice)
+    if POINTER_MARK in arrays:
+        return Pointer.of(path, arrays)
     for_rings = pixels.MARK in arrays
     shapes = pixels.WEIGHT_SHAPES if for_rings else weight_shapes("memory_input.weight" in arrays)
     weights = checked_weights(path, arrays, shapes, advice)

@@ -35,7 +35,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class _Attempt:
+class _Marking:
     """An entity's marks since its last restart, and what has come of them."""
 
     first: Mark
@@ -61,7 +61,7 @@ class PointingMemory(Memory):
         max_steps: int,
     ) -> None:
         super().__init__(listing, start_image, start_pose, category_codes, max_targets, 1)
-        self.attempts: dict[int, _Attempt] = {}
+        self.attempts: dict[int, _Marking] = {}
         """By slot, which is an action's entity less 1."""
         self._max_steps = max_steps
         self._camera = self._photo = start_pose
@@ -193,7 +193,7 @@ class PointingMemory(Memory):
         ray = np.array(self._photo["camera_to_task_rotation"]) @ (lens["fx"], lens["cx"] - u, lens["cy"] - v)
         mark = Mark(self._frame, (u, v), np.array(self._photo["xyz_m"]), ray / np.linalg.norm(ray))
         if action.restart or slot not in self.attempts:
-            self.attempts[slot] = _Attempt(mark)
+            self.attempts[slot] = _Marking(mark)
             row[Column.ATTEMPTS] += 1
             row[Column.MARKS : Column.PARALLAX_DEG + 1] = row[Column.ESTIMATE_SUBMITTED] = 0
         attempt = self.attempts[slot]

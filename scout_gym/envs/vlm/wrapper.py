@@ -67,7 +67,12 @@ class VLMWrapper(gymnasium.Wrapper[Message, Any, Any, Any], gymnasium.utils.Reco
         if not isinstance(base, SpatialScoutEnv):
             raise ScoutError(f'VLMWrapper wraps gym.make("SpatialScout-v0"), not {env}.')
         refuse_inner_wrappers("VLMWrapper", env, gymnasium.wrappers.TimeLimit)  # A step budget.
-        for keyword in ["sensors"] * base.privileged + ["text_info=False"] * (not base.text_info):
+        unfit = {
+            "sensors": base.privileged,
+            "text_info=False": not base.text_info,
+            "pointing": base._pointing,
+        }
+        for keyword in filter(unfit.get, unfit):
             raise ScoutError(f"VLMWrapper gives a model text and photos, so its env cannot have {keyword}.")
         gymnasium.Wrapper.__init__(self, env)
         check_max_turns(max_turns)

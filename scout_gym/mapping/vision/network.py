@@ -106,10 +106,10 @@ def _read(path: Path) -> Mapping[str, Array]:
     arrays = read_arrays(path, FORMAT_VERSION, advice)
     if "models" not in arrays:
         raise ScoutError(f"{path} lacks 'models'. {advice}")
-    return arrays | checked_weights(path, arrays, _shapes(arrays["models"].size), advice)
+    return arrays | checked_weights(path, arrays, shapes(arrays["models"].size), advice)
 
 
-def _shapes(models: int) -> dict[str, tuple[int, ...]]:
+def shapes(models: int) -> dict[str, tuple[int, ...]]:
     weights: dict[str, tuple[int, ...]] = {"geometry": (FEATURES, GEOMETRY), "naming": (FEATURES, models)}
     weights |= {name: (side, side, before, after) for name, (before, after, side, _) in LAYERS.items()}
     biases = {f"{name}.bias": shape[-1:] for name, shape in weights.items()}

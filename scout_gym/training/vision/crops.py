@@ -43,24 +43,13 @@ class Crop(NamedTuple):
     """(models,) whether the home lists each model's category."""
 
 
-def crops(models: Sequence[str], aimed: Array, rng: np.random.Generator) -> Iterator[Crop]:
-    """Without end. `aimed` counts each model's crops, and those with the fewest come up most."""
-    while True:
-        home = _Home(build_home(generate_layout(f"train/{rng.integers(10**9)}")), models)
-        for _ in range(_CROPS_PER_HOME):
-            odds = 1 / (_HEAD_START + aimed[home.models].astype(float))
-            target = int(rng.choice(len(odds), p=odds / odds.sum()))
-            if crop := home.crop(None if rng.random() < _AIMLESS_SHARE else target, rng):
-                aimed[home.models[target]] += 1
-                yield crop
+class HomeCrops:
+    """Crops of one home, through zoom lenses, from where a person could stand. Each model is a class."""
 
-
-class _Home:
     def __init__(self, scene: Scene, models: Sequence[str]) -> None:
         layout: Any = scene.layout
         targets, rooms = scene.targets, {t["id"]: t["room"] for t in layout["targets"]}
-        self.models = np.array([models.index(layout["looks"][t.category]["model"]) for t in targets])
-        self._listed = np.array([model.rpartition("_")[0] in layout["looks"] for model in models])
+        self.models, self._listed = map(np.array, self._classes(scene, models))
         self._rooms_m = np.array([room["box"] for room in layout["rooms"]])
         self._room_of = [rooms[t.id] for t in targets]
         self._boxes_m = np.array([t.box for t in targets])
@@ -69,6 +58,12 @@ class _Home:
         numbers = {t.id: number + 1 for number, t in enumerate(targets)}
         self._label_of = np.array([numbers.get(i.id, 0) for i in scene.instances] + [0])
         self._renderer = ZoomRasterizer(scene, Intrinsics(CROP_PX, CROP_PX))
+
+    def _classes(self, scene: Any, names: Sequence[str]) -> tuple[list[int], list[bool]]:
+        """Each target's class, and whether each class could be in this home."""
+        looks = scene.layout["looks"]
+        classes = [names.index(looks[target.category]["model"]) for target in scene.targets]
+        return classes, [name.rpartition("_")[0] in looks for name in names]
 
     def crop(self, target: int | None, rng: np.random.Generator) -> Crop | None:
         for _ in range(_TRIES):
@@ -86,8 +81,7 @@ class _Home:
         if target is None:
             pose = Pose._make([*eyes_m[0], rng.uniform(0, 360), rng.uniform(*_AIMLESS_PITCHES_DEG)])
             return pose, math.exp(rng.uniform(*np.log(_FOCALS_PX)))
-        low, high = self._boxes_m[:, 0] - _CLEARANCE_M, self._boxes_m[:, 1] + _CLEARANCE_M
-        buried = ((eyes_m[:, None] > low) & (eyes_m[:, None] < high)).all(axis=2).any(axis=1)
+        buried = self._buried(eyes_m)
         distances_m = np.linalg.norm(eyes_m - self._centres_m[target], axis=1)
         focals_px = math.exp(rng.uniform(*np.log(_SPANS_PX))) * distances_m / self._diagonals_m[target]
         possible_px = focals_px.clip(*_FOCALS_PX)
@@ -98,6 +92,10 @@ class _Home:
             yaw_deg=pose.yaw_deg + yaw_deg, pitch_deg=clamp_pitch(pose.pitch_deg + pitch_deg)
         )
         return pose, float(possible_px[best])
+
+    def _buried(self, eyes_m: Array) -> Array:
+        low, high = self._boxes_m[:, 0] - _CLEARANCE_M, self._boxes_m[:, 1] + _CLEARANCE_M
+        return ((eyes_m[:, None] > low) & (eyes_m[:, None] < high)).all(axis=2).any(axis=1)
 
     def _labelled(self, pose: Pose, focal_px: float, labels: Array) -> Crop:
         count = len(self.models) + 1
@@ -127,3 +125,17 @@ class _Home:
             (np.hstack([centres_px, sides_px])[owner] - np.tile(_CELL_MIDDLES_PX, 3)).astype(np.float32),
             self._listed,
         )
+
+
+def crops(
+    models: Sequence[str], aimed: Array, rng: np.random.Generator, kind: type[HomeCrops] = HomeCrops
+) -> Iterator[Crop]:
+    """Without end. `aimed` counts each model's crops, and those with the fewest come up most."""
+    while True:
+        home = kind(build_home(generate_layout(f"train/{rng.integers(10**9)}")), models)
+        for _ in range(_CROPS_PER_HOME):
+            odds = 1 / (_HEAD_START + aimed[home.models].astype(float))
+            target = int(rng.choice(len(odds), p=odds / odds.sum()))
+            if crop := home.crop(None if rng.random() < _AIMLESS_SHARE else target, rng):
+                aimed[home.models[target]] += 1
+                yield crop

@@ -19,7 +19,9 @@ _FAIR_ERROR, _LEAST_SPREAD = 0.1, 0.01  # In spans: where the centre's loss flat
 _NORM_MOMENTUM = 0.03  # Of the running statistics.
 
 
-class DetectorNetwork(nn.Module):
+class CellNetwork(nn.Module):
+    """Says of each cell which of `models` classes it shows, and where that object's centre is."""
+
     def __init__(self, models: int, bfloat16: bool = False) -> None:
         super().__init__()
         self._bfloat16 = bfloat16

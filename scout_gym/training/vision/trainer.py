@@ -15,12 +15,12 @@ from scout_gym.mapping.precision import has_bfloat16
 from scout_gym.mapping.vision.network import save_weights
 from scout_gym.scenes.library import edition
 from scout_gym.training import checkpoint
-from scout_gym.training.vision.crops import crops
-from scout_gym.training.vision.network import DetectorNetwork
+from scout_gym.training.vision.crops import HomeCrops, crops
+from scout_gym.training.vision.network import CellNetwork
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Muon's published coefficients.
 # Chosen by hand on `train` and `val` homes.
-_BATCH, _STEPS_PER_ROUND = 24, 100  # Crops in a step, and steps between checkpoints.
+BATCH, _STEPS_PER_ROUND = 24, 100  # Crops in a step, and steps between checkpoints.
 _KERNEL_RATE, _OTHER_RATE = 0.03, 0.008  # The peak rates of Muon and of AdamW.
 _WARM_UP_STEPS, _DECAY_SHARE = 30, 0.75  # The rates rise for so many steps, and fall over this last share.
 _ADAM_BETAS, _WEIGHT_DECAY = (0.9, 0.98), 0.01
@@ -29,7 +29,11 @@ _MOMENTUM, _ITERATIONS = 0.85, 4  # Muon's momentum, and its rounds of orthogona
 
 def train(out: Path, steps: int, seed: int, report: Callable[[int, dict[str, float]], None]) -> None:
     """Train from nothing, or from `out`'s checkpoint. `report` gets the steps done and a round's losses."""
-    trainer, saved = _DetectorTrainer(steps, seed), out.with_name(f"{out.name}.checkpoint")
+    torch.manual_seed(seed)
+    trainer, saved = (
+        CellTrainer(list(edition(1).models), steps, seed),
+        out.with_name(f"{out.name}.checkpoint"),
+    )
     if saved.exists():
         with checkpoint.restoring(saved, "steps", "seed") as (tensors, notes):
             for name, tensor in trainer.state().items():
@@ -37,7 +41,7 @@ def train(out: Path, steps: int, seed: int, report: Callable[[int, dict[str, flo
         if changes := differences(notes, {"steps": steps, "seed": seed}):
             raise ScoutError(f"{saved} is of another training: {'; '.join(changes)}. {checkpoint.ADVICE}")
     while trainer.done < steps:
-        losses = trainer.play_round()
+        losses = trainer.play_round(steps)
         checkpoint.save(saved, trainer.state(), steps=steps, seed=seed)
         report(int(trainer.done), losses)
     facts = {"models": np.array(trainer.names), "steps": np.array(steps), "seed": np.array(seed)}
@@ -45,11 +49,12 @@ def train(out: Path, steps: int, seed: int, report: Callable[[int, dict[str, flo
     saved.unlink()
 
 
-class _DetectorTrainer:
-    def __init__(self, steps: int, seed: int) -> None:
-        torch.manual_seed(seed)
-        self.names, self._steps, self._seed = list(edition(1).models), steps, seed
-        self.model = DetectorNetwork(len(self.names), has_bfloat16())
+class CellTrainer:
+    """Trains a new `CellNetwork` for `steps` batches, to tell the classes `names` in crops of that `kind`."""
+
+    def __init__(self, names: list[str], steps: int, seed: int, kind: type[HomeCrops] = HomeCrops) -> None:
+        self.names, self._steps, self._seed, self._kind = names, steps, seed, kind
+        self.model = CellNetwork(len(self.names), has_bfloat16())
         self.model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.done, self._aimed = torch.tensor(0), torch.zeros(len(self.names))
         self._muon = Muon(self.model.convolutions.parameters())
@@ -67,13 +72,13 @@ class _DetectorTrainer:
         state = self.done, self._aimed, *self.model.state_dict().values(), *self._muon.velocities, *moments
         return {f"arr_{number}": tensor for number, tensor in enumerate(state)}
 
-    def play_round(self) -> dict[str, float]:
+    def play_round(self, stop: int) -> dict[str, float]:
         """Each crop is used once. A round's crops are drawn first, so that a batch mixes many homes."""
         rng = np.random.default_rng([self._seed, int(self.done)])
-        count = _BATCH * min(_STEPS_PER_ROUND, self._steps - int(self.done))
-        pool = list(itertools.islice(crops(self.names, self._aimed.numpy(), rng), count))
+        count = BATCH * min(_STEPS_PER_ROUND, stop - int(self.done))
+        pool = list(itertools.islice(crops(self.names, self._aimed.numpy(), rng, self._kind), count))
         history: defaultdict[str, list[float]] = defaultdict(list)
-        for batch in rng.permutation(count).reshape(-1, _BATCH):
+        for batch in rng.permutation(count).reshape(-1, BATCH):
             step = int(self.done)
             pace = min((step + 1) / _WARM_UP_STEPS, 1, (1 - step / self._steps) / _DECAY_SHARE)
             losses = self.model.losses([pool[n] for n in batch])

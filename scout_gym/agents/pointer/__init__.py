@@ -1,0 +1,1 @@
+"""`pointer`: one network that plays all ten tools in pointing mode."""

@@ -1,0 +1,1 @@
+"""Training `pointer`: a privileged teacher, its demonstrations, and the stable-baselines3 policy."""
