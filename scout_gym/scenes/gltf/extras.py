@@ -37,7 +37,7 @@ class SceneExtras(Record):
     lighting: StoredLighting | None = None
     kind: str = ""
     warnings: tuple[str, ...] = ()
-    reach_m: Number | None = Field(None, gt=0)
+    reach_m: Number | None = Field(default=None, gt=0)
 
 
 class NodeExtras(Record):
