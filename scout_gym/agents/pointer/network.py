@@ -47,7 +47,7 @@ ARGUMENT_SLICES = {
 }
 
 
-class Sight(NamedTuple):
+class CellView(NamedTuple):
     """What depends on the photo and the list alone."""
 
     likeness: Any
@@ -70,7 +70,7 @@ class Decision(NamedTuple):
     """(N, HIDDEN)"""
 
 
-def see(xp: Any, weights: Weights, features: Any, categories: Array, listed: Array) -> Sight:
+def see(xp: Any, weights: Weights, features: Any, categories: Array, listed: Array) -> CellView:
     """From the convolutions' (N, rows, columns, channels), and (N, E) codes and flags."""
     count, rows, columns, channels = features.shape
     features, codes = features.reshape(count, -1, channels), np.where(categories < CATEGORIES, categories, 0)
@@ -89,10 +89,10 @@ def see(xp: Any, weights: Weights, features: Any, categories: Array, listed: Arr
     likeness = (
         names - log_sum_exp(xp, names + _like(xp, shares, said), 1) - xp.logaddexp(0 * presence, -presence)
     )
-    return Sight(likeness, votes_px, bounded[..., cells.LOG_SPAN], bounded[..., cells.LOG_SPREAD])
+    return CellView(likeness, votes_px, bounded[..., cells.LOG_SPAN], bounded[..., cells.LOG_SPREAD])
 
 
-def decide(xp: Any, weights: Weights, sight: Sight, tables: Tables, size_px: tuple[int, int]) -> Decision:
+def decide(xp: Any, weights: Weights, sight: CellView, tables: Tables, size_px: tuple[int, int]) -> Decision:
     def layer(name: str, *inputs: Any) -> Any:
         return linear(weights, name, xp.concatenate(inputs, axis=-1))
 
@@ -123,7 +123,7 @@ def decide(xp: Any, weights: Weights, sight: Sight, tables: Tables, size_px: tup
     return Decision(layer("tools", hidden) + _FORBIDDEN * (1 - allowed), hidden, maps, whole)
 
 
-def _cues(xp: Any, sight: Sight, tables: Tables, size_px: tuple[int, int]) -> Any:
+def _cues(xp: Any, sight: CellView, tables: Tables, size_px: tuple[int, int]) -> Any:
     """(N, E, _CUES, C). Anchors tell one twin from another, and say which objects are already taken."""
     table, votes_px = tables.entities, sight.votes_px
     anchors_px = _like(xp, table[..., None, Column.ANCHOR_U : Column.ANCHOR_V + 1], votes_px)
@@ -141,7 +141,7 @@ def _cues(xp: Any, sight: Sight, tables: Tables, size_px: tuple[int, int]) -> An
     return xp.stack([sight.likeness.clip(min=-12) / 4, near, nearby, *taken, *of_cells], axis=2)
 
 
-def pixel_map(xp: Any, logits: Any, sight: Sight, size_px: tuple[int, int]) -> Any:
+def pixel_map(xp: Any, logits: Any, sight: CellView, size_px: tuple[int, int]) -> Any:
     """(N, height, width) probabilities, from one entity's (N, C) logits: a Gaussian round each vote."""
     chosen = np.arange(len(logits))[:, None], xp.argsort(-logits)[:, :_VOTERS]
     spreads_px = cells.USUAL_SPAN_PX * xp.exp(sight.log_spans[chosen] + sight.log_spreads[chosen])

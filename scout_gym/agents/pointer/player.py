@@ -59,7 +59,7 @@ class GreedyPointer:
         self._weights = weights
         self._seen: tuple[bytes, bytes] | None = None
 
-    def look(self, observation: Observation) -> tuple[network.Sight, Tables]:
+    def look(self, observation: Observation) -> tuple[network.CellView, Tables]:
         """The convolutions run only for a new photo. Both results are a batch of one, in scaled pixels."""
         if "entities" not in observation or "marks" not in observation:
             raise ScoutError('pointer needs the observations of SpatialScout-v0 with action_mode="pointing".')

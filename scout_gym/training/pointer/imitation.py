@@ -10,7 +10,7 @@ import torch
 
 from scout_gym._arrays import Arrays
 from scout_gym.agents.pointer.inputs import Tables
-from scout_gym.agents.pointer.network import Sight
+from scout_gym.agents.pointer.network import CellView
 from scout_gym.agents.pointer.player import GreedyPointer
 from scout_gym.envs.scout import SpatialScoutEnv
 from scout_gym.training.pointer.demonstrations import demonstrate
@@ -33,7 +33,7 @@ def collect(
 ) -> tuple[Arrays, float | None]:
     """`steps` lessons, and the mean score of their episodes."""
     tables: list[Tables] = []
-    sights: list[Sight] = []
+    sights: list[CellView] = []
     photos, actions, returns, scores = [], [], [], []
     while len(tables) < steps:
         rewards = []
@@ -52,7 +52,7 @@ def collect(
         advance(len(rewards) - max(len(tables) - steps, 0))
     rows = dict(zip(Tables._fields, map(_joined, zip(*tables, strict=True)), strict=True))
     rows |= {"photo": np.array(photos), "action": np.array(actions), "return": np.array(returns, np.float32)}
-    seen = dict(zip(Sight._fields, map(_joined, zip(*sights, strict=True)), strict=True))
+    seen = dict(zip(CellView._fields, map(_joined, zip(*sights, strict=True)), strict=True))
     lessons = {name: array[:steps] for name, array in rows.items()}
     return lessons | {name: array.astype(np.float16) for name, array in seen.items()}, float(np.mean(scores))
 
@@ -77,13 +77,13 @@ def fit(policy: PointingPolicy, stages: Sequence[Arrays], seed: int) -> dict[str
         rows = rng.integers(len(lessons["action"]), size=_BATCH)
         photos = lessons["photo"][rows]
         sight = (
-            torch.as_tensor(lessons[name][photos], device=policy.device).float() for name in Sight._fields
+            torch.as_tensor(lessons[name][photos], device=policy.device).float() for name in CellView._fields
         )
         actions, returns = (
             torch.as_tensor(lessons[n][rows], device=policy.device) for n in ("action", "return")
         )
         played = policy.play(
-            Sight(*sight), Tables(*(lessons[name][rows] for name in Tables._fields)), actions
+            CellView(*sight), Tables(*(lessons[name][rows] for name in Tables._fields)), actions
         )
         losses = torch.stack(
             [-played.log_probabilities.mean(), (played.values[:, 0] - returns).square().mean()]

@@ -35,7 +35,7 @@ _HORIZONS = np.array([2, 6, 20, 100], np.float32)  # In steps. By these the crit
 _KERNEL_GAIN, _FEATURE_GAIN = 5.0, 0.3
 
 
-class Played(NamedTuple):
+class PolicyOutput(NamedTuple):
     actions: Tensor
     values: Tensor
     log_probabilities: Tensor
@@ -128,8 +128,12 @@ class PointingPolicy(BasePolicy):
         return spaces | {"lr_schedule": self._dummy_schedule, "freeze_encoder": self.freeze_encoder}
 
     def play(
-        self, sight: network.Sight, tables: Tables, given: Tensor | None = None, deterministic: bool = False
-    ) -> Played:
+        self,
+        sight: network.CellView,
+        tables: Tables,
+        given: Tensor | None = None,
+        deterministic: bool = False,
+    ) -> PolicyOutput:
         """Choose actions, or judge the `given` ones."""
         weights, every = self._weights(), torch.arange(len(tables.status), device=self.device)
         decision = network.decide(torch, weights, sight, tables, self._size_px)
@@ -157,7 +161,7 @@ class PointingPolicy(BasePolicy):
 
         pixel, width = torch.zeros_like(pair), self._size_px[0]
         if len(marking := torch.nonzero(tool == MARK)[:, 0]):
-            seen = network.Sight(*(part[marking] for part in sight))
+            seen = network.CellView(*(part[marking] for part in sight))
             odds = network.pixel_map(torch, decision.maps[marking, entity[marking] - 1], seen, self._size_px)
             odds = odds.flatten(1) + _LEAST_PROBABILITY
             pixels = Categorical(logits=odds.log(), validate_args=False)
@@ -165,7 +169,7 @@ class PointingPolicy(BasePolicy):
             log_probabilities = log_probabilities.index_add(0, marking, pixels.log_prob(pixel[marking]))
             entropies = entropies.index_add(0, marking, pixels.entropy())
         actions = torch.column_stack([tool, entity, pixel % width, pixel // width, chosen])
-        return Played(actions, self._values(tables, decision.whole), log_probabilities, entropies)
+        return PolicyOutput(actions, self._values(tables, decision.whole), log_probabilities, entropies)
 
     def _values(self, tables: Tables, whole: Tensor) -> Tensor:
         """The critic reads the actor's summary, but does not change it."""
@@ -183,7 +187,7 @@ class PointingPolicy(BasePolicy):
             for part, tensor in layer.named_parameters()
         }
 
-    def _look(self, observations: dict[str, Tensor]) -> tuple[network.Sight, Tables]:
+    def _look(self, observations: dict[str, Tensor]) -> tuple[network.CellView, Tables]:
         arrays = {key: tensor.cpu().numpy() for key, tensor in observations.items()}
         tables, photos = Tables.of(arrays), arrays["rgb"]
         # Most steps take no photo, so a batch holds many copies of each.
