@@ -1,12 +1,23 @@
 """`scout mcp`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scout_gym.cli.model_options import Coordinates
-from scout_gym.cli.options import CameraStart, Data, Distractors, Limit, Scale, TargetCount, Up, start_pose
+from scout_gym.cli.options import (
+    CameraStart,
+    Data,
+    Distractors,
+    Limit,
+    NamedConditions,
+    Scale,
+    TargetCount,
+    Up,
+    start_pose,
+)
 from scout_gym.cli.output import INCOMPLETE, say
 from scout_gym.errors import ScoutError, install_extra
 
@@ -31,6 +42,7 @@ def mcp(
     camera_start: CameraStart = None,
     scale: Scale = None,
     up: Up = None,
+    conditions: NamedConditions = "published",
 ) -> None:
     """Serve the ten tools to an MCP client on stdin and stdout, and save its calls as a run."""
     try:
@@ -41,6 +53,7 @@ def mcp(
     from scout_gym.render.backends import prepare_backend
     from scout_gym.runs.settings import Settings
     from scout_gym.scenes.references import expand_references
+    from scout_gym.task.conditions import Conditions
     from scout_gym.task.dialogue import check_convention
     from scout_gym.world.camera import Intrinsics
 
@@ -56,6 +69,7 @@ def mcp(
         camera_start=start_pose(camera_start),
         scale=scale,
         up=up,
+        **asdict(Conditions.named(conditions)),
     )
     prepare_backend(settings.backend)
     with open_session(settings, references, out, data) as session:

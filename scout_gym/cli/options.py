@@ -26,6 +26,9 @@ Data = Annotated[
         metavar="DIR", help="The published data set, for paper80. [default: $SCOUT_DATA, or the download]"
     ),
 ]
+NamedConditions = Annotated[
+    str, typer.Option(metavar="NAME", help="robot: collisions, a height limit, budgets, drift and no radius.")
+]
 Distractors = Annotated[bool, typer.Option("--distractors", help="Also draw objects that are not targets.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the first N scenes.")]
 TargetCount = Annotated[

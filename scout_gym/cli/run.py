@@ -23,6 +23,7 @@ from scout_gym.cli.options import (
     Data,
     Distractors,
     Limit,
+    NamedConditions,
     Scale,
     TargetCount,
     TimeLimit,
@@ -82,9 +83,7 @@ class ConditionOptions:
     """Each but the first is a field of `Conditions`."""
 
     heading = "Harder conditions"
-    conditions: Annotated[
-        str, option("NAME", "robot: collisions, a height limit, budgets, drift and no radius.")
-    ] = "published"
+    conditions: NamedConditions = "published"
     collisions: Annotated[
         bool | None,
         typer.Option(help="Stop each move short of what it would hit. [default: only for the explorers]"),

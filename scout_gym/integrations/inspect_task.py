@@ -2,8 +2,9 @@
 
 import base64
 from collections.abc import Mapping
+from zlib import crc32
 
-from scout_gym.errors import ScoutError, install_extra
+from scout_gym.errors import ScoutError, check_choice, install_extra
 
 try:
     from inspect_ai import Task, task
@@ -30,6 +31,7 @@ from scout_gym.scenes.references import expand_references, load_scene
 from scout_gym.scenes.selection import Options
 from scout_gym.task import scoring
 from scout_gym.task.calls import ToolCall, frame_name
+from scout_gym.task.conditions import PRESETS
 from scout_gym.task.dialogue import FrameLimit, Unreadable, opening, respond
 from scout_gym.task.episode import Episode
 from scout_gym.task.prompt import Briefing
@@ -55,9 +57,11 @@ def spatial_scout(
     distractors: bool = False,
     scale: float | None = None,
     up: str | None = None,
+    conditions: str = "published",
 ) -> Task:
     """The Inspect task, with a sample for each scene. Each argument is the `scout run` option of its name."""
     check_max_turns(max_turns)
+    check_choice("conditions", conditions, tuple(PRESETS))
     Options.parse(None, target_count, distractors, scale, up)
     if max_images is not None and not (isinstance(max_images, int) and max_images >= 1):
         raise ScoutError(f"max_images must be a whole number from 1, not {max_images!r}.")
@@ -75,15 +79,28 @@ def spatial_scout(
         )
         for reference in expand_references(scene, data=data, limit=limit)
     ]
-    return Task(samples, solver=scout_loop(resolution, max_turns, coordinates, max_images), scorer=box_iou())
+    return Task(
+        samples,
+        solver=scout_loop(resolution, max_turns, coordinates, max_images, conditions),
+        scorer=box_iou(),
+    )
 
 
 @solver
-def scout_loop(resolution: int, max_turns: int | None, coordinates: str, max_images: int | None) -> Solver:
+def scout_loop(
+    resolution: int,
+    max_turns: int | None,
+    coordinates: str,
+    max_images: int | None,
+    conditions: str = "published",
+) -> Solver:
     """Inspect's own tool loop would check arguments and end episodes by other rules than the benchmark's."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        episode = Episode(_scene(state), resolution)
+        scene = _scene(state)
+        episode = Episode(
+            scene, resolution, conditions=PRESETS[conditions], seed=crc32(scene.name.encode(errors="replace"))
+        )
         turns, room = Turns(episode, max_turns), _room(max_images, state.model.api)
         tools = [
             ToolInfo(name=t.name, description=t.description, parameters=ToolParams(**t.parameters))

@@ -54,6 +54,7 @@ def test_inspect_eval_gives_the_scores_of_scout_score_on_the_same_calls(scout, s
         "max_turns=7",
         "resolution=64",
         "max_images=2",
+        "conditions=robot",
     ]
     assert re.match(r"inspect eval scout_gym/spatial_scout .* -T max_turns=", example("Inspect", "bash"))
     finish(
@@ -85,6 +86,8 @@ def test_inspect_eval_gives_the_scores_of_scout_score_on_the_same_calls(scout, s
     assert sum(part["type"] == "image" for part in parts) == 2
     for told in (
         "You have 7 turns",
+        "poses come from odometry",
+        "photos_left",
         "3 turns are left",
         "may hold 2 images",
         "There is no tool",

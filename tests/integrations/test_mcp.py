@@ -234,3 +234,19 @@ def test_mistakes_are_named_and_leave_stdout_empty(scout, monkeypatch):
     monkeypatch.setitem(sys.modules, "scout_gym.integrations.mcp_server", None)
     assert '".[mcp]"' in scout("mcp", "--scene", "val/0", "--out", "out").err
     assert not Path("out").exists()
+
+
+def test_under_robot_the_model_is_told_and_the_run_verifies(scout, sealed):
+    options = ["mcp", "--scene", "val/0", "--resolution", "32", "--conditions", "robot", "--out", "out"]
+    server = StdioServerParameters(command=SCOUT[0], args=[*SCOUT[1:], *options], env=sealed)
+
+    async def play():
+        with Path("stderr").open("w") as log:
+            async with Client(stdio_client(server, log)) as client:
+                assert "odometry" in words(await client.call_tool("list_entities"))
+                assert data(await client.call_tool("move_camera", STEP | {"up": 0.9}))["collided"]
+                assert data(await client.call_tool("capture_image"))["photos_left"] == 99
+                await client.call_tool("finish_mapping")
+
+    asyncio.run(play())
+    assert scout("verify", "out").status == 0

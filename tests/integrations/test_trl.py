@@ -154,3 +154,14 @@ def test_the_real_trainers_run_the_docs_example_and_find_the_ten_tools(chats, se
     assert found["grpo"]["reward"] == pytest.approx(0.5)
     assert found["grpo"]["grad_norm"] > 0
     assert found["sft"]["grad_norm"] > 0
+
+
+def test_a_group_is_told_of_a_robots_limits_and_drifts_alike():
+    def played(conditions):
+        rollout = ScoutEnvironment(16, conditions=conditions)
+        start = rollout.reset("val/0")[0]["text"]
+        return "odometry" in start, rollout.move_camera(forward=0, right=0, up=1)[0]["text"]
+
+    told, moved = played("robot")
+    assert told and json.loads(moved)["collided"] and played("robot") == (told, moved)
+    assert not played("published")[0]

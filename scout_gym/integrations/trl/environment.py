@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from zlib import crc32
 
 import PIL.Image
 
@@ -9,6 +10,7 @@ from scout_gym.errors import ScoutError
 from scout_gym.integrations.trl.schemas import describe
 from scout_gym.scenes.references import load_scene
 from scout_gym.task.calls import Json, ToolCall, frame_name
+from scout_gym.task.conditions import Conditions
 from scout_gym.task.dialogue import as_text, check_convention, opening, respond
 from scout_gym.task.episode import Episode
 from scout_gym.task.prompt import instructions_by_call
@@ -62,14 +64,21 @@ class ScoutEnvironment:
         resolution: the side of a square frame, or (width, height), in pixels.
         coordinates: the units of the model's `pixel_xy`: "pixels", "xy1000" or "yx1000".
         distractors: also draw objects that are not targets.
+        conditions: "robot", or a `Conditions`. The rollouts of one scene get the same random errors.
     """
 
     def __init__(
-        self, resolution: Resolution = 512, *, coordinates: str = "pixels", distractors: bool = False
+        self,
+        resolution: Resolution = 512,
+        *,
+        coordinates: str = "pixels",
+        distractors: bool = False,
+        conditions: str | Conditions = "published",
     ) -> None:
         Intrinsics.of(resolution)
         check_convention(coordinates)
         self._resolution, self._coordinates, self._distractors = resolution, coordinates, distractors
+        self._conditions = Conditions.named(conditions)
         self._rollout: Rollout | None = None
 
     def reset(
@@ -87,7 +96,13 @@ class ScoutEnvironment:
                 "group share one. scout_gym.integrations.trl.curriculum() makes such rows."
             )
         home = load_scene(scene, target_count=target_count, distractors=self._distractors)
-        self._rollout = Rollout(Episode(home, self._resolution), max_turns, self._coordinates)
+        episode = Episode(
+            home,
+            self._resolution,
+            conditions=self._conditions,
+            seed=crc32(home.name.encode(errors="replace")),
+        )
+        self._rollout = Rollout(episode, max_turns, self._coordinates)
         return self._rollout.start()
 
     def get_reward(self) -> float:
