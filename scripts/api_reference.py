@@ -36,6 +36,7 @@ PUBLIC = {
         "Estimates.doubts Submitter Submitter.call triangulation_calls"
     ),
     "scout_gym.agents.sweep": "sweep",
+    "scout_gym.agents.zero_shot.agent": "ZeroShotAgent",
     "scout_gym.agents.vision.agent": "VisionAgent",
     "scout_gym.agents.owlvit": "OwlViTAgent",
     "scout_gym.scenes.homes": "generate_layout build_home load_rules RULES_FOLDER",

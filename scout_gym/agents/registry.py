@@ -15,6 +15,7 @@ from scout_gym.errors import ScoutError, did_you_mean, install_extra
 BASELINES = {
     "random": "scout_gym.agents.trivial:RandomAgent",
     "blind": "scout_gym.agents.blind:BlindAgent",
+    "zero-shot": "scout_gym.agents.zero_shot.agent:ZeroShotAgent",
     "vision": "scout_gym.agents.vision.agent:VisionAgent",
     "owlvit": "scout_gym.agents.owlvit:OwlViTAgent",
     "sweep": "scout_gym.agents.sweep:SweepAgent",
@@ -45,8 +46,8 @@ def agent_class(name: str) -> type[Any]:
         from scout_gym.agents.explorers.agents import trained_agent
 
         return trained_agent(Path(name).expanduser())
-    if name == "owlvit" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        raise ScoutError(f"The owlvit agent needs the hf extra: {install_extra('hf')}")
+    if name in ("owlvit", "zero-shot") and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        raise ScoutError(f"The {name} agent needs the hf extra: {install_extra('hf')}")
     module_name, _, class_name = BASELINES.get(name, name).rpartition(":")
     if not module_name or not class_name:
         raise ScoutError(
@@ -61,6 +62,12 @@ def agent_class(name: str) -> type[Any]:
 
 def is_saved_model(name: str | None) -> bool:
     return bool(name and name.lower().endswith(".zip"))
+
+
+def fetch_networks(name: str) -> None:
+    """Download what an agent needs, so that a failure is told once, and not by every task."""
+    if fetch := getattr(agent_class(name), "_fetch_networks", None):
+        fetch()
 
 
 def users_class(name: str, noun: str, ours: Iterable[str], method: str, *arguments: str) -> type[Any]:

@@ -16,6 +16,7 @@ DETECTORS = {
     "mask": "scout_gym.mapping.noise:NoisyMasks",
     "vision": "scout_gym.mapping.vision.detector:VisionFactory",
     "owlvit": "scout_gym.mapping.owlvit:OwlViTFactory",
+    "zero-shot": "scout_gym.mapping.zero_shot.perception:ZeroShotFactory",
 }
 """What each name imports. Called with the user's options, it gives the factory."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scout_gym.mapping.mapper import level_axes
 from scout_gym.task.access import Tools
-from scout_gym.task.calls import Json, ToolCall, frame_name
+from scout_gym.task.calls import Json, ToolCall, ToolResult, frame_name
 from scout_gym.task.conditions import with_ids
 from scout_gym.world.arrays import Image
 from scout_gym.world.camera import Intrinsics, Pose
@@ -54,8 +54,7 @@ class Pilot:
         """A capture for each pose, unless the episode has none left to give."""
         calls, facing = [], self.pose
         for pose in poses:
-            turn_deg = math.remainder(pose.yaw_deg - facing.yaw_deg, 360)
-            calls += self._flight(pose[:3], turn_deg, pose.pitch_deg - facing.pitch_deg)
+            calls += self._flight_between(facing, pose)
             facing = pose
         return self._fly(calls)
 
@@ -81,6 +80,10 @@ class Pilot:
         x, y, z = _rotated(self.level_to_task.tolist(), position_m)
         return ToolCall("set_camera_position", {"x": x, "y": y, "z": z})
 
+    def _flight_between(self, facing: Pose, goal: Pose) -> list[ToolCall]:
+        turn_deg = math.remainder(goal.yaw_deg - facing.yaw_deg, 360)
+        return self._flight(goal[:3], turn_deg, goal.pitch_deg - facing.pitch_deg)
+
     def _flight(self, position_m: Sequence[float], turn_deg: float, tilt_deg: float) -> list[ToolCall]:
         return [self.move_to(position_m), _rotate(turn_deg, tilt_deg), ToolCall("capture_image")]
 
@@ -89,9 +92,12 @@ class Pilot:
         for move, photo in zip(results[::3], results[2::3], strict=True):
             if photo.image is not None:
                 self.pose = self.level_pose(photo.data["pose"])
-                blocked = move.refused or move.data.get("collided", False)
-                captures.append(Capture(photo.data, photo.image, self.pose, blocked))
+                captures.append(Capture(photo.data, photo.image, self.pose, was_blocked(move)))
         return captures
+
+
+def was_blocked(move: ToolResult) -> bool:
+    return move.refused or move.data.get("collided", False)
 
 
 def _rotate(yaw_deg: float, pitch_deg: float = 0.0) -> ToolCall:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from scout_gym.agents.registry import agent_class
+from scout_gym.agents.registry import agent_class, fetch_networks
 from scout_gym.agents.vlm.settings import ModelSettings
 from scout_gym.errors import SceneWarning, ScoutError
 from scout_gym.providers.costs import dollars
@@ -30,7 +30,7 @@ from scout_gym.runs.model_pool import ModelPool, SpendLimits, Watcher
 from scout_gym.runs.settings import Settings
 from scout_gym.runs.spending import charges, journal_scene_hash, task_journal
 from scout_gym.runs.task_folder import Status, TaskRecord, read_record, read_task
-from scout_gym.runs.user_code import traits_of
+from scout_gym.runs.user_code import inspected, traits_of
 from scout_gym.world.camera import Intrinsics
 
 
@@ -95,6 +95,8 @@ def run(
         ]
         waiting = [job for job in jobs if not _is_done(job, manifest)]
         write_manifest(out, manifest)
+        if waiting and not (settings.vlm or cluster):
+            inspected(fetch_networks, settings.agent)
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
         if settings.vlm and waiting:

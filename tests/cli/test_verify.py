@@ -134,7 +134,7 @@ def test_a_models_run_under_limits_is_sound(scout, serve, blocks, model, options
     assert scout("verify", "run").status == 0
 
 
-@pytest.mark.parametrize("agent", sorted(BASELINES.keys() - {"owlvit", "vision"}))
+@pytest.mark.parametrize("agent", sorted(BASELINES.keys() - {"owlvit", "vision", "zero-shot"}))
 def test_a_baselines_run_is_sound_and_keeps_its_privilege(scout, agent):
     assert scout("run", "--agent", agent, "--scene", ROOM, "--max-turns", 12, *SMALL).status == 0
     flipped = lambda match: f'"privileged": {"false" if match[1] == "true" else "true"}'  # noqa: E731

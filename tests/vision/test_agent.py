@@ -1,9 +1,7 @@
-import json
 import math
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from scout_gym import Episode, load_scene
 from scout_gym.agents.registry import agent_class, is_privileged
@@ -12,39 +10,9 @@ from scout_gym.agents.vision.walls import face_the_walls
 from scout_gym.mapping.pilot import Pilot
 from scout_gym.task.access import tools_for
 from scout_gym.task.turns import Turns
-from tests.support import cube, python, scene_of
+from tests.honesty import assert_replays
+from tests.support import cube, scene_of
 
-# The library's models stay within reach, as the agent's prior knowledge. Homes and episodes do not.
-REPLAY = """
-import json, sys
-from pathlib import Path
-import numpy as np
-from PIL import Image
-for name in ("scout_gym.scenes.homes", "scout_gym.scenes.references", "torch", "transformers"):
-    sys.modules[name] = None
-from scout_gym.agents.vision.agent import VisionAgent
-from scout_gym.task.access import Tools
-from scout_gym.task.calls import ToolResult
-from scout_gym.task.episode import Episode
-del Episode.__init__
-
-folder = Path(sys.argv[1])
-record = json.loads((folder / "results.json").read_text())
-results, calls = iter(record["results"]), []
-
-def photo(frame):
-    return np.array(Image.open(folder / frame))
-
-def play(turn):
-    calls.extend([call.name, call.arguments] for call in turn)
-    answers = [next(results) for _ in turn]
-    return [ToolResult(data, photo(data["frame"]) if "frame" in data else None) for data in answers]
-
-agent = VisionAgent()
-agent.captures = record["captures"]
-agent.run(Tools(photo("frame_0000.png"), record["start_pose"], play), 0)
-print(json.dumps(calls))
-"""
 CAPTURES = 36
 
 
@@ -70,13 +38,14 @@ def test_vision_maps_a_room_within_its_budget_and_is_not_privileged(played):
 
 
 def test_a_process_with_only_json_and_images_makes_the_same_calls(played, tmp_path):
-    episode, records = played
-    for frame, pose in episode.frames.items():
-        Image.fromarray(episode.renderer.rgb(pose)).save(tmp_path / frame, compress_level=1)
-    results = [record.result.data for record in records]
-    record = {"start_pose": episode.start_pose, "results": results, "captures": CAPTURES}
-    (tmp_path / "results.json").write_text(json.dumps(record))
-    assert json.loads(python(REPLAY, tmp_path)) == [[r.call.name, r.call.arguments] for r in records]
+    """The library's models stay within reach, as the agent's prior knowledge."""
+    setup = f"""
+sys.modules["torch"] = sys.modules["transformers"] = None
+from scout_gym.agents.vision.agent import VisionAgent
+agent = VisionAgent()
+agent.captures = {CAPTURES}
+"""
+    assert_replays(*played, tmp_path, setup)
 
 
 @pytest.mark.parametrize("home", ["val/0", "val/1", "val/2"])

@@ -43,7 +43,7 @@ def explore(pilot: Pilot, seed: int, captures: int, weights: str | Path | None) 
     model_map = ModelMap(VisionDetector(categories, weights), categories, pilot.lens)
     if unknown := sorted(set(categories) - set(model_map.counts)):
         logging.getLogger(__name__).warning(
-            "vision has no model of %s, and leaves them out. The owlvit agent takes any name.",
+            "vision has no model of %s, and leaves them out. The zero-shot agent takes any name.",
             ", ".join(unknown[:_MOST_NAMES]) + " and more" * (len(unknown) > _MOST_NAMES),
         )
     footprint, spent = face_the_walls(pilot, captures)

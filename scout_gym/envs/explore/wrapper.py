@@ -51,7 +51,8 @@ class ExploreWrapper(gymnasium.Wrapper[Observation, Any, Observation, Any]):
         max_captures: the budget of photos. The start photo is free.
         action_mode: "discrete" or "continuous".
         reward_mode: "dense" or "sparse".
-        detector: "mask", "vision", "owlvit", or a function of (categories, seed) that makes a `Detector`.
+        detector: "mask", "vision", "owlvit", "zero-shot", or a function of (categories, seed) that
+            makes a `Detector`.
         detector_options: the named detector's keywords.
         forecasts: also observe `moves` and `views`, which say what each action would probably show.
     """
