@@ -16,13 +16,12 @@ import math
 from pathlib import Path
 from statistics import fmean
 
-from scipy import stats
-
 from benchmarks import tables
 from benchmarks.explorer_results import with_tables
 from scout_gym import list_scenes
 from scout_gym._files import write_atomic
 from scout_gym.cli import app
+from scout_gym.runs.intervals import mean_interval
 from scout_gym.runs.scores import read_run, score_run
 
 RESULTS = Path(__file__).with_name("results") / "suites.json"
@@ -65,15 +64,15 @@ def measure(agent: str, column: str, every: int, folder: Path) -> dict[str, floa
 
 
 def table(results: Results) -> str:
-    """A cell gives the mean and half the width of its 95% interval, and how many homes it has if not all."""
+    """A cell gives the mean and its 95% interval, and how many homes it has if not all."""
 
     def cell(scores: dict[str, float] | None) -> str:
         if not scores:
             return "not measured"
         values = list(scores.values())
-        # Student's t, since a bootstrap over a handful of homes gives far too narrow an interval.
-        half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-        return f"{fmean(values):.3f} ± {half:.3f}" + f" ({len(values)})" * (len(values) < _HOMES)
+        low, high = mean_interval([[value] for value in values]) or (0, 1)
+        sample = f", n={len(values)}" * (len(values) < _HOMES)
+        return f"{fmean(values):.3f} ({low:.3f} to {high:.3f}{sample})"
 
     rows = []
     for agent in AGENTS:

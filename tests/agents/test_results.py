@@ -93,3 +93,13 @@ def test_an_agent_finishes_and_locates_objects_under_pose_noise(play, agent, sco
     scores = play(agent, "val/2", "--resolution", 128, "--target-count", 12, *noise)
     assert scores["finished"]
     assert scores["all_mean_iou"] == pytest.approx(score, abs=0.08)
+
+
+@pytest.mark.parametrize("agent", ["ring-random", "ring-walker", "pixel-explorer"])
+def test_the_committed_scores_of_the_ring_agents_under_robot_and_noise_are_todays(play, agent):
+    small, noise = ("--resolution", 64, "--no-antialias"), RUNS[f"{agent}-noise"]
+    robot = play(agent, "hard80/kitchen_01", *small, "--conditions", "robot", "--out", "robot")
+    noisy = play(agent, "val/2", *small, "--pose-noise-m", 0.1, "--pose-noise-deg", 2, "--out", "noisy")
+    stored = json.loads(suites.RESULTS.read_text())[agent]["hard80+robot"]["kitchen_01"]
+    assert robot["finished"] and robot["all_mean_iou"] == pytest.approx(stored, abs=0.05)
+    assert noisy["finished"] and noisy["all_mean_iou"] == pytest.approx(noise["tasks"]["val_2"][0], abs=0.05)
