@@ -28,7 +28,7 @@ def whole_box_m(candidate: Candidate, typical: Typical | None, floor_m: float) -
     for axis in range(2):
         # A face that some camera is beyond has been seen, and stays where it is.
         hidden = np.array([eyes_m[:, axis].min() > box_m[0, axis], eyes_m[:, axis].max() < box_m[1, axis]])
-        box_m[:, axis] += (-1, 1) * hidden * max(width_m - size_m[axis], 0) / max(hidden.sum(), 1)
+        box_m[:, axis] += np.array([-1, 1]) * hidden * max(width_m - size_m[axis], 0) / max(hidden.sum(), 1)
     if typical and typical.rests == "floor" and box_m[0, 2] - floor_m < _LEG_SHARE * size_m[2]:
         box_m[0, 2] = floor_m
     return box_m

@@ -50,8 +50,9 @@ def zooms(pilot: StereoPilot, sightings: Sequence[Sighting], floor_m: float) -> 
             poses.append(Pose.looking_at(middle_m + offset_m, middle_m))
             baselines_m.append(_BASELINE_SHARE * float(np.linalg.norm(offset_m)))
     closer = {}
-    for sighting, view, ends_m in zip(small, pilot.pairs(poses, baselines_m), corners_m, strict=True):
-        if view:
+    for sighting, close, ends_m in zip(small, pilot.pairs(poses, baselines_m), corners_m, strict=True):
+        if close:
+            view = close
             # Turning to face it skews the box, whose sides are then taken at their middles.
             (a, b, c, d), size_px = view.project(ends_m)[0], (view.lens.width, view.lens.height)
             box = np.array([a[0] + c[0], a[1] + b[1], b[0] + d[0], c[1] + d[1]]) / 2
