@@ -5,7 +5,7 @@
     python -m benchmarks.zero_shot val/1 hard-val/0 --fit
 
 Each home is played as `scout run --max-turns 100` plays it. Only afterwards is the ground truth read. The
-results join benchmarks/results/zero_shot.json, and the tables for docs/zero_shot.md are printed. `--fit`
+results join benchmarks/results/zero_shot.json, and the tables in docs/zero_shot.md are rewritten. `--fit`
 stores nothing, and prints weights for the cues in agents/zero_shot/choosing.py.
 """
 
@@ -14,12 +14,14 @@ import json
 import resource
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 
 import numpy as np
 from scipy import optimize, stats
 
+from benchmarks.explorer_results import with_tables
 from scout_gym._files import write_atomic
 from scout_gym.agents.zero_shot.agent import ZeroShotMapping
 from scout_gym.agents.zero_shot.candidates import Candidate
@@ -34,6 +36,8 @@ from scout_gym.task.scoring import box_iou, moved
 from scout_gym.task.turns import DEFAULT_MAX_TURNS, Turns
 
 RESULTS = Path(__file__).with_name("results") / "zero_shot.json"
+PAGE = Path(__file__).parent.parent / "docs" / "zero_shot.md"
+CONTROLS = ("as it is", "no typical sizes", "no labeller", "names at random")
 STAGES = ("finding", "joining", "labelling", "centring", "twins' ids")
 _FOUND_IOU, _JOINED_IOU = (
     0.5,
@@ -159,38 +163,43 @@ def fitted_weights(rows: list[tuple], cues: dict[str, float]) -> dict[str, float
     return dict(zip(cues, optimize.minimize(loss, np.zeros(len(cues))).x.round(2).tolist(), strict=True))
 
 
-def tables(results: Results) -> list[str]:
-    """The scores, with half the width of Student's 95% interval over homes; the losses; and the controls."""
+def _table(columns: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
 
-    def table(columns: list[str], rows: list[list[str]]) -> str:
-        return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
 
-    def means(homes: dict[str, dict[str, float]], keys: tuple[str, ...], digits: int) -> list[str]:
-        return [f"{fmean(home[key] for home in homes.values()):.{digits}f}" for key in keys]
+def _means(homes: Iterable[dict[str, float]], keys: Iterable[str], digits: int) -> list[str]:
+    return [f"{fmean(home[key] for home in homes):z.{digits}f}" for key in keys]
 
-    def score(homes: dict[str, dict[str, float]]) -> str:
+
+def _label(name: str) -> str:
+    return f"`{name}`".replace("+", "`, `").replace("`paper80`", "ReplicaCAD")
+
+
+def scores_table(results: Results) -> str:
+    rows = []
+    for name, homes in results.items():
         scores = [home["score"] for home in homes.values()]
-        if (count := len(scores)) < 3:
-            return f"{fmean(scores):.2f}"
-        return f"{fmean(scores):.2f} ± {stats.t.ppf(0.975, count - 1) * stdev(scores) / count**0.5:.2f}"
+        cell = f"{fmean(scores):.2f}"
+        if len(scores) >= 3:
+            cell += f" ± {stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores):.2f}"
+        costs = _means(homes.values(), ("cpu_s", "turns", "photos"), 0)
+        rows.append([_label(name), ", ".join(f"`{home}`" for home in homes), cell, *costs])
+    return _table(["Scenes", "Homes", "Mean IoU", "CPU-seconds", "Turns", "Photos"], rows)
 
-    labels = {name: f"`{name}`".replace("+", "`, `") for name in results}
-    every = {f"{name}/{home}": figures for name, homes in results.items() for home, figures in homes.items()}
-    kinds = ("as it is", "no typical sizes", "no labeller", "names at random")
-    return [
-        table(
-            ["Scenes", "Homes", "Mean IoU", "CPU-seconds", "Turns", "Photos"],
-            [
-                [labels[n], str(len(h)), score(h), *means(h, ("cpu_s", "turns", "photos"), 0)]
-                for n, h in results.items()
-            ],
-        ),
-        table(
-            ["Scenes", *map(str.capitalize, STAGES)],
-            [[labels[n], *means(h, STAGES, 2)] for n, h in results.items()],
-        ),
-        table([kind.capitalize() for kind in kinds], [means(every, kinds, 2)]),
-    ]
+
+def losses_table(results: Results) -> str:
+    rows = [[_label(name), *_means(homes.values(), STAGES, 2)] for name, homes in results.items()]
+    return _table(["Scenes", *map(str.capitalize, STAGES)], rows)
+
+
+def controls_table(results: Results) -> str:
+    every = [home for homes in results.values() for home in homes.values()]
+    return _table([kind.capitalize() for kind in CONTROLS], [_means(every, CONTROLS, 2)])
+
+
+def page(results: Results) -> str:
+    makers = {"scores": scores_table, "losses": losses_table, "controls": controls_table}
+    return with_tables(PAGE.read_text("utf-8"), dict.fromkeys(makers, results), makers)
 
 
 def main() -> None:
@@ -218,10 +227,10 @@ def main() -> None:
         write_atomic(RESULTS, json.dumps(results, indent=1).encode() + b"\n")
         print(home, results[group][path.name], flush=True)
         del episode, mapping  # Or the next home's peak memory would include them.
-    print(
-        *([fitted_weights(rows, cues) for cues in (CUES, LOOK_CUES)] if options.fit else tables(results)),
-        sep="\n\n",
-    )
+    if options.fit:
+        print(fitted_weights(rows, CUES), fitted_weights(rows, LOOK_CUES), sep="\n")
+    else:
+        write_atomic(PAGE, page(results).encode())
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -148,3 +149,10 @@ def test_each_loss_is_laid_on_its_stage(played, monkeypatch):
     assert benchmark.stage_losses(episode, mapping)["joining"] == 1
     monkeypatch.setattr(mapping, "sightings", [])
     assert benchmark.stage_losses(episode, mapping)["finding"] == 1
+
+
+def test_the_docs_tables_are_those_of_the_committed_results_whose_losses_add_up():
+    results = json.loads(benchmark.RESULTS.read_text())
+    assert benchmark.page(results) == benchmark.PAGE.read_text("utf-8")
+    for home in (home for homes in results.values() for home in homes.values()):
+        assert home["score"] + sum(home[stage] for stage in benchmark.STAGES) == pytest.approx(1, abs=1e-3)

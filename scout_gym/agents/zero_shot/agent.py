@@ -29,9 +29,7 @@ from scout_gym.world.arrays import Array
 _SEARCHED_SHARE, _LEAST_SEARCHED = 0.13, 16  # Of the survey's views, which the detector is shown.
 _SEARCHED_WITHOUT_CLOSE_UPS = 34
 _ROUNDS, _LOOKS_PER_TARGET = 4, 1.5  # Of first looks.
-_LEAST_GAIN = (
-    0.12  # What makes a candidate worth a look: its own promise, times the doubt of the present choice.
-)
+_LEAST_GAIN = 0.12  # Worth a look: a candidate's promise, times the doubt of the present choice.
 _SECOND_LOOKS_PER_TARGET = 0.25
 _OPEN_LIST_CHANCE = 0.5  # On an open list, a false submission costs as much as a miss.
 
