@@ -29,6 +29,7 @@ BASELINES = {
     "pixel-explorer-blanked": "scout_gym.agents.explorers.agents:BlankedAgent",
     "ring-random": "scout_gym.agents.explorers.agents:RingRandomAgent",
     "ring-walker": "scout_gym.agents.explorers.agents:RingWalkerAgent",
+    "pointer": "scout_gym.agents.pointer.player:PointerAgent",
 }
 DEFAULT_AGENT = "vision"
 
