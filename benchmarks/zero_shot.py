@@ -24,7 +24,7 @@ from scipy import optimize, stats
 from benchmarks.explorer_results import with_tables
 from scout_gym._files import write_atomic
 from scout_gym.agents.zero_shot.agent import ZeroShotMapping
-from scout_gym.agents.zero_shot.candidates import Candidate
+from scout_gym.agents.zero_shot.candidates import StereoCandidate
 from scout_gym.agents.zero_shot.choosing import CUES, LOOK_CUES, Chooser, assign
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS
 from scout_gym.mapping.zero_shot.perception import Perception, box_overlaps, plain_name
@@ -72,7 +72,7 @@ def true_boxes_m(episode: Episode, mapping: ZeroShotMapping) -> np.ndarray:
     return np.stack([centres - halves, centres + halves], axis=1)
 
 
-def likeness(candidates: list[Candidate], boxes_m: np.ndarray) -> np.ndarray:
+def likeness(candidates: list[StereoCandidate], boxes_m: np.ndarray) -> np.ndarray:
     """(targets, candidates) IoU, with a margin that lets flat things overlap."""
 
     def padded(boxes: np.ndarray) -> np.ndarray:
@@ -84,7 +84,7 @@ def likeness(candidates: list[Candidate], boxes_m: np.ndarray) -> np.ndarray:
 
 
 def target_ious(
-    episode: Episode, mapping: ZeroShotMapping, chosen: list[tuple[Candidate, int]]
+    episode: Episode, mapping: ZeroShotMapping, chosen: list[tuple[StereoCandidate, int]]
 ) -> np.ndarray:
     """What each target earns from candidates with those names, whichever twin's id they get."""
     boxes_m, targets = true_boxes_m(episode, mapping), episode.scene.targets
@@ -121,7 +121,7 @@ def controls(episode: Episode, mapping: ZeroShotMapping) -> dict[str, float]:
     """The id-blind score when the last choice is made again with some knowledge taken away."""
     chooser, candidates = mapping.chooser, mapping.candidates
     unsized = Chooser(["?"] * len(chooser.names), chooser.counts.tolist(), chooser.floor_m)
-    unlabelled = [Candidate(c.sightings) for c in candidates]
+    unlabelled = [StereoCandidate(c.sightings) for c in candidates]
     chances = {
         "as it is": chooser.chances(candidates),
         "no typical sizes": unsized.chances(candidates),
@@ -139,10 +139,10 @@ def controls(episode: Episode, mapping: ZeroShotMapping) -> dict[str, float]:
 
 
 def examples(
-    candidates: list[Candidate], chooser: Chooser, names: list[str], boxes_m: np.ndarray
+    candidates: list[StereoCandidate], chooser: Chooser, names: list[str], boxes_m: np.ndarray
 ) -> list[tuple]:
     """Each candidate's cues for each name, before and after a look, and whether it is such an object."""
-    pool = [Candidate(c.sightings) for c in candidates] + [c for c in candidates if c.looks]
+    pool = [StereoCandidate(c.sightings) for c in candidates] + [c for c in candidates if c.looks]
     centres_m = np.array([c.centre_m for c in pool])
     hits = (likeness(pool, boxes_m) > _JOINED_IOU / 2) & (
         box_iou(moved(boxes_m[:, None], centres_m), boxes_m[:, None]) > 0.15

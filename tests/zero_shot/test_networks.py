@@ -79,7 +79,7 @@ def unquantised(monkeypatch):
 
 
 def test_at_its_full_size_the_proposer_gives_what_the_library_does(tiny, unquantised):
-    proposer, crop = networks.Proposer(tiny["detector"]), networks.Crop(IMAGE, WHOLE, 1, 512)
+    proposer, crop = networks.Proposer(tiny["detector"]), networks.SquareCrop(IMAGE, WHOLE, 1, 512)
     boxes, scores = proposer(crop, ["mug", "sofa"])
     tokens = proposer._tokenizer(["a photo of a mug", "a photo of a sofa"], padding=True, return_tensors="pt")
     whole = proposer._network(**tokens, pixel_values=crop.tensor(networks._CLIP, proposer._network))
@@ -93,7 +93,7 @@ def test_the_labeller_gives_what_the_library_does_and_reads_each_name_once(tiny,
     logits = labeller(IMAGE, WHOLE, ["mug", "sofa"])
     texts = ["a photo of a mug.", "a photo of a sofa."]
     ids = labeller._tokenizer(texts, padding="max_length", max_length=32, return_tensors="pt")["input_ids"]
-    pixels = networks.Crop(IMAGE, WHOLE, 1, 160).tensor(networks._SIGLIP, labeller._network)
+    pixels = networks.SquareCrop(IMAGE, WHOLE, 1, 160).tensor(networks._SIGLIP, labeller._network)
     whole = labeller._network(ids, pixels, interpolate_pos_encoding=True)
     np.testing.assert_allclose(logits, whole.logits_per_image[0], atol=1e-4)
     assert [file.stat().st_size for file in assets.glob("scout_gym/text-embeddings-v1/*/*")] == [64, 64]

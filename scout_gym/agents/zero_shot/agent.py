@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scout_gym.agents.zero_shot.candidates import (
-    Candidate,
-    Look,
-    Sighting,
+    CloseLook,
+    StereoCandidate,
+    StereoSighting,
     join,
     masked_points_m,
     sightings_in,
@@ -18,7 +18,7 @@ from scout_gym.agents.zero_shot.centring import whole_box_m
 from scout_gym.agents.zero_shot.choosing import Chooser, assign, typical_size, typical_sizes
 from scout_gym.agents.zero_shot.close_ups import close_ups, zooms
 from scout_gym.agents.zero_shot.stereo import StereoPilot
-from scout_gym.agents.zero_shot.survey import Survey
+from scout_gym.agents.zero_shot.survey import StereoSurvey
 from scout_gym.mapping.submission import submission_call, submit, triangulate, triangulation_call
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS, NetworkNames, fetch
 from scout_gym.mapping.zero_shot.perception import Perception, plain_name
@@ -60,10 +60,10 @@ class ZeroShotMapping:
         for entity in self.pilot.listing["entities"]:
             self.ids[plain_name(entity["category"])].append(entity["id"])
         self._perception = Perception(list(self.ids), networks, list(typical_sizes()))
-        self.survey = Survey(self.pilot, np.random.default_rng(seed))
+        self.survey = StereoSurvey(self.pilot, np.random.default_rng(seed))
         self.chooser = Chooser(list(self.ids), [len(ids) for ids in self.ids.values()], self.survey.floor_m)
-        self.sightings: list[Sighting] = []
-        self.candidates: list[Candidate] = []
+        self.sightings: list[StereoSighting] = []
+        self.candidates: list[StereoCandidate] = []
 
     def play(self) -> None:
         self.search()
@@ -93,12 +93,12 @@ class ZeroShotMapping:
         self._look_again(halves[: math.ceil(_SECOND_LOOKS_PER_TARGET * targets)])
         self._outline_chosen()
 
-    def chosen(self) -> list[tuple[Candidate, int, float]]:
+    def chosen(self) -> list[tuple[StereoCandidate, int, float]]:
         """Candidates, each with the number of the name that it gets, and the chance that this is right."""
         chances = self._chances()
         return [(self.candidates[c], n, chances[c, n]) for c, n in assign(chances, self.chooser.counts)]
 
-    def centre_m(self, candidate: Candidate, name: int) -> Array:
+    def centre_m(self, candidate: StereoCandidate, name: int) -> Array:
         return whole_box_m(candidate, typical_size(self.chooser.names[name]), self.survey.floor_m).mean(
             axis=0
         )
@@ -128,7 +128,7 @@ class ZeroShotMapping:
             * (ranges_m < self.pilot.listing["target_radius_m"])[:, None]
         )
 
-    def _promising(self) -> list[Candidate]:
+    def _promising(self) -> list[StereoCandidate]:
         """For each listed object, the untried candidate that is likeliest to better its present choice."""
         chances, counts = self._chances(), self.chooser.counts
         tried = np.array([bool(c.looks) for c in self.candidates], bool)
@@ -140,7 +140,7 @@ class ZeroShotMapping:
         pairs = sorted(assign(gains, np.ones_like(names)), key=lambda pair: -gains[pair])
         return [self.candidates[row] for row, slot in pairs if gains[row, slot] > _LEAST_GAIN]
 
-    def _label(self, candidates: Sequence[Candidate]) -> None:
+    def _label(self, candidates: Sequence[StereoCandidate]) -> None:
         """One that was cut off by the frame is framed anew, and one that was small is approached."""
         seen = [candidate.sightings[0] for candidate in candidates]
         if self.survey.can_revisit:
@@ -150,18 +150,18 @@ class ZeroShotMapping:
             seen = zooms(self.pilot, seen, self.survey.floor_m)
         for candidate, one in zip(candidates, seen, strict=True):
             logits = self._perception.label(one.view.capture.image, one.box)
-            candidate.add(Look(one.view, one.box, one.scores, one.points_m, logits))
+            candidate.add(CloseLook(one.view, one.box, one.scores, one.points_m, logits))
         self._join()
 
-    def _look_again(self, candidates: Sequence[Candidate]) -> None:
+    def _look_again(self, candidates: Sequence[StereoCandidate]) -> None:
         """From another side: in a close-up, or failing that in a photo from the survey."""
         found = self._find_again(candidates) if self.survey.can_revisit else [None] * len(candidates)
         for candidate, close in zip(candidates, found, strict=True):
             used = [candidate.sightings[0].view, *(look.view for look in candidate.looks)]
             if one := close or next((seen for seen in candidate.sightings if seen.view not in used), None):
-                candidate.add(Look(one.view, one.box, one.scores, one.points_m))
+                candidate.add(CloseLook(one.view, one.box, one.scores, one.points_m))
 
-    def _find_again(self, candidates: Sequence[Candidate]) -> Iterator[Sighting | None]:
+    def _find_again(self, candidates: Sequence[StereoCandidate]) -> Iterator[StereoSighting | None]:
         views = close_ups(self.pilot, self.survey, candidates)
         for candidate, view, wanted in zip(candidates, views, self.chooser.chances(candidates), strict=True):
             if view and (

@@ -26,7 +26,7 @@ _TRIM_PERCENT = 0.7
 
 
 @dataclass(eq=False)
-class Sighting:
+class StereoSighting:
     """One of the detector's boxes, its scores, and the points that stereo puts on its object."""
 
     view: StereoView
@@ -41,7 +41,7 @@ class Sighting:
 
 
 @dataclass(eq=False)
-class Look(Sighting):
+class CloseLook(StereoSighting):
     """A sighting that was made on purpose. It may have been labelled, and its points cut down to a mask."""
 
     logits: Array | None = None
@@ -49,15 +49,15 @@ class Look(Sighting):
 
 
 @dataclass(eq=False)
-class Candidate:
-    sightings: list[Sighting]
-    looks: list[Look] = field(default_factory=list)
+class StereoCandidate:
+    sightings: list[StereoSighting]
+    looks: list[CloseLook] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.seeds = self.sightings[:1]  # Its own and those of the repeats that it took in.
         self.refit()
 
-    def add(self, look: Look) -> None:
+    def add(self, look: CloseLook) -> None:
         self.looks.append(look)
         self.refit()
 
@@ -68,7 +68,7 @@ class Candidate:
         self.box_m = np.percentile(self.points_m, [_TRIM_PERCENT, 100 - _TRIM_PERCENT], axis=0)
 
     @property
-    def outlined(self) -> list[Look]:
+    def outlined(self) -> list[CloseLook]:
         return [look for look in self.looks if look.mask is not None]
 
     @property
@@ -84,7 +84,7 @@ class Candidate:
         return _outline_box(view, self.points_m)
 
 
-def sightings_in(view: StereoView, boxes: Array, scores: Array, floor_m: float) -> list[Sighting]:
+def sightings_in(view: StereoView, boxes: Array, scores: Array, floor_m: float) -> list[StereoSighting]:
     """Without a mask, a box's object is taken to be the nearer points about its middle."""
     rows, columns = np.nonzero(np.isfinite(view.depth_m))
     pixels, depths_m = np.column_stack([columns, rows]) + 0.5, view.depth_m[rows, columns]
@@ -101,7 +101,7 @@ def sightings_in(view: StereoView, boxes: Array, scores: Array, floor_m: float) 
         size_m = (box[2:] - box[:2]).max() * depth_m / view.lens.focal_px
         inside = inside[np.abs(depths_m[inside] - depth_m) < _DEPTH_SPAN * size_m]
         if len(inside) >= _LEAST_POINTS:
-            sightings.append(Sighting(view, box, score, _thinned(points_m[inside], _ROUGH_POINTS)))
+            sightings.append(StereoSighting(view, box, score, _thinned(points_m[inside], _ROUGH_POINTS)))
     return sightings
 
 
@@ -119,9 +119,11 @@ def masked_points_m(view: StereoView, mask: Array) -> Array | None:
     return points_m[counts[parts] >= _LEAST_PART * counts.max()]
 
 
-def join(tried: Sequence[Candidate], sightings: Sequence[Sighting], name_count: int) -> list[Candidate]:
+def join(
+    tried: Sequence[StereoCandidate], sightings: Sequence[StereoSighting], name_count: int
+) -> list[StereoCandidate]:
     """The tried candidates, less repeats, and new ones from the sightings that none of them explains."""
-    candidates: list[Candidate] = []
+    candidates: list[StereoCandidate] = []
     for candidate in sorted(tried, key=lambda c: (-len(c.outlined), -len(c.looks))):
         same = (c for c in candidates if box_overlaps(_padded(c), _padded(candidate)) > _SAME_VOLUME)
         if (twin := next(same, None)) is None:
@@ -135,7 +137,7 @@ def join(tried: Sequence[Candidate], sightings: Sequence[Sighting], name_count: 
         candidate.sightings = list(dict.fromkeys([candidate.sightings[0], *pool.take(candidate)]))
         pool.remove(candidate.seeds)
     while seed := pool.pop():
-        candidates.append(Candidate([seed]))
+        candidates.append(StereoCandidate([seed]))
         candidates[-1].sightings += pool.take(candidates[-1])
     return candidates
 
@@ -143,20 +145,20 @@ def join(tried: Sequence[Candidate], sightings: Sequence[Sighting], name_count: 
 class _Pool:
     """The sightings that no candidate has taken yet, best first."""
 
-    def __init__(self, sightings: list[Sighting]) -> None:
+    def __init__(self, sightings: list[StereoSighting]) -> None:
         self._sightings, self._free = sightings, np.ones(len(sightings), bool)
         self._middles_m = np.array([s.points_m.mean(axis=0) for s in sightings]).reshape(-1, 3)
 
-    def pop(self) -> Sighting | None:
+    def pop(self) -> StereoSighting | None:
         if not self._free.any():
             return None
         self._free[first := self._free.argmax()] = False
         return self._sightings[first]
 
-    def remove(self, sightings: list[Sighting]) -> None:
+    def remove(self, sightings: list[StereoSighting]) -> None:
         self._free[[self._sightings.index(sighting) for sighting in sightings]] = False
 
-    def take(self, candidate: Candidate) -> Iterable[Sighting]:
+    def take(self, candidate: StereoCandidate) -> Iterable[StereoSighting]:
         """Those that are where the candidate is, and whose boxes it would fill."""
         beyond_m = np.linalg.norm(self._middles_m - self._middles_m.clip(*candidate.box_m), axis=1)
         for number in np.flatnonzero(self._free & (beyond_m < _SAME_DEPTH * candidate.diagonal_m)):
@@ -174,7 +176,7 @@ def _outline_box(view: StereoView, points_m: Array) -> Array:
     return np.concatenate([pixels.min(axis=0).clip(0, size_px), pixels.max(axis=0).clip(0, size_px)])
 
 
-def _padded(candidate: Candidate) -> Array:
+def _padded(candidate: StereoCandidate) -> Array:
     """Its box with a margin, or flat things would never overlap."""
     return (candidate.box_m + np.array([[-0.04], [0.04]]) * candidate.diagonal_m).ravel()
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scout_gym.agents.zero_shot.candidates import Candidate
+from scout_gym.agents.zero_shot.candidates import StereoCandidate
 from scout_gym.agents.zero_shot.choosing import Typical
 from scout_gym.world.arrays import Array
 
@@ -13,7 +13,7 @@ _WIDTH_TRUST = 0.95
 _LEG_SHARE = 0.6  # Furniture whose points end within this share of its height from the floor stands on it.
 
 
-def whole_box_m(candidate: Candidate, typical: Typical | None, floor_m: float) -> Array:
+def whole_box_m(candidate: StereoCandidate, typical: Typical | None, floor_m: float) -> Array:
     """A (2, 3) box. It is widened away from the cameras if it is thinner than such things are."""
     box_m = candidate.box_m.copy()
     size_m, eyes_m = (

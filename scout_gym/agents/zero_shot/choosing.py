@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, log_softmax
 
-from scout_gym.agents.zero_shot.candidates import Candidate
+from scout_gym.agents.zero_shot.candidates import StereoCandidate
 from scout_gym.world.arrays import Array
 
 # Chosen by hand.
@@ -67,7 +67,7 @@ class Chooser:
         self._sizes_m = np.array([(one.length_m, one.height_m) for one in typical])
         self.rests = np.array([one.rests for one in typical])
 
-    def cues(self, candidate: Candidate) -> Array:
+    def cues(self, candidate: StereoCandidate) -> Array:
         """(names, cues): those of `LOOK_CUES` if it has been looked at, and otherwise those of `CUES`."""
         count, (low_m, high_m) = len(self.names), candidate.box_m
         scores = np.array([sighting.scores for sighting in candidate.sightings]) + 1e-4
@@ -92,7 +92,7 @@ class Chooser:
             columns += [log_softmax(logits[:count]), log_softmax(logits)[:count]]
         return np.column_stack(np.broadcast_arrays(*columns))
 
-    def chances(self, candidates: Sequence[Candidate]) -> Array:
+    def chances(self, candidates: Sequence[StereoCandidate]) -> Array:
         """(candidates, names) probabilities that a candidate is an object of that name."""
         logits = [self.cues(c) @ list((LOOK_CUES if c.looks else CUES).values()) for c in candidates]
         return expit(np.reshape(logits, (-1, len(self.names))))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from scout_gym.agents.zero_shot.candidates import Candidate, Sighting, sightings_in
+from scout_gym.agents.zero_shot.candidates import StereoCandidate, StereoSighting, sightings_in
 from scout_gym.agents.zero_shot.stereo import StereoPilot, StereoView
-from scout_gym.agents.zero_shot.survey import Survey
+from scout_gym.agents.zero_shot.survey import StereoSurvey
 from scout_gym.world.arrays import Array
 from scout_gym.world.camera import Pose
 
@@ -36,7 +36,7 @@ _TRIES, _CLEAR, _USABLE = (
 _NEAR_SHARE, _HIDING_SHARE = 0.12, 0.25  # Of an object's diagonal: a point is on it, or in front of it.
 
 
-def zooms(pilot: StereoPilot, sightings: Sequence[Sighting], floor_m: float) -> list[Sighting]:
+def zooms(pilot: StereoPilot, sightings: Sequence[StereoSighting], floor_m: float) -> list[StereoSighting]:
     """The same sightings, with the small ones seen again from farther along their lines of sight."""
     small, poses, baselines_m, corners_m = [], [], [], []
     for sighting in sightings:
@@ -61,7 +61,9 @@ def zooms(pilot: StereoPilot, sightings: Sequence[Sighting], floor_m: float) -> 
     return [closer.get(sighting, sighting) for sighting in sightings]
 
 
-def close_ups(pilot: StereoPilot, survey: Survey, candidates: Sequence[Candidate]) -> list[StereoView | None]:
+def close_ups(
+    pilot: StereoPilot, survey: StereoSurvey, candidates: Sequence[StereoCandidate]
+) -> list[StereoView | None]:
     """A view of each, or None. Photos are cheap, so it tries the likeliest places until one proves clear."""
     plans = [_Places(survey, candidate) for candidate in candidates]
     for _ in range(_TRIES):
@@ -80,7 +82,7 @@ def close_ups(pilot: StereoPilot, survey: Survey, candidates: Sequence[Candidate
 class _Places:
     """Eyes round one candidate, with the merit of each, and the clearest view so far."""
 
-    def __init__(self, survey: Survey, candidate: Candidate) -> None:
+    def __init__(self, survey: StereoSurvey, candidate: StereoCandidate) -> None:
         self.candidate, self.clarity = candidate, _USABLE
         self.view: StereoView | None = None
         azimuths, elevations, shares = (
@@ -116,7 +118,7 @@ class _Places:
         return self._directions @ offset_m / (np.linalg.norm(offset_m) + 1e-9)
 
 
-def _clarity(view: StereoView, candidate: Candidate) -> float:
+def _clarity(view: StereoView, candidate: StereoCandidate) -> float:
     """From 0 to 1: the share of the candidate's points that show again, less what stands in front."""
     left, top, right, bottom = candidate.box_in(view).astype(int)
     depths_m = view.depth_m[top:bottom:2, left:right:2]

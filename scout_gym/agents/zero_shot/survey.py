@@ -28,7 +28,7 @@ _RAYS_PER_VIEW, _LINE_STEPS = 300, 48
 _UNSEEN_PER_M, _SOLID_PER_M = 12.0, 8.0  # A line of sight survives a metre with probability exp(-this).
 
 
-class Survey:
+class StereoSurvey:
     """Flies round the home, and turns the pilot's frame to its walls.
 
     Attributes:

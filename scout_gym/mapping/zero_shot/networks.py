@@ -29,7 +29,7 @@ _IMAGENET = (123.68, 116.28, 103.53), (58.4, 57.12, 57.38)
 _SIGLIP = (127.5,) * 3, (127.5,) * 3
 
 
-class Crop:
+class SquareCrop:
     """A square round a box, `margin` times its longer side, resampled to `side_px`. It stays in the photo."""
 
     def __init__(self, image: Image, box: Array, margin: float, side_px: int) -> None:
@@ -99,7 +99,7 @@ class Proposer(_TextMatcher):
         network = placed(network, network.owlvit.vision_model.encoder)
         super().__init__("detector", name, network, network.owlvit.text_projection)
 
-    def __call__(self, crop: Crop, names: Sequence[str]) -> tuple[Array, Array]:
+    def __call__(self, crop: SquareCrop, names: Sequence[str]) -> tuple[Array, Array]:
         """A box for each patch, (P, 4), and its (P, names) scores from 0 to 1.
 
         The crop is given the positions of one corner of a full-sized input. Of 58 close-ups at 256 px, that
@@ -148,7 +148,7 @@ class Segmenter:
         """The (H, W) mask of the object in a box."""
         import torch
 
-        network, crop = self._network, Crop(image, box, _SEGMENTER_MARGIN, _SEGMENTER_PX)
+        network, crop = self._network, SquareCrop(image, box, _SEGMENTER_MARGIN, _SEGMENTER_PX)
         prompt = torch.tensor((box - crop.corners) / crop.scale, dtype=torch.float32, device=network.device)
         pixels = crop.tensor(_IMAGENET, network)
         found = network(pixel_values=pixels, input_boxes=prompt[None, None], multimask_output=True)
@@ -182,7 +182,7 @@ class Labeller(_TextMatcher):
         """A logit for each name, that it is what the box holds."""
         import torch
 
-        network, crop = self._network, Crop(image, box, _LABELLER_MARGIN, _LABELLER_PX)
+        network, crop = self._network, SquareCrop(image, box, _LABELLER_MARGIN, _LABELLER_PX)
         seen = network.vision_model(crop.tensor(_SIGLIP, network), interpolate_pos_encoding=True)
         cosines = torch.cosine_similarity(seen.pooler_output, self._embedded(names))
         return (cosines * network.logit_scale.exp() + network.logit_bias).cpu().numpy()

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS, NetworkNames
-from scout_gym.mapping.zero_shot.networks import Crop, load_labeller, load_proposer, load_segmenter
+from scout_gym.mapping.zero_shot.networks import SquareCrop, load_labeller, load_proposer, load_segmenter
 from scout_gym.world.arrays import Array, Image
 
 # Chosen by hand on `val` and `hard-val` homes.
@@ -45,7 +45,7 @@ class Perception:
     def search(self, image: Image) -> tuple[Array, Array]:
         """The boxes that may hold something listed, best first, and the detector's scores for them."""
         whole = np.array([0, 0, *image.shape[1::-1]])
-        boxes, scores = self._propose(Crop(image, whole, 1, _SEARCH_PX), self._queries)
+        boxes, scores = self._propose(SquareCrop(image, whole, 1, _SEARCH_PX), self._queries)
         boxes = boxes.clip(0, np.tile(whole[2:], 2))
         rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
         best = scores[:, : len(self.names)].max(axis=1) * (rectangles[:, 2:] > 1).all(axis=1)
@@ -54,7 +54,7 @@ class Perception:
 
     def find_again(self, image: Image, expected: Array, wanted: Array) -> tuple[Array, Array] | None:
         """The box and scores of an object that should be about at `expected`. `wanted` weighs the names."""
-        boxes, scores = self._propose(Crop(image, expected, _CLOSE_MARGIN, _CLOSE_PX), self._queries)
+        boxes, scores = self._propose(SquareCrop(image, expected, _CLOSE_MARGIN, _CLOSE_PX), self._queries)
         overlaps = box_overlaps(boxes, expected)
         merits = np.sqrt(scores[:, : len(wanted)] @ wanted) * overlaps * (overlaps > _LEAST_AGREEMENT)
         return (boxes[merits.argmax()], scores[merits.argmax()]) if merits.any() else None
