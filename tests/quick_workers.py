@@ -6,23 +6,26 @@ made them once. Commands that tests run as processes spawn theirs as usual, as d
 
 import multiprocessing
 import os
+import threading
 from multiprocessing import context, forkserver, reduction
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 _PRELOADED = ["tests.warm_worker"]
+_PATCHING = threading.Lock()  # Two threads that patched the variables at once would leave them changed.
 
 
 class ForkedProcess(context.ForkServerProcess):
     """It takes the variables and the standard error that its parent has now, as a spawned one would."""
 
     def start(self):
-        path = os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]))
-        with mock.patch.dict(os.environ, PYTHONPATH=path):
-            forkserver.set_forkserver_preload(_PRELOADED)
-            forkserver.ensure_running()
-        self.variables = dict(os.environ)
+        with _PATCHING:
+            path = filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
+            with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(path)):
+                forkserver.set_forkserver_preload(_PRELOADED)
+                forkserver.ensure_running()
+            self.variables = dict(os.environ)
         super().start()
 
     def __getstate__(self):

@@ -14,6 +14,9 @@ from tests.vlm.conftest import blocks
 __all__ = ["blocks", "scout"]
 
 SCOUT = [sys.executable, "-m", "scout_gym"]
+# As it was before any test ran. With the checkout on it, Inspect finds the egg-info there, takes the package
+# for one that is not installed, and registers the task without its prefix.
+_PYTHONPATH = os.environ.get("PYTHONPATH")
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def sealed(tmp_path):
     """Variables for a child process, which gets no key, has a home of its own, and must keep to loopback."""
     refusals = tmp_path / "refusals.txt"
     kept = ("PATH", "LANG", "LC_ALL", "NUMBA_CACHE_DIR", "LD_LIBRARY_PATH", "TMPDIR")
-    path = [Path(__file__).with_name("guard"), os.environ.get("PYTHONPATH")]
+    path = [Path(__file__).with_name("guard"), _PYTHONPATH]
     (tmp_path / "home").mkdir()
     yield {name: os.environ[name] for name in kept if name in os.environ} | {
         "HOME": str(tmp_path / "home"),

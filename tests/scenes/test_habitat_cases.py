@@ -59,13 +59,11 @@ def test_in_the_quirks_the_file_is_believed():
 def test_depth_images_are_habitat_sims(name):
     shot = CASES[name]["depth"]
     theirs = np.load(FOLDER / shot["file"])
-
-    class Lens(Intrinsics):
-        focal_px = theirs.shape[1] / 2 / math.tan(math.radians(shot["hfov_deg"]) / 2)
+    focal_px = theirs.shape[1] / 2 / math.tan(math.radians(shot["hfov_deg"]) / 2)
 
     camera = TO_WORLD @ np.array(shot["cam_to_world"])[:3]
     pose = Pose.looking_at(camera[:, 3], camera[:, 3] - camera[:, 2])
-    ours = Rasterizer(load(name), Lens(*theirs.shape[::-1])).labels(pose).depth
+    ours = Rasterizer(load(name), Intrinsics(*theirs.shape[::-1], focal_px)).labels(pose).depth
     assert (theirs > 0).mean() > 0.5
     assert (np.abs(ours - theirs) < 1e-3).mean() > 0.999
 

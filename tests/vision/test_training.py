@@ -59,7 +59,7 @@ def test_steps_lower_the_loss_and_numpy_then_agrees_with_torch():
 
 def test_an_interrupted_training_resumes_to_the_same_weights(scout, monkeypatch):  # noqa: F811
     monkeypatch.setattr(trainer, "_STEPS_PER_ROUND", 2)
-    monkeypatch.setattr(trainer, "_BATCH", 4)
+    monkeypatch.setattr(trainer, "BATCH", 4)
     assert scout("train-vision", "--steps", 3, "--out", "unbroken.npz").status == 0
     command, save = ("train-vision", "--steps", 3, "--out", "new/poids é.npz"), checkpoint.save
 
