@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from scout_gym.cli.options import AsJson
 from scout_gym.cli.output import print_json
+from scout_gym.cli.progress import plain_bar
 from scout_gym.cli.train import parse_keyword
 from scout_gym.errors import ScoutError
 
@@ -35,10 +34,8 @@ def demonstrate(
         raise ScoutError(f"{out} already exists. Give another --out.")
     scout = demonstrations.pointing_env(**dict(map(parse_keyword, env or [])))
     out.parent.mkdir(parents=True, exist_ok=True)
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Demonstrating", total=episodes)
-        arrays = demonstrations.record(scout, episodes, seed, lambda: bar.advance(task))
+    with plain_bar("Demonstrating", episodes) as advance:
+        arrays = demonstrations.record(scout, episodes, seed, lambda: advance(1))
     demonstrations.save(out, arrays)
     steps, score = len(arrays["action"]), float(arrays["scores"].mean())
     if as_json:

@@ -1,7 +1,8 @@
 """The progress of a run or a track, on stderr: a bar in a terminal, and lines in a log."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -76,6 +77,15 @@ def watching(out: Path, noun: str) -> Iterator[Progress]:
     except KeyboardInterrupt:
         say(f"The run in {out} was interrupted. {RESUME}")
         raise typer.Exit(INCOMPLETE) from None
+
+
+@contextmanager
+def plain_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """For work that has no items to name. It gives the function that advances it, and logs nothing."""
+    console = Console(stderr=True)
+    columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))
 
 
 def _cost(run_usd: float | None) -> str:

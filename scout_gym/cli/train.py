@@ -8,11 +8,10 @@ from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from scout_gym.cli.options import AsJson
 from scout_gym.cli.output import INCOMPLETE, print_json, print_table, say
+from scout_gym.cli.progress import plain_bar
 from scout_gym.errors import ScoutError, check_choice, install_extra
 from scout_gym.training.explorer.recipe import Recipe
 from scout_gym.training.pixels.recipe import PixelRecipe
@@ -84,12 +83,9 @@ def train(
         score = "" if row["val"] is None else f": {row['val']:.1%} on {recipe.eval_homes} homes of val"
         say(f"{row['steps']:,} steps ({row['kind']}){score}")
 
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
     try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("Training", total=total)
-            curve = trainer.train(recipe, out, device, threads, lambda done: bar.advance(task, done), report)
+        with plain_bar("Training", total) as advance:
+            curve = trainer.train(recipe, out, device, threads, advance, report)
     except KeyboardInterrupt:
         say(f"The training in {out} was interrupted. The same command resumes it.")
         raise typer.Exit(INCOMPLETE) from None

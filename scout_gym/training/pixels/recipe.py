@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scout_gym.errors import ScoutError
+from scout_gym.training.options import check_options
 
 _FIXED_KEYWORDS = {
     "action_mode",
@@ -33,12 +33,7 @@ class PixelRecipe:
     """Keywords of the vector env of `SpatialScoutExplore-v1`."""
 
     def __post_init__(self) -> None:
-        for keyword in self.env.keys() & _FIXED_KEYWORDS:
-            raise ScoutError(
-                f"scout train sets {keyword} itself. To change it, use stable-baselines3 directly."
-            )
-        if not 0 < self.learning_rate < 1:
-            raise ScoutError(f"--learning-rate must be between 0 and 1, not {self.learning_rate}.")
+        check_options(self.env, _FIXED_KEYWORDS, self.learning_rate)
 
     def next_stage(self, curve: Sequence[Mapping[str, Any]]) -> tuple[str, int] | None:
         done = curve[-1]["steps"] if curve else 0

@@ -43,7 +43,7 @@ class PolicyOutput(NamedTuple):
 
 
 class PointingPolicy(BasePolicy):
-    """For stable-baselines3's `PPO` or `A2C`, on `SpatialScout-v0` with `action_mode="pointing"`.
+    """For stable-baselines3's `PPO`, on `SpatialScout-v0` with `action_mode="pointing"`.
 
     It draws a tool and an entity together, from the pairs that the observation's `action_mask` allows. Only
     that tool's arguments count in the log-probability and the entropy. A pixel comes from a map of the photo
