@@ -1,33 +1,35 @@
 """The zero-shot agent's scores, its costs, and what each of its stages loses.
 
-    python -m benchmarks.zero_shot val/100 hard80/flat_01 paper80/replicacad_apt_3 --data DIR
-    python -m benchmarks.zero_shot hard-val/100+robot
-    python -m benchmarks.zero_shot val/1 hard-val/0 --fit
+    python -m benchmarks.zero_shot val/{100..139} hard-val/{100..139} --workers 2
+    python -m benchmarks.zero_shot hard80/flat_07+robot paper80/replicacad_apt_3 --data DIR
 
 Each home is played as `scout run --max-turns 100` plays it. Only afterwards is the ground truth read. The
-results join benchmarks/results/zero_shot.json, and the tables in docs/zero_shot.md are rewritten. `--fit`
-stores nothing, and prints weights for the cues in agents/zero_shot/choosing.py.
+results join benchmarks/results/zero_shot.json, and the tables in docs/zero_shot.md are rewritten.
 """
 
 import argparse
+import copy
 import json
 import resource
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize
 
 from benchmarks.explorer_results import with_tables
+from benchmarks.tables import table
 from scout_gym._files import write_atomic
-from scout_gym.agents.zero_shot.agent import ZeroShotMapping
+from scout_gym.agents.zero_shot.agent import Chosen, ZeroShotMapping
 from scout_gym.agents.zero_shot.candidates import StereoCandidate
-from scout_gym.agents.zero_shot.choosing import CUES, LOOK_CUES, Chooser, assign
+from scout_gym.agents.zero_shot.choosing import Chooser, assign
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS
 from scout_gym.mapping.zero_shot.perception import Perception, box_overlaps, plain_name
+from scout_gym.runs.intervals import mean_interval
 from scout_gym.runs.settings import Settings
 from scout_gym.task.access import tools_for
 from scout_gym.task.conditions import PRESETS
@@ -37,30 +39,40 @@ from scout_gym.task.turns import DEFAULT_MAX_TURNS, Turns
 
 RESULTS = Path(__file__).with_name("results") / "zero_shot.json"
 PAGE = Path(__file__).parent.parent / "docs" / "zero_shot.md"
-CONTROLS = ("as it is", "no typical sizes", "no labeller", "names at random")
+CONTROLS = ("as it is", "no labeller", "no typical sizes", "no box fit", "names at random")
 STAGES = ("finding", "joining", "labelling", "centring", "twins' ids")
-_FOUND_IOU, _JOINED_IOU = (
-    0.5,
-    0.2,
-)  # Of a detector's box with the visible part; of a candidate's with the true one.
-_RIDGE = 1.0  # The penalty on the square of each weight but the constant.
+_FOUND_IOU = 0.5  # Of a detector's box with a target's visible part.
+_JOINED_IOU = 0.2  # Of a candidate's box with the true one.
 
 Results = dict[str, dict[str, dict[str, float]]]
 """Each home's figures, by set."""
 
 
-def play(
-    reference: str, data: str | None, conditions: str
-) -> tuple[Episode, ZeroShotMapping, dict[str, float]]:
-    settings = Settings("zero-shot", **vars(PRESETS[conditions]))
-    episode = settings.episode(settings.scene(reference, data))
-    turns, started = Turns(episode, DEFAULT_MAX_TURNS), time.process_time()
-    mapping = ZeroShotMapping(
-        tools_for(turns), settings.task_seed(reference.replace("/", "_")), DEFAULT_NETWORKS
-    )
+def begin(reference: str, data: str | None, conditions: str) -> tuple[Episode, Turns, ZeroShotMapping]:
+    settings = Settings("zero-shot", **vars(PRESETS[conditions or "published"]))
+    turns = Turns(episode := settings.episode(settings.scene(reference, data)), DEFAULT_MAX_TURNS)
+    seed = settings.task_seed(reference.replace("/", "_"))
+    return episode, turns, ZeroShotMapping(tools_for(turns), seed, DEFAULT_NETWORKS)
+
+
+def measure(home: str, data: str | None) -> tuple[str, str, dict[str, float]]:
+    """A home's set, its name and its figures. Peak memory is that of the process so far."""
+    reference, plus, conditions = home.partition("+")
+    Perception(["thing"], DEFAULT_NETWORKS)  # Loading the networks is no home's cost.
+    started = time.process_time()
+    episode, turns, mapping = begin(reference, data, conditions)
     mapping.play()
-    costs = {"cpu_s": time.process_time() - started, "turns": turns.used, "photos": len(episode.frames) - 1}
-    return episode, mapping, costs | {"peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
+    figures = {
+        "score": episode.score()["all_mean_iou"],
+        "cpu_s": time.process_time() - started,
+        "turns": turns.used,
+        "photos": len(episode.frames) - 1,
+        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
+    }
+    figures |= stage_losses(episode, mapping) | controls(episode, mapping)
+    path = Path(reference)
+    group = (path.stem if path.suffix else path.parent.name) + plus + conditions
+    return group, path.name, {key: round(value, 4) for key, value in figures.items()}
 
 
 def true_boxes_m(episode: Episode, mapping: ZeroShotMapping) -> np.ndarray:
@@ -74,25 +86,19 @@ def true_boxes_m(episode: Episode, mapping: ZeroShotMapping) -> np.ndarray:
 
 def likeness(candidates: list[StereoCandidate], boxes_m: np.ndarray) -> np.ndarray:
     """(targets, candidates) IoU, with a margin that lets flat things overlap."""
-
-    def padded(boxes: np.ndarray) -> np.ndarray:
-        return boxes + np.array([[-0.03], [0.03]]) * np.linalg.norm(
-            np.diff(boxes, axis=1), axis=2, keepdims=True
-        )
-
-    return box_iou(padded(boxes_m)[:, None], padded(np.reshape([c.box_m for c in candidates], (-1, 2, 3))))
+    margins_m = np.array([[-0.03], [0.03]]) * np.linalg.norm(np.diff(boxes_m, axis=1), axis=2, keepdims=True)
+    return box_iou((boxes_m + margins_m)[:, None], np.reshape([c.grown_m() for c in candidates], (-1, 2, 3)))
 
 
-def target_ious(
-    episode: Episode, mapping: ZeroShotMapping, chosen: list[tuple[StereoCandidate, int]]
-) -> np.ndarray:
+def target_ious(episode: Episode, mapping: ZeroShotMapping, chosen: Chosen) -> np.ndarray:
     """What each target earns from candidates with those names, whichever twin's id they get."""
-    boxes_m, targets = true_boxes_m(episode, mapping), episode.scene.targets
+    boxes_m, targets = episode.answer.boxes, episode.scene.targets
     groups = {plain_name(target.category): target.group for target in targets}
     ious = np.zeros((len(targets), len(chosen)))
     for column, (candidate, name) in enumerate(chosen):
         is_named = [target.group == groups[mapping.chooser.names[name]] for target in targets]
-        ious[:, column] = box_iou(moved(boxes_m, mapping.centre_m(candidate, name)), boxes_m) * is_named
+        centre_m = episode.scene.camera_start.to_world(mapping.pilot.level_to_task @ candidate.centre_m)
+        ious[:, column] = box_iou(moved(boxes_m, centre_m), boxes_m) * is_named
     rows, columns = optimize.linear_sum_assignment(ious, maximize=True)
     return np.bincount(rows, ious[rows, columns], len(targets))
 
@@ -111,7 +117,7 @@ def stage_losses(episode: Episode, mapping: ZeroShotMapping) -> dict[str, float]
             visible = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
             found[target] = box_overlaps(np.array(proposed), visible).max() > _FOUND_IOU
     joined = likeness(mapping.candidates, true_boxes_m(episode, mapping)).max(axis=1, initial=0) > _JOINED_IOU
-    ious = target_ious(episode, mapping, [(candidate, name) for candidate, name, _ in mapping.chosen()])
+    ious = target_ious(episode, mapping, mapping.chosen())
     stages = np.select([ious > 0, joined, found], [3, 2, 1], 0)
     losses = np.bincount(stages, 1 - ious, 4) / len(ious)
     return dict(zip(STAGES, [*losses.tolist(), float(ious.mean()) - score], strict=True))
@@ -120,51 +126,23 @@ def stage_losses(episode: Episode, mapping: ZeroShotMapping) -> dict[str, float]
 def controls(episode: Episode, mapping: ZeroShotMapping) -> dict[str, float]:
     """The id-blind score when the last choice is made again with some knowledge taken away."""
     chooser, candidates = mapping.chooser, mapping.candidates
-    unsized = Chooser(["?"] * len(chooser.names), chooser.counts.tolist(), chooser.floor_m)
-    unlabelled = [StereoCandidate(c.sightings) for c in candidates]
-    chances = {
-        "as it is": chooser.chances(candidates),
-        "no typical sizes": unsized.chances(candidates),
-        "no labeller": chooser.chances(unlabelled),
-        "names at random": chooser.chances(candidates)[
-            :, np.random.default_rng(0).permutation(len(chooser.names))
-        ],
-    }
+    unsized = Chooser(["?"] * len(chooser.names), chooser.counts.tolist(), chooser.floor_m, chooser.radius_m)
+    unlabelled, merits = [copy.copy(candidate) for candidate in candidates], chooser.merits(candidates)
+    for candidate in unlabelled:
+        candidate.logits = []
+    choices = (
+        (candidates, merits),
+        (candidates, chooser.merits(unlabelled)),
+        (candidates, unsized.merits(candidates)),
+        ([StereoCandidate(candidate.sightings) for candidate in candidates], merits),
+        (candidates, merits[:, np.random.default_rng(0).permutation(len(chooser.names))]),
+    )
     return {
         control: float(
-            target_ious(episode, mapping, [(candidates[c], n) for c, n in assign(p, chooser.counts)]).mean()
+            target_ious(episode, mapping, [(pool[c], n) for c, n in assign(m, chooser.counts)]).mean()
         )
-        for control, p in chances.items()
+        for control, (pool, m) in zip(CONTROLS, choices, strict=True)
     }
-
-
-def examples(
-    candidates: list[StereoCandidate], chooser: Chooser, names: list[str], boxes_m: np.ndarray
-) -> list[tuple]:
-    """Each candidate's cues for each name, before and after a look, and whether it is such an object."""
-    pool = [StereoCandidate(c.sightings) for c in candidates] + [c for c in candidates if c.looks]
-    centres_m = np.array([c.centre_m for c in pool])
-    hits = (likeness(pool, boxes_m) > _JOINED_IOU / 2) & (
-        box_iou(moved(boxes_m[:, None], centres_m), boxes_m[:, None]) > 0.15
-    )
-    truths = hits.T @ np.equal.outer(names, chooser.names)
-    return [(chooser.cues(candidate), truth) for candidate, truth in zip(pool, truths, strict=True)]
-
-
-def fitted_weights(rows: list[tuple], cues: dict[str, float]) -> dict[str, float]:
-    """By logistic regression."""
-    x, y = (
-        np.concatenate(part) for part in zip(*(r for r in rows if r[0].shape[1] == len(cues)), strict=True)
-    )
-
-    def loss(weights: np.ndarray) -> float:
-        return np.logaddexp(0, np.where(y, -1, 1) * (x @ weights)).sum() + _RIDGE * weights[1:] @ weights[1:]
-
-    return dict(zip(cues, optimize.minimize(loss, np.zeros(len(cues))).x.round(2).tolist(), strict=True))
-
-
-def _table(columns: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows])
 
 
 def _means(homes: Iterable[dict[str, float]], keys: Iterable[str], digits: int) -> list[str]:
@@ -179,22 +157,23 @@ def scores_table(results: Results) -> str:
     rows = []
     for name, homes in results.items():
         scores = [home["score"] for home in homes.values()]
-        cell = f"{fmean(scores):.2f}"
-        if len(scores) >= 3:
-            cell += f" ± {stats.t.ppf(0.975, len(scores) - 1) * stats.sem(scores):.2f}"
-        costs = _means(homes.values(), ("cpu_s", "turns", "photos"), 0)
-        rows.append([_label(name), ", ".join(f"`{home}`" for home in homes), cell, *costs])
-    return _table(["Scenes", "Homes", "Mean IoU", "CPU-seconds", "Turns", "Photos"], rows)
+        cell = f"{fmean(scores):.3f}"
+        if interval := mean_interval([[score] for score in scores]):
+            cell += " ({:.3f} to {:.3f})".format(*interval)
+        cpu_s, turns, photos = _means(homes.values(), ("cpu_s", "turns", "photos"), 0)
+        most_s = max(home["cpu_s"] for home in homes.values())
+        rows.append([_label(name), str(len(homes)), cell, cpu_s, f"{most_s:.0f}", turns, photos])
+    return table(["Scenes", "Homes", "Mean IoU", "CPU-seconds", "At most", "Turns", "Photos"], rows)
 
 
 def losses_table(results: Results) -> str:
     rows = [[_label(name), *_means(homes.values(), STAGES, 2)] for name, homes in results.items()]
-    return _table(["Scenes", *map(str.capitalize, STAGES)], rows)
+    return table(["Scenes", *map(str.capitalize, STAGES)], rows)
 
 
 def controls_table(results: Results) -> str:
-    every = [home for homes in results.values() for home in homes.values()]
-    return _table([kind.capitalize() for kind in CONTROLS], [_means(every, CONTROLS, 2)])
+    rows = [[_label(name), *_means(results[name].values(), CONTROLS, 2)] for name in ("val", "hard-val")]
+    return table(["Scenes", *map(str.capitalize, CONTROLS)], rows)
 
 
 def page(results: Results) -> str:
@@ -206,31 +185,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", nargs="*", help="scene references; end one with +robot for those conditions")
     parser.add_argument("--data", help="the folder of the published scenes")
-    parser.add_argument("--fit", action="store_true")
-    options, rows = parser.parse_args(), []
+    parser.add_argument("--workers", type=int, default=1)
+    options = parser.parse_args()
     results: Results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-    if options.homes:
-        Perception(["thing"], DEFAULT_NETWORKS)
-        print(f"Importing and loading took {time.process_time():.0f} CPU-seconds.")
-    for home in options.homes:
-        reference, plus, conditions = home.partition("+")
-        episode, mapping, costs = play(reference, options.data, conditions or "published")
-        if options.fit:
-            names = [plain_name(target.category) for target in episode.scene.targets]
-            rows += examples(mapping.candidates, mapping.chooser, names, true_boxes_m(episode, mapping))
-            continue
-        figures = {"score": episode.score()["all_mean_iou"]} | costs
-        figures |= stage_losses(episode, mapping) | controls(episode, mapping)
-        path = Path(reference)
-        group = (path.stem if path.suffix else path.parent.name) + plus + conditions
-        results.setdefault(group, {})[path.name] = {key: round(value, 4) for key, value in figures.items()}
-        write_atomic(RESULTS, json.dumps(results, indent=1).encode() + b"\n")
-        print(home, results[group][path.name], flush=True)
-        del episode, mapping  # Or the next home's peak memory would include them.
-    if options.fit:
-        print(fitted_weights(rows, CUES), fitted_weights(rows, LOOK_CUES), sep="\n")
-    else:
-        write_atomic(PAGE, page(results).encode())
+    with ProcessPoolExecutor(options.workers) as workers:
+        for done in as_completed([workers.submit(measure, home, options.data) for home in options.homes]):
+            group, name, figures = done.result()
+            results[group] = dict(sorted((results.get(group, {}) | {name: figures}).items()))
+            write_atomic(RESULTS, json.dumps(results, indent=1).encode() + b"\n")
+            print(group, name, figures, flush=True)
+    write_atomic(PAGE, page(results).encode())
 
 
 if __name__ == "__main__":

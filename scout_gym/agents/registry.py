@@ -65,10 +65,10 @@ def is_saved_model(name: str | None) -> bool:
     return bool(name and name.lower().endswith(".zip"))
 
 
-def fetch_networks(name: str) -> None:
+def fetch_networks(name: str, chosen: dict[str, str]) -> None:
     """Download what an agent needs, so that a failure is told once, and not by every task."""
     if fetch := getattr(agent_class(name), "_fetch_networks", None):
-        fetch()
+        fetch(**chosen)
 
 
 def users_class(name: str, noun: str, ours: Iterable[str], method: str, *arguments: str) -> type[Any]:

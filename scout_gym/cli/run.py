@@ -117,6 +117,16 @@ class ConditionOptions:
 
 
 @dataclass
+class NetworkOptions:
+    """Each is a field of `Settings`."""
+
+    heading = "Networks of --agent zero-shot"
+    detector: Annotated[str | None, option("NAME", "An OWL-ViT, by its hub name or folder.")] = None
+    segmenter: Annotated[str | None, option("NAME", "A SAM 2, by its hub name or folder.")] = None
+    labeller: Annotated[str | None, option("NAME", "A SigLIP, by its hub name or folder.")] = None
+
+
+@dataclass
 class WorkerOptions:
     heading = "Workers"
     workers: Annotated[
@@ -156,6 +166,7 @@ def run(
     scenes: SceneOptions,
     episodes: EpisodeOptions,
     harder: ConditionOptions,
+    networks: NetworkOptions,
     workers: WorkerOptions,
     output: OutputOptions,
     sampling: SamplingOptions,
@@ -196,6 +207,7 @@ def run(
         up=scenes.up,
         vlm=vlm,
         **asdict(episodes),
+        **asdict(networks),
         **harder.parsed(agent),
     )
     if is_saved_model(agent):

@@ -1,8 +1,6 @@
 """An open-vocabulary detector: OWL-ViT (Minderer et al., 2022; Apache-2.0), asked for the listed names."""
 
 import functools
-import re
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +8,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scout_gym.errors import ScoutError, install_extra
+from scout_gym.errors import ScoutError
 from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.precision import has_bfloat16
+from scout_gym.mapping.zero_shot.loading import explained, fetch
+from scout_gym.mapping.zero_shot.perception import plain_name
 from scout_gym.world.arrays import Array, Image
 
 DEFAULT_MODEL = "google/owlvit-base-patch32"
@@ -67,8 +67,7 @@ class OwlViTFactory:
 
 def query_for(category: str) -> str:
     """`wall_cabinet_01` asks for a wall cabinet."""
-    words = re.findall(r"[^\W\d_]+", category)
-    return f"a photo of a {' '.join(words).lower() or 'thing'}"
+    return f"a photo of a {plain_name(category)}"
 
 
 def detections_of(
@@ -93,21 +92,13 @@ def detections_of(
 @functools.lru_cache(maxsize=1)
 def _load(name: str) -> tuple[Any, Any]:
     """The tokenizer and the network. Neither the model's own code nor a pickle is run."""
-    try:
+    folder = fetch("detector", name)
+    with explained("detector", name):
         import torch
         import transformers
-    except ImportError:
-        raise ScoutError(f"OWL-ViT needs the hf extra: {install_extra('hf')}.") from None
-    if not sys.stderr.isatty():
-        transformers.logging.disable_progress_bar()
-    try:
-        network = transformers.OwlViTForObjectDetection.from_pretrained(name, use_safetensors=True)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as cause:
-        raise ScoutError(
-            f"{name!r} could not be loaded as OWL-ViT: {str(cause).splitlines()[0]} "
-            "Its first use downloads about 600 MB from the Hugging Face hub; a folder works offline."
-        ) from None
+
+        network = transformers.OwlViTForObjectDetection.from_pretrained(folder, use_safetensors=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     for layer in network.owlvit.vision_model.modules():
         if has_bfloat16() and isinstance(layer, torch.nn.Linear):
             layer.bfloat16()  # Or autocast would convert its weights again for every frame.

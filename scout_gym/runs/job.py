@@ -118,7 +118,7 @@ def run_job(job: TaskJob, scene: Scene | None = None, agent: type[Any] | None = 
 
         turns = Turns(episode, job.settings.max_turns, log)
         try:
-            error = _play(agent or agent_class(job.settings.agent), turns, seed)
+            error = _play(agent or agent_class(job.settings.agent), turns, seed, **job.settings._networks)
         except _DiskFailure as failure:
             raise failure.args[0] from None
         os.fsync(trace.fileno())
@@ -150,14 +150,14 @@ def record_of(job: TaskJob, turns: Turns, seconds: float) -> TaskRecord:
     )
 
 
-def _play(agent: type[Any], turns: Turns, seed: int) -> str | None:
+def _play(agent: type[Any], turns: Turns, seed: int, **keywords: str) -> str | None:
     """The traceback, if the agent raises."""
     extra = {"truth": Truth(turns.episode)} if is_privileged(agent) else {}
     try:
         if issubclass(agent, SavedModelAgent):
             agent().play(turns, seed)
         else:
-            agent().run(tools_for(turns), seed, **extra)
+            agent(**keywords).run(tools_for(turns), seed, **extra)
     except OutOfTurns:
         pass
     except (Exception, SystemExit) as cause:

@@ -96,7 +96,7 @@ def run(
         waiting = [job for job in jobs if not _is_done(job, manifest)]
         write_manifest(out, manifest)
         if waiting and not (settings.vlm or cluster):
-            inspected(fetch_networks, settings.agent)
+            inspected(fetch_networks, settings.agent, settings._networks)
 
         watcher.start(len(jobs) - len(waiting), len(jobs))
         if settings.vlm and waiting:

@@ -55,10 +55,18 @@ class Settings:
     """No option: it comes from a saved model, as a resolution that is not square does."""
     reading: int = LATEST_READING
     """No option: a run keeps the one that it began with, as its manifest's `scene_reading`."""
+    detector: str | None = None
+    segmenter: str | None = None
+    labeller: str | None = None
 
     def __post_init__(self) -> None:
         self.conditions()
         self.scene_options()
+        for role, name in self._networks.items():
+            if self.agent != "zero-shot":
+                raise ScoutError(f"--{role} is for --agent zero-shot.")
+            if not name.strip():
+                raise ScoutError(f"--{role} must be a name on the Hugging Face hub, or a folder.")
         if self.vlm and self.vlm.protocol == "published" and self.resolution != PUBLISHED_FRAME_PX:
             raise ScoutError(
                 f"--protocol published has {PUBLISHED_FRAME_PX} px frames. Leave out --resolution."
@@ -95,6 +103,12 @@ class Settings:
         return differences(
             {key: defaults[key] for key in now} | stored, now, {"prompt": "--prompt had another text"}
         )
+
+    @property
+    def _networks(self) -> dict[str, str]:
+        """Those that were chosen, as the agent's keywords."""
+        names = {"detector": self.detector, "segmenter": self.segmenter, "labeller": self.labeller}
+        return {role: name for role, name in names.items() if name is not None}
 
     def for_repeat(self, repeat: int) -> "Settings":
         """Counted from 1. Each has other pose noise, and other seeds for its agents."""

@@ -96,7 +96,7 @@ def test_the_explorer_env_takes_it_and_is_not_privileged(tiny):
 
 
 def test_a_folder_with_no_model_and_a_missing_extra_are_named(tiny, tmp_path, monkeypatch):
-    with pytest.raises(ScoutError, match="could not be loaded as OWL-ViT"):
+    with pytest.raises(ScoutError, match=r"could not be loaded: .* the model_type owlvit"):
         owlvit.OwlViTDetector(["mug"], str(tmp_path))
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(ScoutError, match=r"\.\[hf\]"):

@@ -14,11 +14,15 @@ def masks(image):
     return np.array([channels[n] > 2 * np.delete(channels, n, 0).max(axis=0) + 10 for n in range(3)])
 
 
-def propose(crop, names):
+def propose(image, patches, names):
+    side_px = max(image.shape)
+    shown = cv2.resize(patches.astype(np.uint8), (side_px, side_px))[: len(image), : image.shape[1]]
     boxes, scores = [np.zeros(4)], [np.zeros(len(names))]
-    for channel, mask in enumerate(masks(crop.image[::2, ::2])):
-        for left, top, width, height, _ in 2 * cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:]:
-            boxes.append(np.array([left, top, left + width, top + height]) * crop.scale + crop.corners)
+    for channel, mask in enumerate(masks(image)):
+        for left, top, width, height, _ in cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:]:
+            if not shown[top : top + height, left : left + width].any():
+                continue
+            boxes.append(np.array([left, top, left + width, top + height]))
             scores.append([0.4 if CHANNELS.get(name) == channel else 0.001 for name in names])
     return np.array(boxes), np.array(scores)
 

@@ -8,8 +8,9 @@ from benchmarks import zero_shot as benchmark
 from scout_gym import Conditions, Episode, load_scene
 from scout_gym.agents.registry import agent_class, is_privileged
 from scout_gym.agents.zero_shot.agent import ZeroShotMapping
-from scout_gym.agents.zero_shot.choosing import assign, typical_size
-from scout_gym.agents.zero_shot.stereo import StereoPilot
+from scout_gym.agents.zero_shot.choosing import assign
+from scout_gym.agents.zero_shot.stereo import StereoPilot, StereoShot
+from scout_gym.agents.zero_shot.typical import typical_size, typical_sizes
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS
 from scout_gym.mapping.zero_shot.perception import ZeroShotDetector
 from scout_gym.task.access import tools_for
@@ -73,7 +74,7 @@ def test_it_finds_the_walls_direction_and_the_floor(played):
     mapping = played[2]
     (x, _, _), (y, _, _), _ = HOME.camera_start.camera_to_world @ mapping.pilot.level_to_task
     assert abs(math.remainder(math.degrees(math.atan2(y, x)), 90)) < 1
-    assert mapping.survey.floor_m == pytest.approx(-1.45, abs=0.05)
+    assert mapping.home.floor_m == pytest.approx(-1.45, abs=0.05)
 
 
 def test_a_process_with_only_json_and_images_and_none_of_our_models_makes_the_same_calls(played, tmp_path):
@@ -112,11 +113,17 @@ def test_on_an_open_list_it_does_not_fill_the_spare_ids():
     assert 2 <= len(episode.submissions) <= 5 and episode.score()["all_mean_iou"] > 0.25
 
 
-def test_stereo_agrees_with_the_renderers_depth_even_when_poses_are_noisy():
-    episode = Episode(load_scene("val/2"), conditions=Conditions(pose_noise_m=0.1, pose_noise_deg=2.0))
-    (view,) = StereoPilot(tools_for(Turns(episode))).pairs([Pose(0, 0, 0, 0, -25)], [0.12])
-    errors = np.abs(view.depth_m / episode.renderer.labels(episode.frames["frame_0001.png"]).depth - 1)
-    assert np.isfinite(errors).mean() > 0.03 and np.nanmedian(errors) < 0.01
+@pytest.mark.parametrize("downward", [False, True])
+def test_stereo_agrees_with_the_renderers_depth_even_when_positions_are_noisy(downward):
+    episode = Episode(load_scene("val/2"), (512, 384), conditions=Conditions(pose_noise_m=0.1))
+    (view,) = StereoPilot(tools_for(Turns(episode))).pairs(
+        [StereoShot(Pose(0, 0, 0, 0, -25), 0.12, downward)]
+    )
+    columns, rows = view.pixels.astype(int).T
+    true_m = episode.renderer.labels(episode.frames["frame_0001.png"]).depth[rows, columns]
+    assert len(rows) > 1000 and np.median(np.abs(view.depths_m / true_m - 1)) < 0.005
+    seen = view.points_m @ view.projection[:, :3].T + view.projection[:, 3]
+    np.testing.assert_allclose(seen[:, :2] / seen[:, 2:], view.pixels, atol=1e-3)
 
 
 def test_the_assignment_keeps_to_the_counts_and_gives_way_for_the_best_total():
@@ -126,6 +133,7 @@ def test_the_assignment_keeps_to_the_counts_and_gives_way_for_the_best_total():
 
 def test_a_name_takes_the_size_of_its_longest_known_ending():
     assert typical_size("old coffee table") == typical_size("coffee table") != typical_size("table")
+    assert typical_size("beanbag") == typical_sizes()["bean bag"]
     assert typical_size("flux capacitor") is None
 
 

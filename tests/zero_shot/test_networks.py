@@ -12,15 +12,16 @@ import numpy as np
 import pytest
 
 from scout_gym.agents.registry import agent_class
-from scout_gym.agents.zero_shot.agent import ZeroShotAgent
 from scout_gym.errors import ScoutError
 from scout_gym.mapping.zero_shot import loading, networks
 from scout_gym.runs import runner
 from scout_gym.runs.settings import Settings
+from tests.cli.conftest import scout  # noqa: F401
 from tests.zero_shot import stand_ins
 
 IMAGE = np.random.default_rng(0).integers(0, 255, (512, 512, 3), np.uint8)
 WHOLE = np.array([0.0, 0, 512, 512])
+ROLES = {name: role for role, name in loading.DEFAULT_NETWORKS._asdict().items()}
 SMALL = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 
 
@@ -80,12 +81,23 @@ def unquantised(monkeypatch):
 
 def test_at_its_full_size_the_proposer_gives_what_the_library_does(tiny, unquantised):
     proposer, crop = networks.Proposer(tiny["detector"]), networks.SquareCrop(IMAGE, WHOLE, 1, 512)
-    boxes, scores = proposer(crop, ["mug", "sofa"])
+    boxes, scores = proposer(IMAGE, np.ones((16, 16), bool), ["mug", "sofa"])
     tokens = proposer._tokenizer(["a photo of a mug", "a photo of a sofa"], padding=True, return_tensors="pt")
     whole = proposer._network(**tokens, pixel_values=crop.tensor(networks._CLIP, proposer._network))
     middles, sizes = np.hsplit(512 * whole.pred_boxes[0].numpy(), 2)
     np.testing.assert_allclose(scores, whole.logits[0].sigmoid(), atol=1e-4)
     np.testing.assert_allclose(boxes[:, 2:], (middles + sizes / 2).clip(0, 512), atol=0.05)
+
+
+def test_the_proposer_is_blind_to_the_patches_that_are_left_out(tiny):
+    proposer, patches, other = networks.Proposer(tiny["detector"]), np.zeros((16, 16), bool), IMAGE.copy()
+    patches[2:5, 8:] = True
+    other[160:], other[:, :256] = 0, 0
+    boxes, scores = proposer(IMAGE, patches, ["mug"])
+    assert boxes.shape == (24, 4)
+    np.testing.assert_array_equal(proposer(other, patches, ["mug"])[1], scores)
+    other[64:96, 256:288] = 0
+    assert (proposer(other, patches, ["mug"])[1] != scores).any()
 
 
 def test_the_labeller_gives_what_the_library_does_and_reads_each_name_once(tiny, unquantised, assets):
@@ -158,7 +170,30 @@ def test_a_failed_download_is_told_once_before_any_task_and_the_run_resumes(
     with pytest.raises(ScoutError, match=message):
         run()
     assert not (tmp_path / "run" / "val_2").exists()
-    for role, folder in tiny.items():
-        monkeypatch.setattr(ZeroShotAgent, role, folder)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: tiny[ROLES[name]])
     stand_ins.install(monkeypatch.setattr)
     assert [outcome.record.status for outcome in run()] == ["complete"]
+
+
+def test_the_command_takes_folders_and_stores_them_with_the_run(scout, tiny):  # noqa: F811
+    command = [
+        "run",
+        "--scene",
+        "val/2",
+        "--resolution",
+        64,
+        "--max-photos",
+        6,
+        "--out",
+        "run",
+        "--no-report",
+    ]
+    flags = [word for role, folder in tiny.items() for word in (f"--{role}", folder)]
+    refused = scout(*command, "--agent", "blind", *flags)
+    assert refused.status == 2 and "--detector is for --agent zero-shot" in refused.err
+    assert "--labeller must be a name" in scout(*command, "--agent", "zero-shot", "--labeller", "").err
+    done = scout(*command, "--agent", "zero-shot", *flags)
+    assert done.status == 0 and "downloading" not in done.err, done.err
+    assert all(f"zero-shot: {stage}" in done.err for stage in ("searching", "labelling", "centring"))
+    changed = scout(*command, "--agent", "zero-shot", *flags[:-1], "other")
+    assert changed.status == 2 and "--labeller" in changed.err

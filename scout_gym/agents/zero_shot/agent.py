@@ -1,187 +1,165 @@
-"""The `zero-shot` baseline: survey, propose, look closer, choose and submit."""
+"""The `zero-shot` baseline: survey, search, label, centre and submit."""
 
 import math
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from scout_gym.agents.zero_shot.candidates import (
-    CloseLook,
-    StereoCandidate,
-    StereoSighting,
-    join,
-    masked_points_m,
-    sightings_in,
-)
-from scout_gym.agents.zero_shot.centring import whole_box_m
-from scout_gym.agents.zero_shot.choosing import Chooser, assign, typical_size, typical_sizes
-from scout_gym.agents.zero_shot.close_ups import close_ups, zooms
+from scout_gym.agents.zero_shot.candidates import StereoCandidate, join, merged
+from scout_gym.agents.zero_shot.choosing import Chooser, assign
+from scout_gym.agents.zero_shot.close_ups import needs_close_up, portrait, take_close_ups
+from scout_gym.agents.zero_shot.reconstruction import Reconstruction
+from scout_gym.agents.zero_shot.search_views import search_views
+from scout_gym.agents.zero_shot.sightings import StereoSighting, sightings_in
 from scout_gym.agents.zero_shot.stereo import StereoPilot
 from scout_gym.agents.zero_shot.survey import StereoSurvey
+from scout_gym.agents.zero_shot.typical import typical_size, typical_sizes
 from scout_gym.mapping.submission import submission_call, submit, triangulate, triangulation_call
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS, NetworkNames, fetch
 from scout_gym.mapping.zero_shot.perception import Perception, plain_name
 from scout_gym.task.access import Tools
-from scout_gym.world.arrays import Array
 
-# Chosen by hand on `val` and `hard-val` homes.
-_SEARCHED_SHARE, _LEAST_SEARCHED = 0.13, 16  # Of the survey's views, which the detector is shown.
-_SEARCHED_WITHOUT_CLOSE_UPS = 34
-_ROUNDS, _LOOKS_PER_TARGET = 4, 1.5  # Of first looks.
-_LEAST_GAIN = 0.12  # Worth a look: a candidate's promise, times the doubt of the present choice.
-_SECOND_LOOKS_PER_TARGET = 0.25
-_OPEN_LIST_CHANCE = 0.5  # On an open list, a false submission costs as much as a miss.
+# Chosen by hand on `val` and `hard-val` homes. The detector and the labeller take about as long for a patch.
+_PATCHES, _LABEL_PATCHES = 12_300, 100  # For both together, which bounds a home's time, and for one label.
+_SEARCHED_PER_VIEW, _LEAST_SEARCHED, _MOST_SEARCHED = 38, 3500, 6400  # Patches, by the survey's views.
+_ROUNDS, _LOOKS_PER_TARGET, _LEAST_GAIN = 6, 2.2, 0.1  # Of labelling.
+_FIRST_LOOKS_PER_TARGET, _FIRST_FITS_PER_TARGET, _LATER_FITS, _MOST_FITS = 0.7, 3, 24, 140  # In one round.
+_CLOSE_UPS, _MOST_CLOSE_UPS, _OUTLINES = 3, 120, 14  # Of each chosen candidate, and of all together.
+_LEAST_MERIT = 0.05  # Worth centring.
+_OPEN_LIST_MERIT = 0.3  # On an open list, a false submission costs as much as a miss.
+
+Chosen = list[tuple[StereoCandidate, int]]
+"""Candidates, each with the number of a name."""
 
 
 class ZeroShotAgent:
-    """The `zero-shot` baseline. A subclass may set `detector`, `segmenter` or `labeller`.
+    """The `zero-shot` baseline. Each network is a name on the Hugging Face hub, or a folder."""
 
-    Each is a name on the Hugging Face hub, or a folder.
-    """
-
-    detector, segmenter, labeller = DEFAULT_NETWORKS
+    def __init__(
+        self,
+        detector: str = DEFAULT_NETWORKS.detector,
+        segmenter: str = DEFAULT_NETWORKS.segmenter,
+        labeller: str = DEFAULT_NETWORKS.labeller,
+    ) -> None:
+        self._networks = NetworkNames(detector, segmenter, labeller)
 
     def run(self, tools: Tools, seed: int) -> None:
-        ZeroShotMapping(tools, seed, NetworkNames(self.detector, self.segmenter, self.labeller)).play()
+        ZeroShotMapping(tools, seed, self._networks).play(_tell)
 
     @classmethod
-    def _fetch_networks(cls) -> None:
-        for role in NetworkNames._fields:
-            fetch(role, getattr(cls, role))
+    def _fetch_networks(cls, **chosen: str) -> None:
+        for role, name in cls(**chosen)._networks._asdict().items():
+            fetch(role, name)
 
 
 class ZeroShotMapping:
     """One episode's work, from which `benchmarks.zero_shot` afterwards finds what each stage lost."""
 
     def __init__(self, tools: Tools, seed: int, networks: NetworkNames) -> None:
-        self._tools, self.pilot = tools, StereoPilot(tools)
+        self._tools, self.pilot, rng = tools, StereoPilot(tools), np.random.default_rng(seed)
         self.ids: dict[str, list[str]] = defaultdict(list)
         for entity in self.pilot.listing["entities"]:
             self.ids[plain_name(entity["category"])].append(entity["id"])
         self._perception = Perception(list(self.ids), networks, list(typical_sizes()))
-        self.survey = StereoSurvey(self.pilot, np.random.default_rng(seed))
-        self.chooser = Chooser(list(self.ids), [len(ids) for ids in self.ids.values()], self.survey.floor_m)
+        self._survey = StereoSurvey(self.pilot, rng)
+        self.home = Reconstruction(self.pilot, self._survey.views, rng)
+        counts, radius_m = [len(ids) for ids in self.ids.values()], self.pilot.listing["target_radius_m"]
+        self.chooser = Chooser(list(self.ids), counts, self.home.floor_m, radius_m)
         self.sightings: list[StereoSighting] = []
         self.candidates: list[StereoCandidate] = []
+        self._patches_left = _PATCHES
 
-    def play(self) -> None:
+    def play(self, tell: Callable[[str], object] = str) -> None:
+        """`tell` is given each stage as it begins."""
+        tell(f"searching {len(self._survey.views)} views for {len(self.ids)} names")
         self.search()
-        self.look_closer()
+        tell(f"labelling the likeliest of {len(self.candidates)} candidates")
+        self.label()
+        tell("centring the chosen")
+        self.centre()
         self.finish()
 
     def search(self) -> None:
-        survey = self.survey
-        count = max(round(_SEARCHED_SHARE * len(survey.views)), _LEAST_SEARCHED)
-        count = count if survey.can_revisit else _SEARCHED_WITHOUT_CLOSE_UPS
-        for view in survey.best_views(count):
-            self.sightings += sightings_in(view, *self._perception.search(view.capture.image), survey.floor_m)
-        survey.views.clear()
-        self._join()
+        views = self._survey.views
+        budget = np.clip(_SEARCHED_PER_VIEW * len(views), _LEAST_SEARCHED, _MOST_SEARCHED)
+        budget = budget if self._survey.can_revisit else _MOST_SEARCHED
+        for view, patches in search_views(views, self.home, budget):
+            found = self._perception.search(view.capture.image, patches)
+            self.sightings += sightings_in(view, *found, self.home.floor_m)
+            self._patches_left -= int(patches.sum())
+        views.clear()
+        self.candidates = join(self.sightings, len(self.ids))
 
-    def look_closer(self) -> None:
-        """Label the promising candidates, and outline the chosen. The largest are outlined from two sides."""
+    def label(self) -> None:
+        """Each round fits boxes to the likeliest rough candidates, and labels the likeliest of those."""
         targets = self.chooser.counts.sum()
-        left = math.ceil(_LOOKS_PER_TARGET * targets)
-        for rounds_left in range(_ROUNDS, 0, -1):
-            most = targets if rounds_left == _ROUNDS else math.ceil(left / rounds_left)
-            promising = self._promising()[:most]
-            self._label(promising)
+        left = min(math.ceil(_LOOKS_PER_TARGET * targets), self._patches_left // _LABEL_PATCHES)
+        for number in range(_ROUNDS):
+            if number == 0:
+                fits, looks = _MOST_FITS, min(math.ceil(_FIRST_LOOKS_PER_TARGET * targets), left // 2)
+            else:
+                fits, looks = _LATER_FITS, math.ceil(left / (_ROUNDS - number))
+            self._fit(self._promising("rough", _FIRST_FITS_PER_TARGET, 0)[:fits], rounds=2)
+            promising = self._promising("fitted", 1, _LEAST_GAIN)[:looks]
+            self._approach([pair for pair in promising if needs_close_up(pair[0])], 1)
+            for candidate, _ in promising:
+                view, box = portrait(candidate)
+                candidate.logits.append(self._perception.label(view.capture.image, box))
             left -= len(promising)
-        self._outline_chosen()
-        halves = sorted((c for c, _, _ in self.chosen() if len(c.outlined) == 1), key=lambda c: -c.diagonal_m)
-        self._look_again(halves[: math.ceil(_SECOND_LOOKS_PER_TARGET * targets)])
-        self._outline_chosen()
 
-    def chosen(self) -> list[tuple[StereoCandidate, int, float]]:
-        """Candidates, each with the number of the name that it gets, and the chance that this is right."""
-        chances = self._chances()
-        return [(self.candidates[c], n, chances[c, n]) for c, n in assign(chances, self.chooser.counts)]
+    def centre(self) -> None:
+        """Fit the chosen from close by, and outline the most doubtful. Repeats then give way to others."""
+        first = self.chosen(_LEAST_MERIT)
+        count = min(_CLOSE_UPS, max(_MOST_CLOSE_UPS // (len(first) or 1), 1))
+        self._approach(first, count)
+        for candidate, _ in sorted(first, key=lambda pair: -(pair[0].doubt or 0))[:_OUTLINES]:
+            view, box = portrait(candidate)
+            candidate.set_outline(self.home, view, self._perception.outline(view.capture.image, box))
+        self._fit(first, rounds=2)
+        second = [pair for pair in self.chosen(_LEAST_MERIT) if pair not in first]
+        self._approach(second, count)
+        self._fit(second, rounds=2)
 
-    def centre_m(self, candidate: StereoCandidate, name: int) -> Array:
-        return whole_box_m(candidate, typical_size(self.chooser.names[name]), self.survey.floor_m).mean(
-            axis=0
-        )
+    def chosen(self, least_merit: float = 0) -> Chosen:
+        merits = self.chooser.merits(self.candidates)
+        pairs = assign(merits, self.chooser.counts)
+        return [(self.candidates[row], name) for row, name in pairs if merits[row, name] >= least_merit]
 
     def finish(self) -> None:
         """Nothing tells which twin has which id, so they are handed out in order."""
         free_ids, centres_m, calls = [iter(ids) for ids in self.ids.values()], {}, []
-        least = _OPEN_LIST_CHANCE if "categories" in self.pilot.listing else 0
-        for candidate, name, chance in self.chosen():
-            if chance < least:
-                continue
-            id, centre_m = next(free_ids[name]), self.centre_m(candidate, name)
-            centres_m[id] = (self.pilot.level_to_task @ centre_m).tolist()
-            projections = []
-            for view in dict.fromkeys(seen.view for seen in [*candidate.looks, *candidate.sightings]):
-                pixels, depths_m = view.project(centre_m[None])
+        for candidate, name in self.chosen(_OPEN_LIST_MERIT * ("categories" in self.pilot.listing)):
+            id, projections = next(free_ids[name]), []
+            centres_m[id] = (self.pilot.level_to_task @ candidate.centre_m).tolist()
+            for view in candidate.views:
+                pixels, depths_m = view.project(candidate.centre_m[None])
                 projections.append((depths_m[0], view.capture.data["frame"], *pixels[0].tolist()))
             if call := triangulation_call(id, self.pilot.lens, projections):
                 calls.append(call)
         submit(self._tools, submission_call(centres_m | triangulate(self._tools, calls)), last=True)
 
-    def _chances(self) -> Array:
-        """No target is farther from the start than the radius."""
-        ranges_m = np.array([np.linalg.norm(c.centre_m) - c.diagonal_m / 4 for c in self.candidates])
-        return (
-            self.chooser.chances(self.candidates)
-            * (ranges_m < self.pilot.listing["target_radius_m"])[:, None]
-        )
+    def _promising(self, stage: str, each: int, least_gain: float) -> Chosen:
+        found = self.chooser.promising(self.candidates, stage, each)
+        return [(self.candidates[row], name) for row, name, gain in found if gain > least_gain]
 
-    def _promising(self) -> list[StereoCandidate]:
-        """For each listed object, the untried candidate that is likeliest to better its present choice."""
-        chances, counts = self._chances(), self.chooser.counts
-        tried = np.array([bool(c.looks) for c in self.candidates], bool)
-        held = np.zeros((len(counts), counts.max()))
-        for row, name in assign(chances[tried], counts):
-            held[name, held[name, : counts[name]].argmin()] = chances[tried][row, name]
-        names, places = np.nonzero(np.arange(counts.max()) < counts[:, None])
-        gains = np.sqrt(chances[:, names]) * (1 - held[names, places]) * ~tried[:, None]
-        pairs = sorted(assign(gains, np.ones_like(names)), key=lambda pair: -gains[pair])
-        return [self.candidates[row] for row, slot in pairs if gains[row, slot] > _LEAST_GAIN]
+    def _approach(self, pairs: Chosen, count: int) -> None:
+        """Give each so many close-ups, and a box that draws on them."""
+        if self._survey.can_revisit:
+            take_close_ups(self.pilot, self.home, [candidate for candidate, _ in pairs], count)
+            self._refit(pairs, rounds=1)
 
-    def _label(self, candidates: Sequence[StereoCandidate]) -> None:
-        """One that was cut off by the frame is framed anew, and one that was small is approached."""
-        seen = [candidate.sightings[0] for candidate in candidates]
-        if self.survey.can_revisit:
-            cut_off = [candidate for candidate in candidates if candidate.sightings[0].is_cut_off]
-            framed = dict(zip(cut_off, self._find_again(cut_off), strict=True))
-            seen = [framed.get(candidate) or old for candidate, old in zip(candidates, seen, strict=True)]
-            seen = zooms(self.pilot, seen, self.survey.floor_m)
-        for candidate, one in zip(candidates, seen, strict=True):
-            logits = self._perception.label(one.view.capture.image, one.box)
-            candidate.add(CloseLook(one.view, one.box, one.scores, one.points_m, logits))
-        self._join()
+    def _fit(self, pairs: Chosen, rounds: int) -> None:
+        self._refit(pairs, rounds)
+        best_first = (-self.chooser.merits(self.candidates).max(axis=1)).argsort()
+        refitted = [candidate for candidate, _ in pairs]
+        self.candidates = merged([self.candidates[n] for n in best_first], refitted)
 
-    def _look_again(self, candidates: Sequence[StereoCandidate]) -> None:
-        """From another side: in a close-up, or failing that in a photo from the survey."""
-        found = self._find_again(candidates) if self.survey.can_revisit else [None] * len(candidates)
-        for candidate, close in zip(candidates, found, strict=True):
-            used = [candidate.sightings[0].view, *(look.view for look in candidate.looks)]
-            if one := close or next((seen for seen in candidate.sightings if seen.view not in used), None):
-                candidate.add(CloseLook(one.view, one.box, one.scores, one.points_m))
+    def _refit(self, pairs: Chosen, rounds: int) -> None:
+        for candidate, name in pairs:
+            candidate.fit(self.home, typical_size(self.chooser.names[name]), rounds)
 
-    def _find_again(self, candidates: Sequence[StereoCandidate]) -> Iterator[StereoSighting | None]:
-        views = close_ups(self.pilot, self.survey, candidates)
-        for candidate, view, wanted in zip(candidates, views, self.chooser.chances(candidates), strict=True):
-            if view and (
-                found := self._perception.find_again(view.capture.image, candidate.box_in(view), wanted)
-            ):
-                yield next(
-                    iter(sightings_in(view, found[0][None], found[1][None], self.survey.floor_m)), None
-                )
-            else:
-                yield None
 
-    def _outline_chosen(self) -> None:
-        for candidate, _, _ in self.chosen():
-            for look in candidate.looks[:2]:
-                if look.mask is None:
-                    look.mask = self._perception.outline(look.view.capture.image, look.box)
-                    if (points_m := masked_points_m(look.view, look.mask)) is not None:
-                        look.points_m = points_m
-            candidate.refit()
-        self._join()
-
-    def _join(self) -> None:
-        self.candidates = join([c for c in self.candidates if c.looks], self.sightings, len(self.ids))
+def _tell(stage: str) -> None:
+    print(f"zero-shot: {stage}...", file=sys.stderr)

@@ -49,7 +49,7 @@ def explained(role: str, name: str) -> Iterator[None]:
         import torch  # noqa: F401
         import transformers
     except ImportError:
-        raise ScoutError(f"zero-shot needs the hf extra: {install_extra('hf')}.") from None
+        raise ScoutError(f"The {role} {name!r} needs the hf extra: {install_extra('hf')}.") from None
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     verbosity = transformers.logging.get_verbosity()

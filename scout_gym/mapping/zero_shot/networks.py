@@ -1,4 +1,4 @@
-"""The three networks. Each runs far below the size that it was trained at, on a crop that its object fills.
+"""The three networks. Each runs well below the size that it was trained at, which saves time.
 
 Boxes are left, top, right and bottom, in continuous pixels of the whole photo.
 """
@@ -99,25 +99,28 @@ class Proposer(_TextMatcher):
         network = placed(network, network.owlvit.vision_model.encoder)
         super().__init__("detector", name, network, network.owlvit.text_projection)
 
-    def __call__(self, crop: SquareCrop, names: Sequence[str]) -> tuple[Array, Array]:
-        """A box for each patch, (P, 4), and its (P, names) scores from 0 to 1.
+    def __call__(self, image: Image, patches: Array, names: Sequence[str]) -> tuple[Array, Array]:
+        """A box for each patch that is true in a square grid, (P, 4), and its (P, names) scores from 0 to 1.
 
-        The crop is given the positions of one corner of a full-sized input. Of 58 close-ups at 256 px, that
-        names 74% rightly, and interpolating the positions names 16%.
+        The other patches are left out, which saves their time. The grid is given the positions of one corner
+        of a full-sized input, since interpolating the positions spoils the names.
         """
         import torch
 
         network, config = self._network, self._network.config.vision_config
         vision, embeddings = network.owlvit.vision_model, network.owlvit.vision_model.embeddings
-        grid = embeddings.patch_embedding(crop.tensor(_CLIP, network))[0].permute(1, 2, 0)
-        rows, columns = np.indices(grid.shape[:2]).reshape(2, -1)
+        crop = SquareCrop(image, np.array([0, 0, *image.shape[1::-1]]), 1, len(patches) * config.patch_size)
+        rows, columns = np.nonzero(patches)
+        grid = crop.tensor(_CLIP, network)[0].reshape(3, len(patches), config.patch_size, len(patches), -1)
+        pixels = grid.permute(1, 3, 0, 2, 4)[rows, columns].flatten(1)
+        kept = pixels @ embeddings.patch_embedding.weight.flatten(1).T
         places = rows * (config.image_size // config.patch_size) + columns
-        tokens = torch.cat([embeddings.class_embedding[None], grid.flatten(0, 1)])
+        tokens = torch.cat([embeddings.class_embedding[None], kept])
         tokens = tokens + embeddings.position_embedding.weight[np.append(0, places + 1)]
         tokens = vision.post_layernorm(vision.encoder(inputs_embeds=vision.pre_layernorm(tokens[None]))[0])
         patches = network.layer_norm(tokens[:, 1:] * tokens[:, :1])
         scores = network.class_predictor(patches, self._embedded(names)[None])[0][0].sigmoid()
-        shares = (network.box_head(patches)[0] + network.box_bias[places]).sigmoid().cpu().numpy()
+        shares = (network.box_head(patches)[0].cpu() + network.box_bias.cpu()[places]).sigmoid().numpy()
         middles, sizes = np.hsplit(shares * config.image_size, 2)
         corners = np.hstack([middles - sizes / 2, middles + sizes / 2]).clip(0, len(crop.image))
         return corners * crop.scale + crop.corners, scores.cpu().numpy()
@@ -189,9 +192,8 @@ class Labeller(_TextMatcher):
 
     def _embed(self, texts: list[str]) -> Any:
         network = self._network
-        length = (
-            network.config.text_config.max_position_embeddings
-        )  # It reads the last token, padding or not.
+        # It reads the last token, padding or not.
+        length = network.config.text_config.max_position_embeddings
         tokens = self._tokenizer(
             [f"{text}." for text in texts],
             padding="max_length",

@@ -10,13 +10,13 @@ from scipy.special import softmax
 
 from scout_gym.mapping.detection import Detection
 from scout_gym.mapping.zero_shot.loading import DEFAULT_NETWORKS, NetworkNames
-from scout_gym.mapping.zero_shot.networks import SquareCrop, load_labeller, load_proposer, load_segmenter
+from scout_gym.mapping.zero_shot.networks import load_labeller, load_proposer, load_segmenter
 from scout_gym.world.arrays import Array, Image
 
 # Chosen by hand on `val` and `hard-val` homes.
-_SEARCH_PX, _CLOSE_PX, _CLOSE_MARGIN = 512, 256, 1.4  # The detector's input: a whole photo, and a crop.
-_LEAST_SCORE, _MOST_OVERLAP, _MOST_BOXES = 0.015, 0.5, 40  # For non-maximum suppression.
-_LEAST_AGREEMENT = 0.2  # The IoU that a box needs with the one that was expected.
+SEARCH_PATCHES = 16  # Along each side of a photo.
+_EVERY_PATCH = np.ones((SEARCH_PATCHES,) * 2, bool)
+_LEAST_SCORE, _MOST_OVERLAP, _MOST_BOXES = 0.015, 0.5, 50  # For non-maximum suppression.
 _DETECTED_SCORE, _MOST_DETECTED = 0.05, 8  # Of the boxes that a detector goes on to label and outline.
 _BUILDING = ("door", "window", "wall", "floor")  # Never listed, and always in view.
 
@@ -42,22 +42,14 @@ class Perception:
         self._propose, self.outline = load_proposer(networks.detector), load_segmenter(networks.segmenter)
         self._label = load_labeller(networks.labeller)
 
-    def search(self, image: Image) -> tuple[Array, Array]:
+    def search(self, image: Image, patches: Array = _EVERY_PATCH) -> tuple[Array, Array]:
         """The boxes that may hold something listed, best first, and the detector's scores for them."""
-        whole = np.array([0, 0, *image.shape[1::-1]])
-        boxes, scores = self._propose(SquareCrop(image, whole, 1, _SEARCH_PX), self._queries)
-        boxes = boxes.clip(0, np.tile(whole[2:], 2))
+        boxes, scores = self._propose(image, patches, self._queries)
+        boxes = boxes.clip(0, image.shape[1::-1] * 2)
         rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
         best = scores[:, : len(self.names)].max(axis=1) * (rectangles[:, 2:] > 1).all(axis=1)
         kept = list(cv2.dnn.NMSBoxes(rectangles.tolist(), best.tolist(), _LEAST_SCORE, _MOST_OVERLAP))
         return boxes[kept[:_MOST_BOXES]], scores[kept[:_MOST_BOXES]]
-
-    def find_again(self, image: Image, expected: Array, wanted: Array) -> tuple[Array, Array] | None:
-        """The box and scores of an object that should be about at `expected`. `wanted` weighs the names."""
-        boxes, scores = self._propose(SquareCrop(image, expected, _CLOSE_MARGIN, _CLOSE_PX), self._queries)
-        overlaps = box_overlaps(boxes, expected)
-        merits = np.sqrt(scores[:, : len(wanted)] @ wanted) * overlaps * (overlaps > _LEAST_AGREEMENT)
-        return (boxes[merits.argmax()], scores[merits.argmax()]) if merits.any() else None
 
     def label(self, image: Image, box: Array) -> Array:
         """The labeller's logits for what a box holds."""
