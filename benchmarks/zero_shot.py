@@ -172,7 +172,8 @@ def losses_table(results: Results) -> str:
 
 
 def controls_table(results: Results) -> str:
-    rows = [[_label(name), *_means(results[name].values(), CONTROLS, 2)] for name in ("val", "hard-val")]
+    names = [name for name in ("val", "hard-val") if name in results]
+    rows = [[_label(name), *_means(results[name].values(), CONTROLS, 2)] for name in names]
     return table(["Scenes", *map(str.capitalize, CONTROLS)], rows)
 
 
