@@ -164,3 +164,9 @@ def test_the_docs_tables_are_those_of_the_committed_results_whose_losses_add_up(
     assert benchmark.page(results) == benchmark.PAGE.read_text("utf-8")
     for home in (home for homes in results.values() for home in homes.values()):
         assert home["score"] + sum(home[stage] for stage in benchmark.STAGES) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_controls_table_has_only_the_suites_that_were_measured():
+    figures = dict.fromkeys(benchmark.CONTROLS, 0.5)
+    rows = benchmark.controls_table({"hard-val": {"100": figures}, "hard80": {"flat_07": figures}})
+    assert rows.splitlines()[2:] == ["| `hard-val` | 0.50 | 0.50 | 0.50 | 0.50 | 0.50 |"]
